@@ -1,0 +1,36 @@
+"""Logistic regression, trees and forests with scikit-learn's names and conventions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from algorithms._linear.logistic import LogisticRegression
+    from algorithms._trees.forest import RandomForestClassifier, RandomForestRegressor
+    from algorithms._trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "LogisticRegression",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]
+
+# Loaded on first use, so that logistic regression does not pay for importing numba.
+_MODULES = {
+    "DecisionTreeClassifier": "_trees.tree",
+    "DecisionTreeRegressor": "_trees.tree",
+    "LogisticRegression": "_linear.logistic",
+    "RandomForestClassifier": "_trees.forest",
+    "RandomForestRegressor": "_trees.forest",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Trees and forests: the kernels, the fitted value and the estimators."""

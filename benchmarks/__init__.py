@@ -1,0 +1,1 @@
+"""Speed as ratios to peers, and the calibration of the verdict."""

@@ -1,0 +1,1 @@
+"""From Results to scores, verdicts and checks."""

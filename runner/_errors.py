@@ -1,0 +1,27 @@
+"""The errors a user can mend. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RunnerError(Exception):
+    """A request that cannot be carried out. The command line prints it and exits 2."""
+
+
+class ConfigError(RunnerError):
+    """An argument, key or value is not valid."""
+
+
+class DataError(RunnerError):
+    """A data file cannot be read, or its content cannot be used as asked."""
+
+
+class StorageError(RunnerError):
+    """A Run, a saved model or the output folder cannot be read or written."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with its leading space, naming the nearest choice; empty if none is near."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.6)
+    return f" Did you mean '{by_folded[near[0]]}'?" if near else ""

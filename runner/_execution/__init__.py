@@ -1,0 +1,1 @@
+"""From an Experiment to Results: planning, the cache and the engines."""

@@ -1,0 +1,1 @@
+"""How the runner fits, shares and stores each kind of model."""

@@ -1,0 +1,1 @@
+"""The report, derived from a Run folder alone."""

@@ -1,0 +1,1 @@
+"""The Run folder: writing it, reading it and its saved model."""

@@ -1,0 +1,1 @@
+"""MLflow, derived from a Run folder alone."""
