@@ -1,0 +1,172 @@
+"""What the exact solvers know of the objective's curvature, and the steps that it suggests.
+
+Both correct a first guess at the inverse Hessian by the secants of their recent steps, as
+L-BFGS does. They differ in the guess: `lbfgs` has the columns' means and variances, `newton` the
+true Hessian at this or a recent point. What is remembered concerns the loss alone, so it stays
+valid when the penalty changes along a path.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from algorithms._linear.loss import Loss, Point
+
+# Eigenvalues under this share of the largest are rounding: the columns are collinear.
+NEGLIGIBLE = 1e-13
+
+
+class Curvature(ABC):
+    memory: int  # secants kept
+
+    def __init__(self, loss: Loss) -> None:
+        self.loss = loss
+        self._penalty = np.zeros(loss.size)
+        # A move, the change in the objective's gradient over it, and their product.
+        self._secants: list[tuple[np.ndarray, np.ndarray, float]] = []
+
+    def set_penalty(self, penalty: np.ndarray) -> None:
+        secants, shift = self._secants, penalty - self._penalty
+        self._secants, self._penalty = [], penalty
+        for move, change, _ in secants:
+            self._remember(move, change + shift * move)
+
+    def learn(self, before: Point, after: Point) -> None:
+        move = after.theta - before.theta
+        self._remember(move, after.gradient - before.gradient + self._penalty * move)
+
+    def forget(self) -> None:
+        """Start afresh, after a step that led nowhere."""
+        self._secants = []
+
+    def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
+        """The move to the minimum of the quadratic model, by the two-loop recursion."""
+        step, shares = -gradient, []
+        for move, change, product in reversed(self._secants):
+            shares.append(move.dot(step) / product)
+            step -= shares[-1] * change
+        step = self._first_guess(step)
+        for move, change, product in self._secants:
+            step += (shares.pop() - change.dot(step) / product) * move
+        table = step.reshape(self.loss.shape)
+        if len(table) > 1:
+            # The optimum sums to 0 over the classes. Secants would magnify any rounding that
+            # strays from that, since the loss is blind to it.
+            table -= table.sum(axis=0) / len(table)
+        return step
+
+    def _remember(self, move: np.ndarray, change: np.ndarray) -> None:
+        product = move.dot(change)
+        if product > 0:  # as convexity promises, but for rounding
+            self._secants.append((move, change, product))
+            del self._secants[: -self.memory]
+
+    @abstractmethod
+    def _first_guess(self, vector: np.ndarray) -> np.ndarray:
+        """A guess at the inverse Hessian, times `vector`."""
+
+
+class ColumnCurvature(Curvature):
+    """Takes the columns to be uncorrelated, which undoes their units and offsets."""
+
+    memory = 20
+
+    def __init__(self, loss: Loss, means: np.ndarray, variances: np.ndarray) -> None:
+        super().__init__(loss)
+        self._means, self._variances = means, np.append(variances, 1.0)
+        self._row_curvature = 0.25  # a typical p (1 - p)
+
+    def learn(self, before: Point, after: Point) -> None:
+        super().learn(before, after)
+        move = after.theta - before.theta
+        centred = move.reshape(self.loss.shape).copy()
+        centred[:, -1] += centred[:, :-1] @ self._means
+        seen = move.dot(after.gradient - before.gradient) / (centred**2 @ self._variances).sum()
+        if 0 < seen < np.inf:
+            self._row_curvature = seen
+
+    def _first_guess(self, vector: np.ndarray) -> np.ndarray:
+        if not self._secants:
+            return self._solve(vector)
+        _, change, product = self._secants[-1]
+        return self._solve(vector) * (product / change.dot(self._solve(change)))
+
+    def _solve(self, vector: np.ndarray) -> np.ndarray:
+        table = vector.reshape(self.loss.shape).copy()
+        diagonal = self._row_curvature * self._variances + self._penalty[: len(self._variances)]
+        table[:, :-1] -= table[:, -1:] * self._means
+        table /= np.where(diagonal > 0, diagonal, np.inf)
+        table[:, -1] -= table[:, :-1] @ self._means
+        return table.ravel()
+
+
+class HessianCurvature(Curvature):
+    """Keeps a Hessian until the slow steps taken with it have cost as much as a new one."""
+
+    memory = 20
+    SLOW = 0.03  # a step that leaves more than this share of the gradient
+
+    def __init__(self, loss: Loss) -> None:
+        super().__init__(loss)
+        self.price = hessian_price(loss)
+        self._hessian: np.ndarray | None = None
+        self._inverse: np.ndarray | None = None
+        self._slow_steps = 0
+        self._last_gain = np.inf
+
+    def set_penalty(self, penalty: np.ndarray) -> None:
+        super().set_penalty(penalty)
+        self._inverse, self._last_gain = None, np.inf
+
+    def forget(self) -> None:
+        super().forget()
+        self._hessian, self._inverse, self._slow_steps = None, None, 0
+
+    def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
+        if self._hessian is None:
+            self._hessian = self.loss.hessian(point.theta)
+        step = super().step(point, gradient)
+        gain = -gradient.dot(step)
+        self._slow_steps += gain > self.SLOW**2 * self._last_gain
+        self._last_gain = gain
+        if self._slow_steps >= self.price:
+            self.forget()
+            self._last_gain = np.inf
+            return self.step(point, gradient)
+        return step
+
+    def _first_guess(self, vector: np.ndarray) -> np.ndarray:
+        if self._inverse is None:
+            assert self._hessian is not None
+            self._inverse = _invert(self._hessian, self._penalty, self.loss.shape[0])
+        return self._inverse @ vector
+
+
+def hessian_price(loss: Loss) -> float:
+    """Roughly how many gradients a Hessian and its inverse cost, from counts of operations.
+
+    A clock would be more exact, but then the same data would not always give the same bits.
+    """
+    outputs, width = loss.shape
+    gradient = 2e6 + loss.rows * (25 * width + outputs * (4 * width + 150))
+    hessian = loss.rows * loss.size * (loss.size + 60) + 3 * loss.size**3
+    return max(1.0, hessian / gradient)
+
+
+def _invert(hessian: np.ndarray, penalty: np.ndarray, outputs: int) -> np.ndarray:
+    """The inverse of the penalised Hessian, or its pseudo-inverse if it may be singular."""
+    matrix = hessian.copy()
+    matrix.ravel()[:: len(matrix) + 1] += penalty
+    diagonal = matrix.diagonal().reshape(outputs, -1).mean(axis=0)
+    if outputs > 1:
+        # Adding one vector to every class changes no probability. No gradient points that way,
+        # so any curvature given to those directions only serves to make the matrix regular.
+        by_class = matrix.reshape(outputs, len(diagonal), outputs, len(diagonal))
+        by_class += np.diag(diagonal / outputs)[:, None, :]
+    if penalty[0] > 1e3 * NEGLIGIBLE * diagonal.max():
+        return np.linalg.inv(matrix)
+    scale = np.tile(np.where(diagonal > 0, diagonal, np.inf) ** -0.5, outputs)
+    values, vectors = np.linalg.eigh(matrix * scale * scale[:, None])
+    kept = values > NEGLIGIBLE * values[-1]
+    vectors = vectors[:, kept] * scale[:, None]
+    return (vectors / values[kept]) @ vectors.T

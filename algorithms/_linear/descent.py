@@ -1,0 +1,83 @@
+"""Gradient descent from zero, on the full batch or on mini-batches."""
+
+import math
+
+import numpy as np
+
+from algorithms._linear.loss import Loss
+from algorithms._linear.solution import Solution, Stop
+
+BLOWN_UP = 1e12  # times the starting objective
+NO_BETTER = 1.05  # times the starting objective; the slack is for the noise of mini-batches
+MAX_SETBACKS = 100  # steps that fail to descend, with no new low among them
+CALM_EPOCHS = 3  # one small change between noisy epochs may be luck
+
+
+def gradient_descent(
+    loss: Loss, strength: float, *, alpha: float, tol: float, max_iter: int
+) -> Solution:
+    penalty, theta = loss.penalty(strength), np.zeros(loss.size)
+    objective, gradient = _objective(loss, penalty, theta)
+    curve, lowest, setbacks, bouncing = [objective], objective, 0, False
+    for _ in range(max_iter):
+        theta, previous = theta - alpha * gradient, gradient
+        objective, gradient = _objective(loss, penalty, theta)
+        drop = curve[-1] - objective
+        curve.append(objective)
+        # A step across the valley can land at the same height, far above its floor. The
+        # gradient then turns round, and promises much more than the step delivered.
+        bouncing = gradient @ previous < 0 and alpha * (gradient @ gradient) > 2 * tol
+        rising = drop < -1e-15 * objective
+        if drop < tol and not (rising or bouncing) and objective < lowest + tol:
+            return Solution(theta, curve, Stop.CONVERGED)
+        setbacks = 0 if objective < lowest else setbacks + (drop <= 0)
+        lowest = min(lowest, objective)
+        if setbacks > MAX_SETBACKS or not objective < BLOWN_UP * curve[0]:
+            return Solution(theta, curve, Stop.DIVERGED)
+    return _unfinished(theta, curve, oscillating=bouncing or setbacks > 0)
+
+
+def stochastic_descent(
+    loss: Loss,
+    strength: float,
+    *,
+    alpha: float,
+    tol: float,
+    max_iter: int,
+    batch_size: int,
+    seed: int | None,
+) -> Solution:
+    """An iteration is an epoch. One that raises the objective halves the rate.
+
+    At a fixed rate the noise of the batches would keep the objective from ever settling.
+    """
+    rng = np.random.default_rng(seed)
+    penalty, theta = loss.penalty(strength), np.zeros(loss.size)
+    curve, calm = [_objective(loss, penalty, theta)[0]], 0
+    for _ in range(max_iter):
+        # Batches of even size: a last one of a row or two would end each epoch with a jolt.
+        for rows in np.array_split(rng.permutation(loss.rows), math.ceil(loss.rows / batch_size)):
+            theta = theta - alpha * (loss.sums(theta, rows)[1] / len(rows) + penalty * theta)
+        objective = _objective(loss, penalty, theta)[0]
+        drop = curve[-1] - objective
+        curve.append(objective)
+        if not objective < BLOWN_UP * curve[0]:
+            return Solution(theta, curve, Stop.DIVERGED)
+        calm = calm + 1 if abs(drop) < tol else 0
+        if calm == CALM_EPOCHS:
+            useless = objective > NO_BETTER * curve[0]
+            return Solution(theta, curve, Stop.DIVERGED if useless else Stop.CONVERGED)
+        if drop < 0:
+            alpha /= 2
+    return _unfinished(theta, curve, oscillating=curve[-1] > min(curve))
+
+
+def _objective(loss: Loss, penalty: np.ndarray, theta: np.ndarray) -> tuple[float, np.ndarray]:
+    point, pull = loss.at(theta), penalty * theta
+    return point.loss + float(pull @ theta) / 2, point.gradient + pull
+
+
+def _unfinished(theta: np.ndarray, curve: list[float], oscillating: bool) -> Solution:
+    if curve[-1] > NO_BETTER * curve[0]:
+        return Solution(theta, curve, Stop.DIVERGED)
+    return Solution(theta, curve, Stop.STILL_OSCILLATING if oscillating else Stop.STILL_DESCENDING)

@@ -1,0 +1,172 @@
+"""The logistic regression estimator."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from algorithms._linear.fitting import fit_path
+from algorithms._linear.loss import probabilities
+
+
+class LogisticRegression(ClassifierMixin, BaseEstimator):
+    """Binary or multinomial logistic regression with an L2 penalty.
+
+    Minimises ``J = mean log-loss + C / (2m) * |coef|²`` over ``m`` rows; the intercept is not
+    penalised. ``C`` is the **strength** of the penalty, the reciprocal of scikit-learn's ``C``.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        Larger values shrink the coefficients more, and 0 is no penalty.
+    solver : {"auto", "newton", "lbfgs", "gd", "sgd"}, default="auto"
+        "newton" and "lbfgs" find the optimum. "gd" and "sgd" descend at the rate `alpha`, on all
+        rows or on mini-batches. "auto" is "gd" if `alpha` is set, else the faster exact solver
+        for the shape of the data.
+    alpha : float, optional
+        The learning rate: by default 1.0 for "gd" and 0.1 for "sgd". An error with the others.
+    tol : float, optional
+        "gd" and "sgd" stop when J changes by less than this (1e-4). "newton" (1e-7) and "lbfgs"
+        (1e-9) stop when their next step would move no coefficient by more.
+    max_iter : int, optional
+        By default 1,000 for "newton" and "sgd" (epochs), and 10,000 for "lbfgs" and "gd".
+    batch_size : int, optional
+        The most rows in a mini-batch, by default 32. An error unless the solver is "sgd".
+    class_weight : dict or "balanced", optional
+        A positive factor on the log-loss of each class's rows.
+    random_state : int, RandomState or None, default=None
+        Seeds the order of the rows under "sgd". The other solvers draw nothing.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (1, n_features) for two classes, else (n_classes, n_features)
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    solver_ : str
+        The solver that was used.
+    status_ : {"converged", "max_iter", "separable"}
+        The last two come with a ConvergenceWarning. A fit that diverges raises ValueError.
+    n_iter_ : int
+    loss_ : float
+        J at the fitted coefficients.
+    loss_curve_ : ndarray of shape (n_iter_ + 1,)
+        J at the start and after each iteration.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns of X have string names.
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        solver: str = "auto",
+        alpha: float | None = None,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        batch_size: int | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.C = C
+        self.solver = solver
+        self.alpha = alpha
+        self.tol = tol
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit from scratch."""
+        self._check_numbers()
+        features, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"y holds one class, {classes[0]}; at least two are needed.")
+        (fit,) = fit_path(
+            features,
+            codes,
+            len(classes),
+            [float(self.C)],
+            solver=self.solver,
+            alpha=self.alpha,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            batch_size=self.batch_size,
+            class_weight=self._weights(classes, labels),
+            seed=self._seed(),
+        )
+        if fit.status == "diverged":
+            raise ValueError(fit.message)
+        if fit.status != "converged":
+            warnings.warn(fit.message, ConvergenceWarning, stacklevel=2)
+        self.classes_, self.coef_, self.intercept_ = classes, fit.coef, fit.intercept
+        self.solver_, self.status_, self.n_iter_ = fit.solver, fit.status, fit.n_iter
+        self.loss_, self.loss_curve_ = fit.loss, fit.loss_curve
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """The log-odds of `classes_[1]`, or with more classes a score for each."""
+        scores = self._features(X) @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The most probable class, the first of `classes_` among equals."""
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """A column for each of `classes_`."""
+        return probabilities(self._features(X), self.coef_, self.intercept_)
+
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """Finite even where the probability itself rounds to 0."""
+        scores = self.decision_function(X)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")  # a fit that raised has still set n_features_in_
+
+    def _features(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _check_numbers(self) -> None:
+        if not (_is_finite(self.C, Real) and self.C >= 0):
+            raise ValueError(f"C must be a finite number, 0 or more; got {self.C!r}.")
+        kinds = {"alpha": Real, "tol": Real, "max_iter": Integral, "batch_size": Integral}
+        for name, kind in kinds.items():
+            value = getattr(self, name)
+            if value is not None and not (_is_finite(value, kind) and value > 0):
+                noun = "number" if kind is Real else "integer"
+                raise ValueError(f"{name} must be a positive {noun} or None; got {value!r}.")
+
+    def _weights(self, classes: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
+        if self.class_weight is None:
+            return None
+        weights = compute_class_weight(self.class_weight, classes=classes, y=labels)
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise ValueError(f"class_weight must be positive; got {self.class_weight!r}.")
+        return weights
+
+    def _seed(self) -> int:
+        source = check_random_state(self.random_state)
+        return int(source.randint(2**31 - 1)) if self.solver == "sgd" else 0
+
+
+def _is_finite(value: Any, kind: type) -> bool:
+    return (
+        not isinstance(value, bool) and isinstance(value, kind) and abs(cast(float, value)) < np.inf
+    )

@@ -1,0 +1,108 @@
+"""The areas under the ROC and precision-recall curves, for one class against the rest.
+
+`scores` is (candidates, rows) of probabilities and `is_positive` is (rows,), with at least one
+positive. Rows with equal scores share a threshold.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Areas(NamedTuple):
+    roc: np.ndarray
+    precision_recall: np.ndarray
+
+
+def areas(scores: np.ndarray, is_positive: np.ndarray) -> Areas:
+    """Both areas from one sort, each (candidates,)."""
+    keys = _sorted_keys(scores, is_positive)
+    candidates, rows = keys.shape
+    flat_places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
+    places = flat_places.reshape(candidates, -1) - np.arange(0, keys.size, rows)[:, None]
+    positives = places.shape[1]
+
+    # Without ties, the positive of rank j at place q beats q - j negatives, and a threshold at
+    # its score admits the positives from j on among the rows from q on.
+    wins = places.sum(axis=1) - positives * (positives - 1) / 2
+    precisions = np.arange(positives, 0.0, -1) / (rows - places)
+
+    own, before = keys.take(flat_places), keys.take(flat_places - 1)
+    tied = ((own ^ before) <= 1).reshape(places.shape)
+    for candidate in np.flatnonzero(tied.any(axis=1)):
+        ranks = np.flatnonzero(tied[candidate])
+        place, line = places[candidate, ranks], keys[candidate]
+        first_row, first_positive = (
+            line.searchsorted(line[place] - 1),
+            line.searchsorted(line[place]),
+        )
+        wins[candidate] -= (first_positive - first_row).sum() / 2
+        admitted = positives - ranks + place - first_positive
+        precisions[candidate, ranks] = admitted / (rows - first_row)
+    return Areas(wins / (positives * (rows - positives)), precisions.mean(axis=1))
+
+
+def _sorted_keys(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+    """Integers in the order of the scores, negatives first among equals, the label in bit 0.
+
+    The bits of a float that is not negative sort as it does, and its sign bit is free to make
+    room for the label. Sorting such keys is several times faster than an argsort.
+    """
+    keys = np.left_shift(scores.view(f"u{scores.itemsize}"), 1, order="C")
+    keys |= is_positive
+    keys.sort(axis=1)
+    return keys
+
+
+class _Thresholds(NamedTuple):
+    """The distinct scores of each Candidate, ascending, padded with empty ones at the end."""
+
+    positives: np.ndarray  # (candidates, thresholds): rows with exactly this score
+    negatives: np.ndarray
+    of_row: np.ndarray  # (candidates, rows): flat index into the two above
+
+
+def _thresholds(scores: np.ndarray, is_positive: np.ndarray) -> _Thresholds:
+    scores = np.ascontiguousarray(scores)
+    candidates, rows = scores.shape
+    order = scores.argsort(axis=1) + np.arange(0, scores.size, rows)[:, None]
+    ascending = scores.take(order)
+    level = np.zeros(scores.shape, np.intp)
+    np.cumsum(ascending[:, 1:] != ascending[:, :-1], axis=1, out=level[:, 1:])
+    width = level[:, -1].max() + 1
+    level += np.arange(0, candidates * width, width)[:, None]
+    of_row = np.empty_like(level)
+    of_row.ravel()[order] = level
+    positives, negatives = (
+        np.bincount(of_row[:, side].ravel(), minlength=candidates * width).reshape(-1, width)
+        for side in (is_positive, ~is_positive)
+    )
+    return _Thresholds(positives, negatives, of_row)
+
+
+def roc_influence(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+    """The ROC area's derivative in each row's weight, (candidates, rows)."""
+    positives, negatives, of_row = _thresholds(scores, is_positive)
+    n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
+    beats = (negatives.cumsum(axis=1) - negatives / 2) / n_negative
+    beaten_by = 1 - (positives.cumsum(axis=1) - positives / 2) / n_positive
+    area = (positives * beats).sum(axis=1, keepdims=True) / n_positive
+    if_positive, if_negative = (beats - area) / n_positive, (beaten_by - area) / n_negative
+    return np.where(is_positive, if_positive.take(of_row), if_negative.take(of_row))
+
+
+def precision_recall_influence(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+    """Average precision's derivative in each row's weight, (candidates, rows)."""
+    positives, negatives, of_row = _thresholds(scores, is_positive)
+    n_positive = is_positive.sum()
+    admitted = np.maximum(_sum_from_here_on(positives + negatives), 1)
+    precision = _sum_from_here_on(positives) / admitted
+    area = (positives * precision).sum(axis=1, keepdims=True) / n_positive
+    # A row moves the precision at every threshold that admits it; a positive also adds a term.
+    if_negative = -(positives * precision / admitted).cumsum(axis=1)
+    if_positive = if_negative + (positives / admitted).cumsum(axis=1) + precision - area
+    return np.where(is_positive, if_positive.take(of_row), if_negative.take(of_row)) / n_positive
+
+
+def _sum_from_here_on(counts: np.ndarray) -> np.ndarray:
+    return counts[:, ::-1].cumsum(axis=1)[:, ::-1]

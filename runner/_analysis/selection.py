@@ -1,0 +1,68 @@
+"""The score to expect from the winner, corrected for its having been picked.
+
+Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): pick a winner on a
+resample of the rows, score it on the rows left out, and repeat. Nothing is fitted again.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner._analysis.bootstrap import build_ledger, central_interval
+from runner._analysis.metrics import Metric
+from runner._analysis.predictions import Predictions
+from runner._analysis.standings import contenders, first_best, mean_of_defined
+
+
+@dataclass(frozen=True)
+class SelectionScore:
+    """An estimate with its 95% interval; NaN throughout where it is undefined."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+UNDEFINED = SelectionScore(np.nan, np.nan, np.nan)
+
+
+def selection_score(
+    metric: Metric,
+    target: np.ndarray,
+    tests: Sequence[np.ndarray],
+    predictions: Sequence[Predictions],
+    *,
+    n_classes: int,
+    positive: int | None,
+    groups: np.ndarray | None,
+    seed: int,
+) -> SelectionScore:
+    """`predictions[i]` is for the rows `tests[i]` of `target`.
+
+    A row, or a whole group, is in or out of a resample for all Splits together. Otherwise the
+    winner would be scored on rows that had helped to pick it.
+    """
+    rng = np.random.default_rng(seed)
+    ledger = build_ledger(
+        metric, target, tests, predictions,
+        n_classes=n_classes, positive=positive, groups=groups, rng=rng,
+    )  # fmt: skip
+    field = np.flatnonzero(contenders(ledger.split_scores))
+    if len(field) == 0:
+        return UNDEFINED
+    means = mean_of_defined(ledger.split_scores[field])
+    best = first_best(means, metric.higher_is_better)
+
+    counts = ledger.draw(rng)
+    winners = first_best(ledger.scores(counts, field), metric.higher_is_better)
+    left_out = ledger.scores((counts == 0).astype(float), field)
+    honest = left_out[np.arange(len(winners)), winners]
+    # The overall best's left-out scores average to its mean. Measuring against them cancels the
+    # noise of the draws, so a Candidate that always wins keeps exactly its own score.
+    correction = mean_of_defined(honest - left_out[:, best])
+    if np.isnan(correction):
+        return UNDEFINED
+    estimate = float(np.clip(means[best] + correction, *metric.bounds))
+    low, high = central_interval(metric, honest)
+    return SelectionScore(estimate, min(float(low), estimate), max(float(high), estimate))
