@@ -1,0 +1,90 @@
+"""Scoring one division of a node.
+
+The *purity* of a set of rows with class totals x and sum W is sum(x * x) / W for gini and
+sum(x * log2(x / W)) for entropy. Up to a constant it is minus W times the impurity, so the two
+sides' purities add up to a score. A *term* is one class's part of it, read from `Rules.terms`.
+
+Every score is exactly the same when the sides are exchanged, so a tie stays a tie.
+"""
+
+import math
+
+import numpy as np
+
+from algorithms._trees.jit import kernel, step, unsigned
+from algorithms._trees.layout import ENTROPY, GINI, MSE, ONE_ROW, Rules, Scratch
+
+
+def tabulate_terms(criterion: int, n_rows: int) -> tuple[np.ndarray, float]:
+    """The term of each count from 0 to `n_rows`, and the value of 1 in that table."""
+    if criterion == MSE:
+        return np.zeros(0, np.int64), 1.0
+    if criterion == GINI:
+        return np.arange(n_rows + 1, dtype=np.int64) ** 2, 1.0
+    scale = 2.0 ** (52 - (n_rows * n_rows.bit_length()).bit_length())  # sums stay exact as floats
+    terms = np.zeros(n_rows + 1, np.int64)
+    fill_entropy_terms(terms, scale)
+    return terms, 1 / scale
+
+
+@kernel
+def fill_entropy_terms(terms: np.ndarray, scale: float) -> None:
+    # Not numpy's logarithm, whose last bit depends on the processor's vector instructions.
+    for count in range(1, terms.size):
+        terms[count] = int(count * math.log2(count) * scale + 0.5)
+
+
+@step
+def leaves_enough(left_mass: int, mass: int, min_leaf: int) -> bool:
+    least = min_leaf * ONE_ROW
+    return (left_mass >= least) & (mass - left_mass >= least)
+
+
+@step
+def variance_score(left: int, left_amount: int, right: int, right_amount: int) -> float:
+    """The fall in the sum of squares, times the node's draws. With labels as amounts it is gini."""
+    contrast = float(left_amount) * right - float(right_amount) * left
+    return contrast * contrast / float(left * right)
+
+
+@step
+def pair_entropy(terms: np.ndarray, draws: int, second: int) -> int:
+    """The purity of a side of which `second` draws have label 1 and the rest label 0."""
+    return terms[unsigned(second)] + terms[unsigned(draws - second)] - terms[unsigned(draws)]
+
+
+@step
+def weighted_pair_purity(criterion: int, first: float, second: float) -> float:
+    weight = first + second
+    return _weighted_term(criterion, first, weight) + _weighted_term(criterion, second, weight)
+
+
+@step
+def _weighted_term(criterion: int, part: float, weight: float) -> float:
+    if part == 0:
+        return 0.0
+    share = part / weight
+    return part * (math.log2(share) if criterion == ENTROPY else share)
+
+
+@step
+def purity(criterion: int, terms: np.ndarray, term_sum: int, draws: int) -> float:
+    if criterion == ENTROPY:
+        return float(term_sum - terms[unsigned(draws)])
+    return term_sum / draws
+
+
+@step
+def weighted_score(rules: Rules, scratch: Scratch, n_labels: int) -> float:
+    """The score of sending `scratch.left_draws` left, when the classes' weights differ."""
+    weight, draws, left = scratch.label_weight, scratch.label_draws, scratch.left_draws
+    left_weight = right_weight = left_purity = right_purity = 0.0
+    for label in range(n_labels):
+        left_weight += weight[label] * left[label]
+        right_weight += weight[label] * (draws[label] - left[label])
+    for label in range(n_labels):
+        left_part = weight[label] * left[label]
+        right_part = weight[label] * (draws[label] - left[label])
+        left_purity += _weighted_term(rules.criterion, left_part, left_weight)
+        right_purity += _weighted_term(rules.criterion, right_part, right_weight)
+    return left_purity + right_purity

@@ -1,0 +1,168 @@
+"""Growing a forest from arrays. Nothing here imports scikit-learn."""
+
+import math
+import threading
+
+import numpy as np
+
+from algorithms._trees.criteria import tabulate_terms
+from algorithms._trees.fitted import Forest
+from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
+from algorithms._trees.jit import read_only
+from algorithms._trees.layout import Nodes, Routes, Rules, Training
+from algorithms._trees.memory import new_nodes, new_scratch, written_part
+from algorithms._trees.ranks import rank_columns
+from algorithms._trees.settings import criterion_code, features_per_node, whole_number
+from algorithms._trees.threads import map_spans, spans
+
+ROUTES = Routes()
+_MOST_ROWS = 2**30
+_ROWS_PER_CALL = 200_000  # of all the trees in one kernel call, which Ctrl-C cannot interrupt
+_TARGET_EXPONENT = 400  # the scaled target is under 2**400, so its sums of squares are finite
+
+
+def grow_forest(
+    X: np.ndarray,
+    y: np.ndarray,
+    *,
+    n_classes: int,
+    criterion: str,
+    n_trees: int,
+    max_depth: int | None,
+    min_samples_leaf: int,
+    max_features: str | int | float,
+    bootstrap: bool,
+    categorical: np.ndarray | None = None,
+    class_weight: np.ndarray | None = None,
+    seed: int,
+    threads: int = 1,
+) -> Forest:
+    """Grow `n_trees` trees. The result depends on neither `threads` nor the order of the work.
+
+    `X` is (rows, features), with NaN for missing values. `y` holds class codes below `n_classes`,
+    or numbers when `n_classes` is 0. `categorical` marks the columns that hold category codes, and
+    `class_weight` has a weight for each class code. docs/trees.md defines the rest.
+    """
+    X, y = read_only(X, np.float64), np.asarray(y)
+    _check_shapes(X, y)
+    n_rows, n_features = X.shape
+    n_trees, threads = whole_number("n_trees", n_trees, 1), whole_number("threads", threads, 1)
+    depth = n_rows if max_depth is None else whole_number("max_depth", max_depth, 1)
+    code = criterion_code(criterion, n_classes)
+    weights = _class_weights(class_weight, n_classes)
+    terms, term_unit = tabulate_terms(code, n_rows)
+    rules = Rules(
+        criterion=code,
+        weighted=bool(np.any((weights != 0) & (weights != 1))),
+        max_depth=min(depth, n_rows),
+        min_leaf=min(whole_number("min_samples_leaf", min_samples_leaf, 1), n_rows),
+        max_features=features_per_node(max_features, n_features, n_classes),
+        bootstrap=bool(bootstrap),
+        seed=whole_number("seed", seed, 0) % 2**63,
+        terms=terms,
+        term_unit=term_unit,
+        routes=ROUTES,
+    )
+    exponent = 0 if n_classes else _target_exponent(y)
+    data = _prepare(X, y, exponent, weights, categorical, threads)
+
+    nodes, in_bag = _grow(data, rules, n_trees, threads)
+    if not n_classes:
+        np.ldexp(nodes.value, -exponent, out=nodes.value)
+        np.ldexp(nodes.gain, -2 * _TARGET_EXPONENT, out=nodes.gain)
+    left_out = n_rows - np.bitwise_count(in_bag).sum(axis=1, dtype=np.int64)
+    return Forest(
+        n_classes=int(n_classes),
+        categorical=data.categorical,
+        nodes=nodes,
+        oob_shares=left_out / n_rows if bootstrap else np.zeros(0),
+        in_bag=in_bag if bootstrap else None,
+        n_training_rows=n_rows,
+    )
+
+
+def _check_shapes(X: np.ndarray, y: np.ndarray) -> None:
+    if X.ndim != 2 or X.size == 0 or len(X) > _MOST_ROWS:
+        raise ValueError(
+            f"X must have 1 to {_MOST_ROWS:,} rows and at least one column; its shape is {X.shape}."
+        )
+    if y.shape != (len(X),):
+        raise ValueError(
+            f"y must have one value for each of {len(X)} rows; its shape is {y.shape}."
+        )
+
+
+def _class_weights(class_weight: np.ndarray | None, n_classes: int) -> np.ndarray:
+    """Scaled so that the largest is 1."""
+    if class_weight is None:
+        return np.ones(n_classes)
+    weights = np.asarray(class_weight, np.float64)
+    if weights.shape != (n_classes,):
+        raise ValueError(f"class_weight must have one weight for each of {n_classes} classes.")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("Class weights must be finite, not negative, and not all zero.")
+    return weights / weights.max()
+
+
+def _target_exponent(y: np.ndarray) -> int:
+    """The power of two to scale the target by. Such scaling changes no digit."""
+    largest = float(np.abs(y, dtype=np.float64).max())
+    if not math.isfinite(largest):
+        raise ValueError("The target must be finite.")
+    return _TARGET_EXPONENT - math.frexp(largest)[1]
+
+
+def _prepare(
+    X: np.ndarray,
+    y: np.ndarray,
+    exponent: int,
+    weights: np.ndarray,
+    categorical: np.ndarray | None,
+    threads: int,
+) -> Training:
+    mask = np.zeros(X.shape[1], bool) if categorical is None else np.array(categorical)
+    if mask.dtype != bool or mask.shape != (X.shape[1],):
+        raise ValueError(f"categorical must have one boolean for each of {X.shape[1]} features.")
+    if weights.size:
+        if y.dtype.kind not in "iub" or y.min() < 0 or y.max() >= weights.size:
+            raise ValueError(f"y must hold integer class codes from 0 to {weights.size - 1}.")
+        classes, target = y.astype(np.uint32), np.zeros(0)
+        eligible = np.flatnonzero(weights[classes]).astype(np.uint32)
+        if not eligible.size:
+            raise ValueError("Every class in y has a weight of zero.")
+    else:
+        classes, target = np.zeros(0, np.uint32), np.ldexp(y.astype(np.float64), exponent)
+        eligible = np.arange(len(y), dtype=np.uint32)
+    ranks, missing_rank = rank_columns(X, mask, threads)
+    return Training(X, ranks, missing_rank, mask, eligible, classes, target, weights)
+
+
+class _Workspace(threading.local):
+    """Each thread's own arrays, kept from one batch of trees to the next."""
+
+    def __init__(self, data: Training, rules: Rules, batch: int) -> None:
+        self.scratch = new_scratch(data, rules)
+        self.values_per_node = min(max(data.class_weight.size, 1), 4)
+        self.out = new_nodes(data, rules, batch, self.values_per_node)
+
+
+def _grow(data: Training, rules: Rules, n_trees: int, threads: int) -> tuple[Nodes, np.ndarray]:
+    n_rows = len(data.X)
+    batches = spans(
+        n_trees, _ROWS_PER_CALL // max(n_rows, n_rows * rules.max_features // 8), threads
+    )
+    longest = max(map(len, batches))
+    in_bag = np.zeros((n_trees, -(-n_rows // 8)), np.uint8)
+    own = _Workspace(data, rules, longest)
+
+    def grow_batch(trees: range) -> Nodes:
+        bags = in_bag[trees.start : trees.stop]
+        while OUT_OF_ROOM in (
+            sizes := grow_trees(data, rules, own.scratch, trees.start, own.out, bags)
+        ):
+            own.values_per_node *= 4
+            own.out = new_nodes(data, rules, longest, own.values_per_node)
+        return written_part(own.out, len(trees), *sizes)
+
+    parts = map_spans(grow_batch, batches, threads)
+    return Nodes(*map(np.concatenate, zip(*parts, strict=True))), in_bag

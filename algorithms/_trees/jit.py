@@ -1,0 +1,67 @@
+"""How the kernels are compiled and cached.
+
+A *kernel* is called from Python, releases the GIL and is cached on disk. A *step* is called only
+from compiled code and is inlined there. Neither allocates: Python hands them every array, which
+lets numba leave out reference counting. Callers keep to one set of argument types per kernel, so
+that each is compiled once.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import binding
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts for compiled code. An unsigned index spares numba's test for a negative one.
+signed: Any = np.int64
+unsigned: Any = np.uint64
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _build_digest() -> str:
+    """Covers all that the machine code depends on; numba alone watches only the kernel's file."""
+    machine = binding.get_process_triple(), binding.get_host_cpu_name()
+    digest = hashlib.sha256(repr((sys.version, numba.__version__, machine)).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+BUILD = _build_digest()
+
+
+def kernel(function: Function) -> Function:
+    # numba names the cache files after the function, so another build never finds them.
+    function.__qualname__ += f"_{BUILD}"
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    # Unlike njit, this does not compile another copy for each constant that a caller passes.
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def is_ready(compiled: Any) -> bool:
+    """Whether a kernel is in memory or on disk."""
+    if compiled.signatures:
+        return True
+    folder = compiled.stats.cache_path
+    return folder is not None and any(Path(folder).glob(f"*.{compiled.__qualname__}-*.nbc"))
+
+
+def read_only(array: Any, dtype: Any) -> np.ndarray:
+    """A C-ordered, read-only view: to numba, a writable array is another type."""
+    view = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,139 @@
+"""The bundles of arrays and numbers that the growing kernels pass around.
+
+Terms used by all of them:
+
+draws   how often a row is in a tree's sample: 1 without bootstrap.
+mass    rows * 2**32 + draws, for a row or a set of rows, so that one addition counts both.
+label   a class's position among the classes present in a node.
+amount  what a row adds to the sum that a regression or two-class node is split on: its draws times
+        its target in fixed point, or times its label.
+bin     a small number given to each row of a node, for one feature. A *cut* sends the bins up to
+        it left and the others right.
+score   how good a cut is; larger is better. Scores compare only within a node.
+
+Masses and amounts are integers, so their sums do not depend on the order of addition. That is why
+every route through the kernels grows the same tree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+GINI, ENTROPY, MSE = range(3)
+ONE_ROW = 1 << 32
+DRAWS = ONE_ROW - 1  # mass & DRAWS is the number of draws
+LEAF = -1  # a leaf's `feature` and `right`
+MISSING_CATEGORY = 255
+SET_BYTES = 32  # a set of categories has a bit for each code
+LANES = 32  # the most rows that are ranked by comparing each with all
+
+
+class Training(NamedTuple):
+    """The data, shared by all trees and never written."""
+
+    X: np.ndarray
+    ranks: np.ndarray  # (features, rows)
+    missing_rank: np.ndarray  # by feature
+    categorical: np.ndarray  # by feature
+    eligible: np.ndarray  # the rows that a sample may hold
+    classes: np.ndarray  # by row; empty for regression
+    target: np.ndarray  # by row; empty for classification
+    class_weight: np.ndarray  # by class
+
+
+class Routes(NamedTuple):
+    """Where the kernels switch between ways of doing the same thing. Only speed depends on it."""
+
+    direct_span: int = 16  # ranks serve as bins when they span no more than this...
+    direct_span_per_row: int = 2  # ...plus this for each row of the node
+    compared_rows: int = LANES  # up to this many rows are ranked by comparison
+    table_cells_per_row: int = 6  # classes are counted in a table of up to this size
+    shortcuts: bool = True  # skip features known to be constant, and stop at a perfect cut
+
+
+class Rules(NamedTuple):
+    """The settings of a fit."""
+
+    criterion: int
+    weighted: bool  # whether the classes' weights differ
+    max_depth: int
+    min_leaf: int
+    max_features: int
+    bootstrap: bool
+    seed: int
+    terms: np.ndarray  # by count n: n * n for gini, n * log2(n) in fixed point for entropy
+    term_unit: float  # the value of 1 in `terms`
+    routes: Routes
+
+
+class Node(NamedTuple):
+    """What the search for a split needs to know of a node's rows."""
+
+    mass: int
+    amount: int
+    n_labels: int  # 1 when the node is pure; 2 for any other regression node
+    baseline: float  # the score of a cut that gains nothing
+    ceiling: float  # no cut scores more
+    unit: float  # impurity decrease per point of score above the baseline
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    draws: np.ndarray  # by row of the data
+    rows: np.ndarray  # the sample; each node owns a range of it, in ascending order
+    pending: np.ndarray  # a stack of (start, stop, depth, key, parent)
+    features: np.ndarray  # 0, 1, 2... between nodes
+    swaps: np.ndarray  # how the node's draws shuffled `features`
+    constant_until: np.ndarray  # by feature: it is constant in nodes that stop here or earlier
+    # By position in the node:
+    masses: np.ndarray
+    amounts: np.ndarray  # or the labels, in a node of more than two classes
+    keys: np.ndarray  # ranks in the feature at hand
+    bins: np.ndarray  # (2, rows): the best cut's bins, and those on trial
+    spare: np.ndarray
+    # All zero between uses:
+    table: np.ndarray
+    bitmap: np.ndarray
+    class_mass: np.ndarray
+    # By label:
+    label_class: np.ndarray
+    label_draws: np.ndarray
+    label_weight: np.ndarray
+    left_draws: np.ndarray
+    # By class and by category:
+    class_label: np.ndarray
+    category_order: np.ndarray
+    category_mean: np.ndarray
+
+
+class Nodes(NamedTuple):
+    """Trees as flat arrays. docs/trees.md defines each under "Stored arrays"."""
+
+    tree_size: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    right: np.ndarray
+    rows: np.ndarray
+    gain: np.ndarray
+    value_count: np.ndarray
+    value_output: np.ndarray
+    value: np.ndarray
+    category_sets: np.ndarray
+
+
+NODE_TYPES = {
+    "tree_size": np.int32,
+    "feature": np.int32,
+    "threshold": np.float64,
+    "missing_left": np.bool_,
+    "right": np.int32,
+    "rows": np.int32,
+    "gain": np.float64,
+    "value_count": np.int32,
+    "value_output": np.int32,
+    "value": np.float64,
+    "category_sets": np.uint8,
+}
+PER_NODE = ("feature", "threshold", "missing_left", "right", "rows", "gain", "value_count")

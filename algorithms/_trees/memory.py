@@ -1,0 +1,77 @@
+"""Allocating the arrays that the growing kernel works in and writes to."""
+
+import numpy as np
+
+from algorithms._trees.layout import (
+    LANES,
+    MISSING_CATEGORY,
+    NODE_TYPES,
+    PER_NODE,
+    SET_BYTES,
+    Nodes,
+    Rules,
+    Scratch,
+    Training,
+)
+
+_CODES = MISSING_CATEGORY + 1
+
+
+def new_scratch(data: Training, rules: Rules) -> Scratch:
+    n_rows, n_features = data.X.shape
+    n_classes = data.class_weight.size
+    most_bins = max(n_rows + 2, _CODES)
+    return Scratch(
+        draws=np.empty(n_rows, np.uint32),
+        rows=np.empty(n_rows + 1, np.uint32),
+        pending=np.empty((rules.max_depth + 2, 5), np.int64),
+        features=np.arange(n_features, dtype=np.uint32),
+        swaps=np.empty(n_features, np.uint32),
+        constant_until=np.empty(n_features, np.int64),
+        masses=np.empty(n_rows, np.int64),
+        amounts=np.empty(n_rows, np.int64),
+        keys=np.empty(n_rows + LANES, np.uint32),
+        bins=np.empty((2, n_rows), np.uint32),
+        spare=np.empty(most_bins, np.uint32),
+        table=np.zeros(6 * most_bins, np.int64),
+        bitmap=np.zeros(most_bins, np.uint64),
+        class_mass=np.zeros(n_classes, np.int64),
+        label_class=np.empty(n_classes + 1, np.uint32),
+        label_draws=np.empty(n_classes + 1, np.int64),
+        label_weight=np.empty(n_classes, np.float64),
+        left_draws=np.empty(n_classes, np.int64),
+        class_label=np.empty(n_classes, np.uint32),
+        category_order=np.empty(_CODES + 1, np.uint32),
+        category_mean=np.empty(_CODES, np.float64),
+    )
+
+
+def most_nodes(data: Training, rules: Rules) -> int:
+    """The size that no tree exceeds."""
+    leaves = min(data.eligible.size // rules.min_leaf, 2 ** min(rules.max_depth, 31))
+    return 2 * max(leaves, 1) - 1
+
+
+def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) -> Nodes:
+    n_nodes = n_trees * most_nodes(data, rules)
+    n_values = n_nodes * values_per_node + data.class_weight.size + 1
+    shapes: dict[str, tuple[int, ...]] = {
+        **dict.fromkeys(PER_NODE, (n_nodes,)),
+        "tree_size": (n_trees,),
+        "value_output": (n_values,),
+        "value": (n_values,),
+        "category_sets": (n_nodes // 2 if data.categorical.any() else 0, SET_BYTES),
+    }
+    return Nodes(**{name: np.empty(shapes[name], dtype) for name, dtype in NODE_TYPES.items()})
+
+
+def written_part(out: Nodes, n_trees: int, n_nodes: int, n_values: int, n_sets: int) -> Nodes:
+    """A copy, so that `out` can be used again."""
+    lengths = {
+        **dict.fromkeys(PER_NODE, n_nodes),
+        "tree_size": n_trees,
+        "value_output": n_values,
+        "value": n_values,
+        "category_sets": n_sets,
+    }
+    return Nodes(**{name: getattr(out, name)[:length].copy() for name, length in lengths.items()})

@@ -1,0 +1,106 @@
+"""Laying a forest out for the traversal kernel, and running that over blocks of rows."""
+
+import numpy as np
+
+from algorithms._trees.jit import read_only
+from algorithms._trees.layout import LEAF, Nodes
+from algorithms._trees.threads import map_spans, spans
+from algorithms._trees.traversal import (
+    JUNCTION,
+    MISSING_LEFT,
+    ON_CATEGORIES,
+    Block,
+    Map,
+    Payouts,
+    average_trees,
+)
+
+BLOCK_ROWS = 2048
+_NO_BAGS = read_only(np.zeros((0, 0)), np.uint8)
+_HEADROOM = 2.0**32  # means above the largest float divided by this could overflow when added
+
+
+def starts(counts: np.ndarray) -> np.ndarray:
+    """Where each of consecutive runs starts, and last where they end."""
+    bounds = np.zeros(counts.size + 1, np.int64)
+    np.cumsum(counts, out=bounds[1:])
+    return bounds
+
+
+def positions_in_tree(tree_size: np.ndarray) -> np.ndarray:
+    bounds = starts(tree_size)
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], tree_size)
+
+
+def category_splits(nodes: Nodes, categorical: np.ndarray) -> np.ndarray:
+    """The nodes that split on categories; the i-th owns `category_sets[i]`."""
+    if not categorical.any():
+        return np.zeros(0, np.intp)
+    return np.flatnonzero((nodes.feature != LEAF) & categorical[nodes.feature])
+
+
+def build_map(nodes: Nodes, categorical: np.ndarray) -> Map:
+    leaf = nodes.feature == LEAF
+    junctions = np.empty(leaf.size, JUNCTION)
+    junctions["threshold"] = np.where(leaf, np.nan, nodes.threshold)
+    junctions["right"] = np.where(leaf, positions_in_tree(nodes.tree_size), nodes.right)
+    junctions["test"] = np.where(leaf, 0, 4 * nodes.feature + MISSING_LEFT * nodes.missing_left)
+    on_sets = category_splits(nodes, categorical)
+    junctions["threshold"][on_sets] = np.arange(on_sets.size)
+    junctions["test"][on_sets] |= ON_CATEGORIES
+    return Map(starts(nodes.tree_size), junctions, nodes.category_sets)
+
+
+def soft_payouts(nodes: Nodes) -> tuple[Payouts, float]:
+    """The nodes' values, and the factor that restores their scale."""
+    huge = max(nodes.value.max(), -nodes.value.min()) > np.finfo(float).max / _HEADROOM
+    value = nodes.value / _HEADROOM if huge else nodes.value
+    return _payouts(starts(nodes.value_count), nodes.value_output, value), _HEADROOM if huge else 1
+
+
+def hard_payouts(nodes: Nodes) -> Payouts:
+    """One vote for each node's largest class, the lowest code among equals."""
+    first = starts(nodes.value_count)[:-1]
+    largest = np.repeat(np.maximum.reduceat(nodes.value, first), nodes.value_count)
+    contenders = np.where(nodes.value == largest, nodes.value_output, np.iinfo(np.int32).max)
+    winner = np.minimum.reduceat(contenders, first)
+    return _payouts(np.arange(first.size + 1), winner, np.ones(first.size))
+
+
+def _payouts(start: np.ndarray, output: np.ndarray, value: np.ndarray) -> Payouts:
+    return Payouts(
+        read_only(start, np.int64).view(np.uint64),
+        read_only(output, np.int32).view(np.uint32),
+        read_only(value, np.float64),
+    )
+
+
+def average(
+    trees: Map,
+    payouts: Payouts,
+    X: np.ndarray,
+    in_bag: np.ndarray | None,
+    depths: np.ndarray,
+    sizes: np.ndarray,
+    n_outputs: int,
+    threads: int,
+) -> np.ndarray:
+    """Means of shape (groups, depths, sizes, rows, outputs); `in_bag` adds the out-of-bag group."""
+    n_groups = 1 if in_bag is None else 2
+    bags = _NO_BAGS if in_bag is None else read_only(in_bag, np.uint8)
+    means = np.empty((n_groups, depths.size, sizes.size, len(X), n_outputs))
+
+    def average_block(rows: range) -> None:
+        part, n_rows = X[rows.start : rows.stop], len(rows)
+        plain = not (trees.category_sets.size or np.isnan(part.min()))
+        block = Block(
+            position=np.empty(n_rows, np.uint32),
+            active=np.empty(n_rows, np.uint32),
+            members=np.tile(np.arange(n_rows, dtype=np.uint32), (n_groups, 1)),
+            votes=np.zeros((n_groups, n_rows), np.int64),
+            sums=np.zeros((n_groups, depths.size, n_rows * n_outputs)),
+        )
+        average_trees(trees, payouts, part, rows.start, plain, bags, depths, sizes, block, means)
+
+    map_spans(average_block, spans(len(X), BLOCK_ROWS, threads), threads)
+    return means

@@ -1,0 +1,115 @@
+"""Summing up a node's rows: what it predicts, and what the search for its split reads.
+
+A summary appends the node's values to the output, from position `at`, and fills `scratch.masses`
+and `scratch.amounts` for each of its rows, unless the node is pure. It depends on the node's rows
+alone, never on whether the node is then split. Terms are in layout.py.
+"""
+
+import numpy as np
+
+from algorithms._trees.criteria import pair_entropy, purity, variance_score, weighted_score
+from algorithms._trees.jit import signed, step
+from algorithms._trees.layout import (
+    DRAWS,
+    ENTROPY,
+    ONE_ROW,
+    Node,
+    Nodes,
+    Rules,
+    Scratch,
+    Training,
+)
+
+_AMOUNT_RANGE = 2.0**61  # no sum of a node's amounts is larger
+
+
+@step
+def summarise_target(
+    data: Training, scratch: Scratch, rows: np.ndarray, out: Nodes, at: int
+) -> Node:
+    """Amounts are centred and scaled node by node, so the target's offset costs no bits."""
+    mass, total, low, high = 0, 0.0, np.inf, -np.inf
+    for i in range(rows.size):
+        draws, value = signed(scratch.draws[rows[i]]), data.target[rows[i]]
+        scratch.masses[i] = ONE_ROW + draws
+        mass += ONE_ROW + draws
+        total += draws * value
+        low, high = min(low, value), max(high, value)
+    node_draws = mass & DRAWS
+    mean = min(max(total / node_draws, low), high)
+    out.value_output[at], out.value[at] = 0, mean
+    if low == high:
+        return Node(mass, 0, 1, 0.0, 0.0, 0.0)
+
+    spread, steps, amount = high - low, _AMOUNT_RANGE / node_draws, 0
+    for i in range(rows.size):
+        level = signed((data.target[rows[i]] - mean) / spread * steps)
+        scratch.amounts[i] = level * (scratch.masses[i] & DRAWS)
+        amount += scratch.amounts[i]
+    ceiling = -1.0 if rows.size == 2 else np.inf  # two rows can be parted in only one way
+    return Node(mass, amount, 2, 0.0, ceiling, (spread / steps) ** 2 / node_draws)
+
+
+@step
+def summarise_classes(
+    data: Training, rules: Rules, scratch: Scratch, rows: np.ndarray, out: Nodes, at: int
+) -> Node:
+    for i in range(rows.size):
+        scratch.masses[i] = ONE_ROW + signed(scratch.draws[rows[i]])
+        scratch.class_mass[data.classes[rows[i]]] += scratch.masses[i]
+    mass, n_labels = _assign_labels(data, scratch)
+    _write_shares(scratch, n_labels, out, at)
+    if n_labels == 1:
+        return Node(mass, 0, 1, 0.0, 0.0, 0.0)
+
+    for i in range(rows.size):
+        label = scratch.class_label[data.classes[rows[i]]]
+        scratch.amounts[i] = label * (scratch.masses[i] & DRAWS) if n_labels == 2 else label
+    return _class_node(rules, scratch, mass, n_labels)
+
+
+@step
+def _assign_labels(data: Training, scratch: Scratch) -> tuple[int, int]:
+    """Number the classes present, and clear `class_mass`. Returns the mass and their count."""
+    mass = n_labels = 0
+    for code in range(scratch.class_mass.size):
+        class_mass = scratch.class_mass[code]
+        scratch.class_mass[code] = 0
+        scratch.class_label[code] = n_labels
+        scratch.label_class[n_labels] = code
+        scratch.label_draws[n_labels] = class_mass & DRAWS
+        mass += class_mass
+        n_labels += class_mass != 0
+    for label in range(n_labels):
+        scratch.label_weight[label] = data.class_weight[scratch.label_class[label]]
+    return mass, n_labels
+
+
+@step
+def _write_shares(scratch: Scratch, n_labels: int, out: Nodes, at: int) -> None:
+    weight = 0.0
+    for label in range(n_labels):
+        weight += scratch.label_weight[label] * scratch.label_draws[label]
+    for label in range(n_labels):
+        out.value_output[at + label] = scratch.label_class[label]
+        out.value[at + label] = scratch.label_weight[label] * scratch.label_draws[label] / weight
+
+
+@step
+def _class_node(rules: Rules, scratch: Scratch, mass: int, n_labels: int) -> Node:
+    draws, second = mass & DRAWS, scratch.label_draws[1]
+    if rules.weighted:
+        for label in range(n_labels):
+            scratch.left_draws[label] = 0
+        return Node(mass, second, n_labels, weighted_score(rules, scratch, n_labels), np.inf, 1.0)
+    if n_labels > 2:
+        term_sum = 0
+        for label in range(n_labels):
+            term_sum += rules.terms[scratch.label_draws[label]]
+        baseline = purity(rules.criterion, rules.terms, term_sum, draws)
+        return Node(mass, 0, n_labels, baseline, np.inf, rules.term_unit)
+    if rules.criterion == ENTROPY:
+        baseline = float(pair_entropy(rules.terms, draws, second))
+        return Node(mass, second, 2, baseline, 0.0, rules.term_unit)
+    perfect = variance_score(draws - second, signed(0), second, second)
+    return Node(mass, second, 2, 0.0, perfect, 2 / draws)
