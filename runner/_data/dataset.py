@@ -1,0 +1,59 @@
+"""The Dataset: a table as numbers, with its schema and a fingerprint of its content."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from runner._data import summary
+from runner._data.schema import Schema
+
+_HASHED_CELLS = 1 << 16  # at a time, so that hashing copies nothing large
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    features: np.ndarray  # float64 (rows, features); NaN is missing, categories are codes
+    target: np.ndarray  # class codes, or float64
+    schema: Schema
+    source_rows: np.ndarray  # each row's position among its file's data rows
+    groups: np.ndarray | None = None  # split=group: a code for each row
+    times: np.ndarray | None = None  # split=time: each row's rank among the distinct times
+    holdout_start: int | None = None  # split=holdout: the first row of the second file
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # lines for `describe` on what was asked for or worked out
+    fingerprint: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fingerprint", _fingerprint(self))
+
+    def describe(self) -> list[str]:
+        """What was understood, in a few short lines."""
+        return [*summary.describe(self.name, self.schema, self.features, self.target), *self.notes]
+
+    def column_summary(self) -> list[dict[str, Any]]:
+        """For each input column used: `name`, `kind`, `missing` (a count) and `summary`."""
+        return summary.summarize_columns(self.schema, self.features)
+
+
+def _fingerprint(dataset: Dataset) -> str:
+    """Hash what can affect a result, and nothing about how or where the table was saved."""
+    schema = dataset.schema
+    arrays = (dataset.features, dataset.target, dataset.groups, dataset.times)
+    outline = [
+        [schema.target, schema.task, schema.classes, schema.positive],
+        [[feature.name, feature.kind, feature.categories] for feature in schema.features],
+        [None if array is None else array.shape for array in arrays],
+        dataset.holdout_start,
+    ]
+    digest = hashlib.sha256(json.dumps(outline).encode("ascii"))
+    for cells in (array.reshape(-1) for array in arrays if array is not None):
+        for start in range(0, len(cells), _HASHED_CELLS):
+            # Zero and NaN each have several bit patterns.
+            block = cells[start : start + _HASHED_CELLS] + 0.0
+            block[np.isnan(block)] = np.nan
+            digest.update(block.astype("<f8", copy=False).data)
+    return digest.hexdigest()

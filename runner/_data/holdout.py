@@ -1,0 +1,67 @@
+"""The second file of split=holdout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runner._data.new_rows import NewRows, open_new_file
+from runner._data.options import DatasetOptions
+from runner._data.readers.formats import options_for_second_file
+from runner._data.rows import read_rows, without_totals
+from runner._data.schema import Schema
+from runner._data.target import missing_target_warning
+from runner._data.values.categories import match_categories, merge_warning
+from runner._data.wording import abridge, count, quote
+from runner._errors import DataError
+
+
+@dataclass(frozen=True)
+class Holdout:
+    features: np.ndarray
+    target: np.ndarray
+    source_rows: np.ndarray
+    warnings: list[str]
+    note: str
+
+
+def read_holdout(path: str | None, schema: Schema, options: DatasetOptions) -> Holdout:
+    if path is None:
+        raise DataError("split=holdout needs split.test_path, the file of test rows.")
+    encoder = open_new_file(path, schema, options_for_second_file(path, options))
+    source = encoder.source
+    rows, warnings = without_totals(source, read_rows(source, encoder.as_text))
+    new = encoder.encode(rows)
+    if new.target is None or np.isnan(new.target).all():
+        raise DataError(
+            f"{source.label} has no values for the target {quote(schema.target)}, so it cannot be "
+            "scored. Choose another split.test_path, or use the predict command on this file."
+        )
+    column = encoder.column(rows, schema.target_column)
+    if schema.task == "classification":
+        if (strangers := new.target < 0).any():
+            raise DataError(
+                f"{column.cite(int(strangers.argmax()))}, a class that the training file lacks. "
+                f"Its classes are {abridge(map(quote, schema.classes))}. Correct the label, or "
+                "move some rows of that class to the training file."
+            )
+        warnings += merge_warning(column, match_categories(column, schema.classes)[2])
+    missing = np.isnan(new.target)
+    warnings += missing_target_warning(column, missing, schema.task)
+    used = np.flatnonzero(~missing)
+    return Holdout(
+        features=new.features[used],
+        target=new.target[used],
+        source_rows=used,
+        warnings=[*source.warnings, *warnings, *_unseen_warning(new, source.label)],
+        note=f"Test rows: the {count(len(used), 'row')} of {source.label}",
+    )
+
+
+def _unseen_warning(new: NewRows, label: str) -> list[str]:
+    if not new.unseen:
+        return []
+    examples = (f"{quote(min(labels))} in {quote(name)}" for name, labels in new.unseen.items())
+    return [
+        f"{label} has categories that the training file lacks, such as {abridge(examples, 3)}, "
+        "which count as missing; check their spelling."
+    ]

@@ -1,0 +1,269 @@
+"""From a Dataset's features to a model's input, learned on training rows only."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from runner._data.dataset import Dataset
+from runner._data.scaling import measure, row_blocks
+from runner._data.schema import Feature, check_format
+from runner._data.wording import abridge, list_setting
+from runner._errors import DataError, StorageError
+
+FORMAT = 1
+MAX_LEVELS = 255  # of one column, its pool included
+MAX_ONE_HOT_COLUMNS = 10_000
+MAX_ONE_HOT_CELLS = 500_000_000
+RARE_ROWS, RARE_SHARE = 5, 0.01  # a category under both is pooled by one-hot coding
+POOL = "(other)"
+
+_LARGEST_SCORE = 1e100  # a test value further out than this would overflow inside a model
+_NO_LEVEL = -1
+
+Encoding = Literal["onehot", "native"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Numbers:
+    """The number features. Each becomes `(x * unit - center) * gain`."""
+
+    indices: np.ndarray
+    names: tuple[str, ...]
+    unit: np.ndarray
+    center: np.ndarray
+    gain: np.ndarray
+    fill: np.ndarray  # the output for a missing cell under one-hot coding
+    flagged: np.ndarray  # which of these features get a missing indicator
+
+    def scale(self, block: np.ndarray, out: np.ndarray) -> None:
+        with np.errstate(over="ignore"):
+            if (self.unit != 1).any():
+                block = np.nan_to_num(block * self.unit, nan=np.nan)
+            np.subtract(block, self.center, out=out)
+            out *= self.gain
+        out.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=out)
+
+
+@dataclass(frozen=True, eq=False)
+class _Category:
+    """A category feature. Its levels are the categories that training kept, and their pool."""
+
+    index: int
+    name: str
+    labels: tuple[str, ...]  # of the levels
+    levels: np.ndarray  # the level of each schema code; _NO_LEVEL where training never saw it
+    counts: np.ndarray  # training rows at each level
+    missing: int  # training rows with none
+
+    def recode(self, codes: np.ndarray) -> np.ndarray:
+        known = np.fmin(codes, len(self.levels)).astype(np.intp)  # NaN goes past the end
+        return np.append(self.levels, _NO_LEVEL)[known]
+
+    @property
+    def _first_coded(self) -> int:
+        # Of two levels, the second says all there is to say.
+        return int(len(self.labels) == 2 and not self.missing)
+
+    @property
+    def one_hot_names(self) -> list[str]:
+        names = [f"{self.name} = {label}" for label in self.labels[self._first_coded :]]
+        return [*names, f"{self.name} is missing"] if self.missing else names
+
+    @cached_property
+    def one_hot_rows(self) -> np.ndarray:
+        """The output for each level, and last, for a missing or unseen category."""
+        if self.missing:
+            return np.eye(len(self.labels) + 1)
+        average = self.counts / self.counts.sum()
+        return np.vstack([np.eye(len(self.labels)), average])[:, self._first_coded :]
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    encoding: Encoding
+    standardize: bool
+    _numbers: _Numbers
+    _categories: tuple[_Category, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The output columns, in the user's words."""
+        numbers = self._numbers
+        if self.encoding == "native":
+            by_index = dict(zip(numbers.indices.tolist(), numbers.names, strict=True))
+            by_index |= {category.index: category.name for category in self._categories}
+            return tuple(by_index[index] for index in range(len(by_index)))
+        return (
+            *numbers.names,
+            *(f"{numbers.names[flagged]} is missing" for flagged in numbers.flagged),
+            *(name for category in self._categories for name in category.one_hot_names),
+        )
+
+    @cached_property
+    def categorical(self) -> np.ndarray:
+        """Which outputs hold category codes."""
+        mask = np.zeros(len(self.names), dtype=bool)
+        if self.encoding == "native":
+            mask[[category.index for category in self._categories]] = True
+        return mask
+
+    @cached_property
+    def categories(self) -> tuple[tuple[str, ...], ...]:
+        """For each output, the labels of its codes; () for a number."""
+        labels = {category.index: category.labels for category in self._categories}
+        return tuple(labels[i] if coded else () for i, coded in enumerate(self.categorical))
+
+    def transform(self, features: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """The model's input for the given rows, or for all of them."""
+        out = np.empty((len(features if rows is None else rows), len(self.names)))
+        write = self._write_native if self.encoding == "native" else self._write_one_hot
+        for part in row_blocks(len(out), features.shape[1]):
+            write(features[part] if rows is None else features.take(rows[part], axis=0), out[part])
+        return out
+
+    def _write_native(self, block: np.ndarray, out: np.ndarray) -> None:
+        if self.standardize and not self._categories:
+            self._numbers.scale(block, out)
+            return
+        out[:] = block
+        if self.standardize:
+            numbers = block[:, self._numbers.indices]
+            self._numbers.scale(numbers, numbers)
+            out[:, self._numbers.indices] = numbers
+        for category in self._categories:
+            levels = category.recode(block[:, category.index])
+            out[:, category.index] = np.where(levels == _NO_LEVEL, np.nan, levels)
+
+    def _write_one_hot(self, block: np.ndarray, out: np.ndarray) -> None:
+        numbers = self._numbers
+        values = block[:, numbers.indices] if self._categories else block
+        scaled = out[:, : values.shape[1]]
+        gaps = np.isnan(values)
+        if self.standardize:
+            numbers.scale(values, scaled)
+        else:
+            np.multiply(values, numbers.gain, out=scaled)
+        if gaps.any():
+            np.copyto(scaled, numbers.fill, where=gaps)
+        start = values.shape[1] + len(numbers.flagged)
+        out[:, values.shape[1] : start] = gaps[:, numbers.flagged]
+        for category in self._categories:
+            coded = category.one_hot_rows[category.recode(block[:, category.index])]
+            out[:, start : start + coded.shape[1]] = coded
+            start += coded.shape[1]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "encoding": self.encoding,
+            "standardize": self.standardize,
+            "numbers": _store(self._numbers),
+            "categories": [_store(category) for category in self._categories],
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Preprocessor":
+        try:
+            check_format(stored, FORMAT, "preprocessing")
+            numbers = _Numbers(**_restore(stored["numbers"]))
+            categories = tuple(_Category(**_restore(each)) for each in stored["categories"])
+            return cls(stored["encoding"], stored["standardize"], numbers, categories)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise StorageError(f"The stored preprocessing is damaged ({error!r}).") from error
+
+
+def learn_preprocessor(
+    dataset: Dataset, rows: np.ndarray, *, encoding: Encoding, standardize: bool
+) -> Preprocessor:
+    rows = np.asarray(rows)
+    categories = tuple(
+        _learn_category(index, feature, dataset.features[rows, index], encoding)
+        for index, feature in enumerate(dataset.schema.features)
+        if feature.kind == "category"
+    )
+    numbers = _learn_numbers(dataset, rows, encoding, standardize)
+    return Preprocessor(encoding, standardize, numbers, categories)
+
+
+def check_expansion(dataset: Dataset) -> None:
+    """Refuse a Dataset whose one-hot coding would be too large, before any of it is built."""
+    widths = {
+        feature.name: len(
+            _learn_category(index, feature, dataset.features[:, index], "onehot").one_hot_names
+        )
+        for index, feature in enumerate(dataset.schema.features)
+        if feature.kind == "category"
+    }
+    rows = len(dataset.target)
+    total, limit = sum(widths.values()), min(MAX_ONE_HOT_COLUMNS, MAX_ONE_HOT_CELLS // rows)
+    if total > limit:
+        widest = sorted(widths, key=lambda name: -widths[name])
+        raise DataError(
+            f"One-hot coding would turn the categories of {dataset.name} into {total:,} columns, "
+            f"and the limit for {rows:,} rows is {limit:,}. The widest are "
+            f"{abridge((f'{name} ({widths[name]})' for name in widest), 3)}. Leave some out, as "
+            f"in {list_setting('drop', widest[:3])}, or use model=forest, which does not expand."
+        )
+
+
+def _learn_numbers(
+    dataset: Dataset, rows: np.ndarray, encoding: Encoding, standardize: bool
+) -> _Numbers:
+    features = dataset.schema.features
+    indices = np.flatnonzero([feature.kind == "number" for feature in features])
+    names = tuple(features[index].name for index in indices)
+    ones, zeros, unflagged = np.ones(len(indices)), np.zeros(len(indices)), indices[:0]
+    if encoding == "native" and not standardize:
+        return _Numbers(indices, names, ones, zeros, ones, zeros, unflagged)
+    moments = measure(dataset.features, rows)
+    unit, mean = moments.unit[indices], moments.mean[indices]
+    deviation, present = moments.deviation[indices], moments.present[indices]
+    has_gaps = (present > 0) & (present < len(rows))
+    flagged = np.flatnonzero(has_gaps) if encoding == "onehot" else unflagged
+    if standardize:
+        gain = np.divide(1.0, deviation, out=zeros.copy(), where=deviation > 0)
+        return _Numbers(indices, names, unit, mean, gain, zeros, flagged)
+    return _Numbers(indices, names, ones, zeros, (present > 0) * 1.0, mean / unit, flagged)
+
+
+def _learn_category(
+    index: int, feature: Feature, codes: np.ndarray, encoding: Encoding
+) -> _Category:
+    present = codes[~np.isnan(codes)].astype(np.intp)
+    counts = np.bincount(present, minlength=len(feature.categories))
+    least = min(RARE_ROWS, RARE_SHARE * len(codes)) if encoding == "onehot" else 1
+    kept = np.flatnonzero(counts >= least)
+    if len(kept) + (len(kept) < np.count_nonzero(counts)) > MAX_LEVELS:
+        kept = np.sort(np.argsort(-counts, kind="stable")[: MAX_LEVELS - 1])
+    levels = np.where(counts > 0, len(kept), _NO_LEVEL)
+    levels[kept] = np.arange(len(kept))
+    labels = tuple(feature.categories[code] for code in kept)
+    if len(kept) < np.count_nonzero(counts):
+        labels += (POOL,)
+    level_counts = np.bincount(levels[present], minlength=len(labels))
+    return _Category(index, feature.name, labels, levels, level_counts, len(codes) - len(present))
+
+
+# How each list in the stored format is held in memory.
+_STORED_LISTS: dict[str, Any] = {
+    **dict.fromkeys(("names", "labels"), tuple),
+    **dict.fromkeys(("indices", "flagged", "levels", "counts"), lambda x: np.array(x, np.intp)),
+    **dict.fromkeys(("unit", "center", "gain", "fill"), lambda x: np.array(x, np.float64)),
+}
+
+
+def _store(part: _Numbers | _Category) -> dict[str, Any]:
+    values = {name: getattr(part, name) for name in part.__dataclass_fields__}
+    return {
+        name: np.asarray(value, dtype=object).tolist() if name in _STORED_LISTS else value
+        for name, value in values.items()
+    }
+
+
+def _restore(stored: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _STORED_LISTS[name](value) if name in _STORED_LISTS else value
+        for name, value in stored.items()
+    }

@@ -1,0 +1,63 @@
+"""How the lines of a text file divide into fields."""
+
+import csv
+import statistics
+from collections.abc import Iterable, Iterator
+
+from runner._data.values.numbers import fitting_decimals
+from runner._errors import DataError
+
+WHITESPACE = " "  # any run of spaces and tabs
+SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+
+_SPELLINGS = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " ", "\\s+": " "}
+_SPELLINGS |= {"comma": ",", "semicolon": ";"}
+
+
+def stated_separator(sep: str) -> str:
+    separator = _SPELLINGS.get(sep, sep)
+    if len(separator) > 1:
+        separator = separator.strip(" ") or WHITESPACE
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise DataError(
+            f"dataset.sep={sep!r} is not a separator. Give one ASCII character, or one of "
+            "comma, semicolon, tab and space."
+        )
+    return separator
+
+
+def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    if separator == WHITESPACE:
+        lines = (line.replace("\t", " ").strip(" \n") for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def infer_separator(lines: list[str]) -> str:
+    """The separator that gives the most lines one and the same number of fields."""
+    agreement = {separator: _agreement(lines, separator) for separator in SEPARATOR_NAMES}
+    spaces = agreement.pop(WHITESPACE)
+    # Commas come last, so that they lose a tie when they may be decimal marks.
+    best = max(agreement, key=agreement.__getitem__)
+    if spaces > 0.5 > agreement[best]:
+        return WHITESPACE
+    if best == "," and spaces >= agreement[best] > 0:
+        words = [word for line in lines[len(lines) // 2 :] for word in line.split() if "," in word]
+        if all("," in fitting_decimals(word) for word in words):
+            return WHITESPACE
+    return best if agreement[best] else ","
+
+
+def usual_width(widths: list[int]) -> int:
+    """The commonest number of fields. Of several, the largest, since titles are narrow."""
+    return max(statistics.multimode(widths))
+
+
+def _agreement(lines: list[str], separator: str) -> float:
+    try:
+        widths = [len(cells) for cells in split_lines(lines, separator) if any(cells)]
+    except csv.Error:
+        return 0.0
+    divided = [width for width in widths if width > 1]
+    if 3 * len(divided) < len(widths) or not divided:
+        return 0.0
+    return widths.count(usual_width(divided)) / len(widths)

@@ -1,0 +1,103 @@
+"""Choose the reader for a file, and refuse the options that it has no use for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from runner._data.options import DatasetOptions
+from runner._data.readers.arff import open_arff
+from runner._data.readers.delimited import open_delimited
+from runner._data.readers.files import DECOMPRESSORS
+from runner._data.readers.frames import open_parquet
+from runner._data.readers.source import Expected, Source
+from runner._data.readers.workbook import open_workbook
+from runner._errors import DataError, did_you_mean
+
+LAYOUT_KEYS = ("header", "skip_rows", "sep", "encoding", "sheet")
+NOTATION_KEYS = ("decimal", "thousands", "dayfirst")
+
+
+@dataclass(frozen=True)
+class _Format:
+    noun: str
+    open: Callable[[Path, DatasetOptions, Expected], Source]
+    keys: tuple[str, ...]  # those of LAYOUT_KEYS that it uses
+
+
+_TEXT = _Format("a text table", open_delimited, ("header", "skip_rows", "sep", "encoding"))
+_WORKBOOK = _Format("a workbook", open_workbook, ("header", "skip_rows", "sheet"))
+_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _WORKBOOK),
+    **dict.fromkeys((".parquet", ".pq"), _Format("a Parquet file", open_parquet, ())),
+    ".arff": _Format("an ARFF file", open_arff, ("encoding",)),
+}
+# Any other suffix is read as text, but these would only give a puzzling message.
+_NOT_TABLES = {
+    *(".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".numbers", ".tar", ".tgz", ".7z"),
+    *(".rar", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".feather", ".arrow", ".db", ".sqlite"),
+    *(".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".mat"),
+}
+
+
+def open_file(location: str | Path, options: DatasetOptions, expected: Expected) -> Source:
+    path = Path(location).expanduser()
+    _check_file(path)
+    chosen = _format_of(path)
+    unused = tuple(key for key in LAYOUT_KEYS if key not in chosen.keys)
+    refuse_options(options, unused, f"{path.name}, which is {chosen.noun}")
+    return chosen.open(path, options, expected)
+
+
+def options_for_second_file(location: str, options: DatasetOptions) -> DatasetOptions:
+    """The first file's options, less those that describe only that file or its format."""
+    shared = set(_format_of(Path(location)).keys) - {"skip_rows"}
+    cleared: dict[str, Any] = {key: None for key in LAYOUT_KEYS if key not in shared}
+    return replace(options, **cleared)
+
+
+def refuse_options(options: DatasetOptions, keys: tuple[str, ...], subject: str) -> None:
+    for key in keys:
+        if getattr(options, key) is not None:
+            raise DataError(f"dataset.{key} does not apply to {subject}. Remove it.")
+
+
+def check_marks(options: DatasetOptions) -> None:
+    if options.decimal not in (None, ".", ","):
+        raise DataError(f"dataset.decimal must be '.' or ',', not {options.decimal!r}.")
+    thousands = options.thousands
+    if thousands is not None and (len(thousands) != 1 or thousands.isalnum() or thousands in "+-"):
+        raise DataError(f"dataset.thousands must be one mark such as ',', not {thousands!r}.")
+    if thousands is not None and thousands == options.decimal:
+        raise DataError(
+            f"dataset.decimal and dataset.thousands are both '{thousands}'. Change one."
+        )
+
+
+def _format_of(path: Path) -> _Format:
+    compressed = path.suffix.lower() in DECOMPRESSORS
+    suffix = (path.with_suffix("") if compressed else path).suffix.lower()
+    if suffix in _NOT_TABLES:
+        raise DataError(
+            f"{path.name} is a {suffix} file, which is not supported. Save the table as CSV, "
+            "xlsx, Parquet or ARFF."
+        )
+    chosen = _FORMATS.get(suffix, _TEXT)
+    if compressed and "encoding" not in chosen.keys:
+        raise DataError(f"{path.name} is {chosen.noun} inside an archive. Unpack it first.")
+    return chosen
+
+
+def _check_file(path: Path) -> None:
+    try:
+        if path.is_dir():
+            raise DataError(f"{path} is a folder. Name the data file inside it.")
+        if not path.exists():
+            beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+            raise DataError(f"The file {path} does not exist.{did_you_mean(path.name, beside)}")
+        if not path.is_file():
+            raise DataError(f"{path} is a pipe or a device. Save the data to a file first.")
+        if not path.stat().st_size:
+            raise DataError(f"{path.name} is empty.")
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from error

@@ -1,0 +1,195 @@
+"""Find the header and the first data row among the top rows of a text file or a sheet."""
+
+import statistics
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from runner._data.options import DatasetOptions
+from runner._data.readers.source import Expected
+from runner._data.values.dates import looks_like_date
+from runner._data.values.numbers import fitting_decimals, parse_number, split_unit
+from runner._data.values.text import fold, label_key, means_no_value
+from runner._data.wording import count, quote
+from runner._errors import DataError
+
+SAMPLE_ROWS = 100
+_SAMPLE_COLUMNS = 200
+
+
+class Row(NamedTuple):
+    number: int  # from 1, as an editor or a spreadsheet shows it
+    cells: list[str]  # cleaned
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def distinct(self) -> int:
+        return len(set(self.cells) - {""})
+
+    @property
+    def excerpt(self) -> str:
+        return quote(", ".join(filter(None, self.cells)), 40)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    body: list[Row]  # the sample's data rows
+    warnings: tuple[str, ...]
+
+    def names(self, width: int) -> tuple[str, ...]:
+        cells = self.header.cells if self.header else []
+        return tuple((cells + [""] * width)[:width])
+
+
+def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: Expected) -> Layout:
+    """`rows` are the first rows that are not empty, after any that the user asked to skip."""
+    if not rows:
+        raise DataError(f"{label} is empty{' after dataset.skip_rows' * bool(options.skip_rows)}.")
+    evidence = _Evidence(rows, options, expected)
+    start = 0 if options.skip_rows is not None else evidence.table_start()
+    has_header = options.header
+    if has_header is None:
+        has_header = evidence.is_header(start, label)
+    body = rows[start + has_header :]
+    warnings = []
+    if start:
+        warnings.append(
+            f"Skipped {count(start, 'line')} above the table in {label}, from {rows[0].excerpt}; "
+            "set dataset.skip_rows to choose where the table starts."
+        )
+    if has_header and len(body) > 1 and evidence.is_units(body[0]):
+        warnings.append(
+            f"Skipped row {body[0].number} of {label} ({body[0].excerpt}), which looks like units "
+            "or a second header; put numbers in its number columns if it is data."
+        )
+        body = body[1:]
+    if not body:
+        raise DataError(f"{label} has a header but no data rows.")
+    return Layout(rows[start] if has_header else None, body, tuple(warnings))
+
+
+def shown_decimal(body: list[Row]) -> str | None:
+    """The decimal mark of the numbers that can be read in only one way, if they agree."""
+    cells = {cell for row in body for cell in row.cells[:_SAMPLE_COLUMNS]}
+    if not any("," in cell for cell in cells):
+        return "." if any(fitting_decimals(cell) == "." for cell in cells) else None
+    marks = {fitting_decimals(cell) for cell in cells} & {".", ","}
+    return marks.pop() if len(marks) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _is_value(cell: str) -> bool:
+    return bool(fitting_decimals(cell) or fitting_decimals(split_unit(cell)[0])) or (
+        looks_like_date(cell)
+    )
+
+
+class _Evidence:
+    """How the top rows compare with the rows further down, which are surely data."""
+
+    def __init__(self, rows: list[Row], options: DatasetOptions, expected: Expected) -> None:
+        self.rows, self.options, self.expected = rows, options, expected
+        self.markers = set(options.missing or ())
+        lower = rows[len(rows) // 2 :][-20:]
+        self.usual_fill = statistics.median_low(row.filled for row in lower)
+        self.width = statistics.median_high(len(row.cells) for row in lower)
+        self.value_columns = [p for p in range(self.width) if self._holds_values(lower, p)]
+
+    def _cells(self, rows: list[Row], position: int) -> list[str]:
+        cells = (row.cells[position] for row in rows if position < len(row.cells))
+        return [cell for cell in cells if not means_no_value(cell) and cell not in self.markers]
+
+    def _holds_values(self, rows: list[Row], position: int) -> bool:
+        cells = self._cells(rows, position)
+        return 2 * sum(map(_is_value, cells)) > len(cells)
+
+    def _votes(self, row: Row) -> tuple[int, int]:
+        """How many words and how many values the row has in the columns of numbers and dates."""
+        cells = [cell for p in self.value_columns for cell in self._cells([row], p)]
+        values = sum(map(_is_value, cells))
+        return len(cells) - values, values
+
+    def _known_names(self, row: Row) -> int:
+        return len(self.expected.names.intersection(map(fold, row.cells)))
+
+    def _is_data(self, row: Row) -> bool:
+        words, values = self._votes(row)
+        return values > words and row.filled >= self.usual_fill
+
+    def table_start(self) -> int:
+        """The index of the header, or of the first data row where there is no header."""
+        top = list(takewhile(lambda row: not self._is_data(row), self.rows))
+        headers = [row for row in top if self._could_be_header(row)]
+        if headers and self.options.header is not False:
+            best = max(headers, key=lambda row: (self._known_names(row), row.distinct))
+            return self.rows.index(best)
+        return next((i for i, row in enumerate(self.rows) if not self._is_title(row)), 0)
+
+    def _could_be_header(self, row: Row) -> bool:
+        words, values = self._votes(row)
+        return words > 0 and words >= values and 2 * row.filled > self.usual_fill
+
+    def _is_title(self, row: Row) -> bool:
+        if len(row.cells) < self.width:
+            return 2 * len(row.cells) <= self.width
+        if self._votes(row)[1] or self._known_names(row) or self.expected.header is False:
+            return False
+        return row.filled == 1 and bool(row.cells[0]) and self.usual_fill > 1
+
+    def is_header(self, index: int, label: str) -> bool:
+        row, below = self.rows[index], self.rows[index + 1 :]
+        words, values = self._votes(row)
+        if self._known_names(row) or (words and words >= values):
+            return True
+        if not values:
+            return self.expected.header is not False and not self._recurs(row, below)
+        numbers = [parse_number(cell, ".") for cell in row.cells]
+        numbers = [number for number in numbers if number == number]
+        if len(row.cells) > 2 and row.cells == [str(p) for p in range(len(row.cells))]:
+            return True  # as pandas names columns that have no names
+        # Years or wavelengths can be names too.
+        ascending = numbers == sorted(set(numbers))
+        if words and ascending:
+            return True
+        counting = len(numbers) > 2 and ascending and numbers[-1] - numbers[0] == len(numbers) - 1
+        if words or (counting and self._has_lone_label(row, below)):
+            raise DataError(
+                f"Row {row.number} of {label} ({row.excerpt}) could hold either names or data. "
+                "Add dataset.header=true or dataset.header=false."
+            )
+        return False
+
+    def _recurs(self, row: Row, below: list[Row]) -> bool:
+        """Whether many of the row's labels appear again in their columns, as names would not."""
+        repeats = sum(
+            label_key(cell) in map(label_key, self._cells(below, position))
+            for position, cell in enumerate(row.cells[:_SAMPLE_COLUMNS])
+        )
+        return 2 * repeats >= min(row.filled, _SAMPLE_COLUMNS)
+
+    def _has_lone_label(self, row: Row, below: list[Row]) -> bool:
+        return len(below) > 1 and any(
+            cell and not _is_value(cell) and cell not in self._cells(below, position)
+            for position, cell in enumerate(row.cells)
+        )
+
+    def is_units(self, row: Row) -> bool:
+        words, values = self._votes(row)
+        if values or not words:
+            return False
+        # Words in every number column can also be a row of data with its own missing marker.
+        value_columns = set(self.value_columns)
+        labels = [
+            (position, cell)
+            for position, cell in enumerate(row.cells)
+            if position not in value_columns and not means_no_value(cell)
+        ]
+        below = self.rows[self.rows.index(row) + 1 :]
+        if any(cell in self._cells(below, position) for position, cell in labels):
+            return False
+        return not labels or words > 1

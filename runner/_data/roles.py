@@ -1,0 +1,73 @@
+"""Which column is the target, which divides the Splits, and which the user set apart."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from runner._data.options import DatasetOptions, SplitOptions
+from runner._data.readers.source import Source
+from runner._data.wording import quote
+from runner._errors import DataError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Column positions."""
+
+    target: int
+    split: int | None
+    dropped: frozenset[int]
+    kept: frozenset[int]
+    categorical: frozenset[int]
+    inputs: tuple[int, ...]  # the columns that may become features
+
+
+def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -> Roles:
+    if options.target is None:
+        example = source.header[-1] or len(source.header) - 1
+        raise DataError(
+            f"Name the column of {source.label} to predict with dataset.target, as in "
+            f'"dataset.target={example}". {source.list_columns()}'
+        )
+    target = source.find(options.target, "dataset.target")
+    divider = _split_column(source, split)
+    dropped, kept, categorical = (
+        frozenset(source.find(column, f"dataset.{key}") for column in getattr(options, key))
+        for key in ("drop", "keep", "categorical")
+    )
+    dividers = set() if divider is None else {divider}
+    for first, second, shared in (
+        ("dataset.target", "dataset.drop", {target} & dropped),
+        ("dataset.target", "dataset.keep", {target} & kept),
+        ("dataset.target", "split.column", {target} & dividers),
+        ("dataset.drop", "dataset.keep", dropped & kept),
+        ("dataset.drop", "dataset.categorical", dropped & categorical),
+        ("split.column", "dataset.keep", dividers & kept),
+        ("split.column", "dataset.categorical", dividers & categorical),
+    ):
+        if shared:
+            name = quote(source.names[min(shared)])
+            raise DataError(f"{first} and {second} both name {name}. Remove it from one of them.")
+    apart = {target} | dividers | dropped
+    inputs = tuple(position for position in range(len(source.names)) if position not in apart)
+    _refuse_duplicates(source, [target, *inputs])
+    return Roles(target, divider, dropped, kept, categorical, inputs)
+
+
+def _split_column(source: Source, split: SplitOptions) -> int | None:
+    if split.scheme not in ("group", "time"):
+        return None
+    if split.column is None:
+        raise DataError(
+            f"split={split.scheme} needs split.column, the column of {source.label} that holds "
+            f"each row's {split.scheme}. {source.list_columns()}"
+        )
+    return source.find(split.column, "split.column")
+
+
+def _refuse_duplicates(source: Source, used: list[int]) -> None:
+    positions = defaultdict(list)
+    for position in sorted(used):
+        positions[source.names[position]].append(position)
+    for same in positions.values():
+        if len(same) > 1:
+            raise source.duplicate_error(same)

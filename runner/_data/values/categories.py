@@ -1,0 +1,111 @@
+"""Labels to codes, with the spellings of one label merged."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from runner._data.values.column import RawColumn
+from runner._data.values.text import (
+    USUAL_MARKERS,
+    label_key,
+    natural_order,
+    without_zero_decimals,
+)
+from runner._data.wording import abridge, count, quote
+
+
+@dataclass(frozen=True)
+class Categories:
+    labels: tuple[str, ...]
+    codes: np.ndarray  # float64; NaN is missing
+    warnings: tuple[str, ...]
+
+
+def missing_labels(column: RawColumn) -> np.ndarray:
+    """Which distinct cells are missing, if this is a column of labels."""
+    markers = column.options.missing
+    return column.marked(USUAL_MARKERS if markers is None else markers)
+
+
+def wordlike_markers(column: RawColumn) -> list[str]:
+    """The cells, such as NA, that are read as missing by default but could be real labels."""
+    if column.options.missing is not None:
+        return []
+    return sorted(set(column.cells.texts).intersection(USUAL_MARKERS) - {"?"})
+
+
+def read_categories(column: RawColumn) -> Categories:
+    cells = column.cells
+    present = np.flatnonzero(~missing_labels(column))
+    keys = [label_key(cells.texts[index]) for index in present]
+    spellings: dict[str, Counter[str]] = {key: Counter() for key in keys}
+    for key, index in zip(keys, present, strict=True):
+        spellings[key][without_zero_decimals(cells.texts[index])] += int(cells.counts[index])
+    labels = {key: _commonest(counts) for key, counts in spellings.items()}
+    ordered = sorted(labels, key=lambda key: natural_order(labels[key]))
+    code_of = {key: code for code, key in enumerate(ordered)}
+    codes = np.full(len(cells.texts), np.nan)
+    codes[present] = [code_of[key] for key in keys]
+    merged = {
+        text: labels[key] for key in ordered for text in spellings[key] if text != labels[key]
+    }
+    names = tuple(labels[key] for key in ordered)
+    warnings = (*merge_warning(column, merged), *_case_warning(column, names))
+    return Categories(names, codes[cells.codes], warnings)
+
+
+def match_categories(
+    column: RawColumn, labels: tuple[str, ...]
+) -> tuple[np.ndarray, Counter[str], dict[str, str]]:
+    """Codes under known labels, with -1 for unseen ones; their counts; and the respellings."""
+    cells, code_of = column.cells, code_table(labels)
+    codes = np.full(len(cells.texts), np.nan)
+    unseen: Counter[str] = Counter()
+    merged = {}
+    for index in np.flatnonzero(~missing_labels(column)):
+        text = cells.texts[index]
+        codes[index] = code = find_label(text, code_of)
+        if code < 0:
+            unseen[text] += int(cells.counts[index])
+        elif without_zero_decimals(text) != labels[code]:
+            merged[text] = labels[code]
+    return codes[cells.codes], unseen, merged
+
+
+def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[str]:
+    if not merged:
+        return []
+    pairs = abridge((f"{quote(text)} as {quote(label)}" for text, label in merged.items()), 3)
+    return [
+        f"In column {column.title}, read {pairs}, since only case, spacing or a trailing dot "
+        "differs; rename them in the data if they mean different things."
+    ]
+
+
+@lru_cache(maxsize=256)
+def code_table(labels: tuple[str, ...]) -> dict[str, int]:
+    return {label_key(label): code for code, label in enumerate(labels)}
+
+
+def find_label(text: str, code_of: dict[str, int]) -> int:
+    """The code of a label under any of its spellings, or -1."""
+    key = label_key(text)
+    return code_of.get(key, code_of.get(key.swapcase(), -1))
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    return min(spellings, key=lambda text: (-spellings[text], len(text), text))
+
+
+def _case_warning(column: RawColumn, labels: tuple[str, ...]) -> list[str]:
+    letters = {label for label in labels if len(label) == 1}
+    twins = sorted(letter for letter in letters if letter.isupper() and letter.lower() in letters)
+    if not twins:
+        return []
+    return [
+        f"Column {column.title} has {count(len(twins), 'letter')} in both cases, such as "
+        f"'{twins[0]}' and '{twins[0].lower()}', kept apart; respell them in the data if they "
+        "mean the same."
+    ]

@@ -1,0 +1,169 @@
+"""Numbers as people write them: decimal commas, thousands marks, units, accountants' signs."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+
+from runner._data.options import DatasetOptions
+from runner._data.schema import InputColumn
+from runner._data.values.column import RawColumn
+from runner._data.values.text import numeric_markers
+from runner._data.wording import quote
+from runner._errors import DataError
+
+OTHER_MARK = {".": ",", ",": "."}
+
+_PLAIN_SIGNS = str.maketrans("０１２３４５６７８９．，－＋−–’", "0123456789.,-+--'")
+_UNSIGNED = {
+    ".": re.compile(
+        r"(?:(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:[ ']\d{3})+)|\d+)(?:\.\d*)?|\.\d+)"
+        r"(?:[eE][-+]?\d+)?|(?i:inf|infinity)"
+    ),
+    ",": re.compile(
+        r"(?:(?:[1-9]\d{0,2}(?:[. ']\d{3})+|\d+)(?:,\d*)?|,\d+)"
+        r"(?:[eE][-+]?\d+)?|(?i:inf|infinity)"
+    ),
+}
+_CURRENCY_FIRST = re.compile(r"([-(]?)([A-Z]{0,2}[$€£¥￥₹₩₽]|(?:USD|EUR|GBP|CHF|CNY) ) ?(.+)")
+_UNIT_LAST = re.compile(r"([-+(]?[\d.,' ]*\d\)?) ?((?:[^\W\d]|[%‰°℃℉$€£¥㎡])[^\d\s]{0,11})")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as numbers, with the way in which they were written."""
+
+    values: np.ndarray
+    decimal: str = "."
+    grouped: bool = False
+    unit: str = ""
+
+
+def stated_decimal(options: DatasetOptions) -> str | None:
+    return options.decimal or OTHER_MARK.get(options.thousands or "")
+
+
+def parse_number(text: str, decimal: str) -> float:
+    """The number that a text spells with the given decimal mark, or NaN."""
+    if not text.isascii():
+        text = text.translate(_PLAIN_SIGNS)
+    sign = 1.0
+    if text.startswith(("-", "+")):
+        sign, text = (-1.0 if text[0] == "-" else 1.0), text[1:]
+    elif text.startswith("(") and text.endswith(")"):
+        sign, text = -1.0, text[1:-1]
+    elif text.endswith("-"):
+        sign, text = -1.0, text[:-1]
+    if not _UNSIGNED[decimal].fullmatch(text):
+        return np.nan
+    digits = text.replace(OTHER_MARK[decimal], "").replace(" ", "").replace("'", "")
+    return sign * float(digits.replace(",", "."))
+
+
+def fitting_decimals(text: str) -> str:
+    """The decimal marks under which a text is a number: '', '.', ',' or both."""
+    return "".join(mark for mark in ".," if (number := parse_number(text, mark)) == number)
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """'12 kg' as ('12', 'kg') and '-$5' as ('-5', '$'). Other texts have no unit."""
+    if currency := _CURRENCY_FIRST.fullmatch(text):
+        return currency[1] + currency[3], currency[2].strip()
+    if measure := _UNIT_LAST.fullmatch(text.replace("−", "-")):
+        return measure[1], measure[2]
+    return text, ""
+
+
+def bare_texts(column: RawColumn, unit: str = "") -> list[str]:
+    """The distinct cells without the unit, and without a thousands mark other than . or ,"""
+    texts = column.cells.texts
+    if unit:
+        pairs = zip(texts, map(split_unit, texts), strict=True)
+        texts = [amount if found == unit else text for text, (amount, found) in pairs]
+    thousands = column.options.thousands
+    if thousands and thousands not in OTHER_MARK:
+        texts = [text.replace(thousands, "") for text in texts]
+    return texts
+
+
+def read_numbers(column: RawColumn, unit: str = "", known: InputColumn | None = None) -> Numbers:
+    """Read every cell as a number or as missing. `known` is how training saw the column."""
+    if column.values.dtype.kind == "m":
+        numbers = Numbers(column.values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
+    elif column.holds_numbers:
+        values = column.values.to_numpy(np.float64, na_value=np.nan)
+        numbers = Numbers(values, column.file_decimal or ".")
+    else:
+        numbers = _read_cells(column, unit, known)
+    return replace(numbers, values=_finite_or_missing(column, numbers.values))
+
+
+def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
+    markers = column.options.missing or ()
+    if sentinels := numeric_markers(markers):
+        values = np.where(np.isin(values, sentinels), np.nan, values)
+    infinite = np.isinf(values)
+    if not infinite.any():
+        return values
+    if any("inf" in marker.casefold() for marker in markers):
+        return np.where(infinite, np.nan, values)
+    row = int(infinite.argmax())
+    raise DataError(
+        f"{column.cite(row)}, and a model cannot use an infinite value. Correct the cell, or "
+        f"add {column.missing_setting(row)} to read it as missing."
+    )
+
+
+def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numbers:
+    cells, texts = column.cells, bare_texts(column, unit)
+    stored = np.array([isinstance(cell, Real | Decimal) for cell in cells.originals], dtype=bool)
+    written = column.filled & ~stored
+    readings = {mark: np.full(len(texts), np.nan) for mark in ".,"}
+    for index in np.flatnonzero(column.filled):
+        for mark, reading in readings.items():
+            cell = cells.originals[index]
+            reading[index] = parse_number(texts[index], mark) if written[index] else cell
+    decimal = _choose_decimal(column, readings, known)
+    if (stray := column.filled & np.isnan(readings[decimal])).any():
+        raise _stray_cell(column, cells.first_row(stray), trained=known is not None)
+    grouped = any(OTHER_MARK[decimal] in texts[index] for index in np.flatnonzero(written))
+    return Numbers(readings[decimal][cells.codes], decimal, grouped, unit)
+
+
+def _choose_decimal(
+    column: RawColumn, readings: dict[str, np.ndarray], known: InputColumn | None
+) -> str:
+    if stated := stated_decimal(column.options):
+        return stated
+    read = {mark: column.cells.counts[~np.isnan(readings[mark])].sum() for mark in readings}
+    if read["."] != read[","]:
+        return "." if read["."] > read[","] else ","
+    usual = column.file_decimal or (known.decimal if known else ".")
+    if known and known.grouped and known.decimal == usual:
+        return usual
+    # Cells like 1,234 fit both marks. Taking the file's usual mark as decimal is safe;
+    # taking the other for a thousands mark would be a guess.
+    guessed = abs(readings[usual]) > abs(readings[OTHER_MARK[usual]])
+    if guessed.any():
+        mark = OTHER_MARK[usual]
+        raise DataError(
+            f"{column.cite(column.cells.first_row(guessed))}, where '{mark}' could mark either "
+            f"thousands or decimals. Add \"dataset.thousands='{mark}'\" or "
+            f"\"dataset.decimal='{mark}'\"."
+        )
+    return usual
+
+
+def _stray_cell(column: RawColumn, row: int, trained: bool) -> DataError:
+    text = column.cells.texts[column.cells.codes[row]]
+    problem = "which is not a number"
+    if marks := fitting_decimals(text):
+        problem = f"whose decimal mark {quote(marks[0])} is not the column's"
+    elif fitting_decimals(split_unit(text)[0]):
+        problem = "whose unit is not that of the other cells"
+    remedy = f"Correct the cell, or add {column.missing_setting(row)} to read it as missing"
+    if not trained:
+        remedy += f" or {column.setting('categorical')} to read the column as categories"
+    return DataError(f"{column.cite(row)}, {problem}. {remedy}.")

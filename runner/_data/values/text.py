@@ -1,0 +1,75 @@
+"""Rules for a single name, label or missing marker."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+# Missing in any column, unless dataset.missing says otherwise.
+USUAL_MARKERS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+# Missing among numbers and dates, in any letter case, where they cannot be anything else.
+_NO_VALUE = {marker.casefold() for marker in USUAL_MARKERS} | {
+    *("", "none", "nat", "n.a.", "\\n", ".", "-", "--", "–", "—")
+}
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\x1a"))
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
+_DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def to_text(cell: object) -> str:
+    """A cell of any type as a text file would hold it."""
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 1e16:
+        return str(int(cell))
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    return "" if cell is None else str(cell)
+
+
+def clean(text: str) -> str:
+    """Without the differences that nobody can see: spacing, and how accents are composed."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    return clean(unicodedata.normalize("NFKC", text)).casefold()
+
+
+def means_no_value(text: str) -> bool:
+    return text.casefold() in _NO_VALUE
+
+
+def without_zero_decimals(label: str) -> str:
+    whole = _WHOLE_WITH_POINT.fullmatch(label)
+    return whole[1] if whole else label
+
+
+def label_key(label: str) -> str:
+    """Equal for labels that differ only in letter case, spacing, width or a trailing dot."""
+    key = unicodedata.normalize("NFKC", label)
+    key = without_zero_decimals(key.removesuffix(".").strip() or key)
+    if not any(map(str.isdigit, key)):  # "1 2" is not "12"
+        key = key.replace(" ", "")
+    # Codes of one letter often use both cases for different things.
+    return key if len(key) == 1 else key.casefold()
+
+
+def natural_order(label: str) -> tuple[float, list[str | int], str]:
+    """A sort key that puts numbers first, by value, and 'item 2' before 'item 10'."""
+    key = label_key(label)
+    pieces = re.split(r"(\d{1,18})", key.casefold())
+    return (
+        float(key) if _DECIMAL.fullmatch(key) else np.inf,
+        [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)],
+        key,
+    )
+
+
+def numeric_markers(markers: Iterable[str] | None) -> list[float]:
+    pointed = (marker.strip().replace(",", ".") for marker in markers or ())
+    return [float(marker) for marker in pointed if re.fullmatch(r"[-+]?\d*\.?\d+(e.?\d+)?", marker)]
