@@ -1,0 +1,2 @@
+# Diabetes progression: 442 rows, regression.
+builtin: diabetes

@@ -1,0 +1,2 @@
+# Italian wines: 178 rows, 3 classes.
+builtin: wine

@@ -1,0 +1,4 @@
+# A Dask cluster: engine.address, or one started here.
+kind: dask
+workers: null
+address: null

@@ -1,0 +1,3 @@
+# Threads on this machine.
+kind: local
+workers: null

@@ -1,0 +1,5 @@
+# Train on the past, in the order of split.column.
+scheme: time
+column: null
+repeats: 5
+test_size: 0.35

@@ -1,0 +1,5 @@
+# Log to MLflow.
+kind: mlflow
+uri: null
+experiment: tabular-runner
+register: null

@@ -1,0 +1,2 @@
+# Write the Run folder only.
+kind: none

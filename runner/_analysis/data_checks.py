@@ -1,0 +1,96 @@
+"""Signs in the data that a score should not be taken at face value."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from runner._data.dataset import Dataset
+from runner._data.splits import Split
+
+Check = tuple[str, str]  # a stable code, and a sentence with its remedy
+
+_IMBALANCE = 3  # largest class over smallest
+_GIVEAWAY = 0.93  # the best single column of iris, an easy but honest data set, reaches 0.90
+_GIVEAWAY_ROWS = 20_000
+_DUPLICATE_SHARE = 0.03
+_DUPLICATE_SPLITS = 20
+
+
+def data_checks(dataset: Dataset, splits: Sequence[Split], metric: str) -> Iterator[Check]:
+    yield from _imbalance(dataset, metric)
+    yield from _giveaways(dataset)
+    yield from _duplicates(dataset, splits)
+
+
+def _imbalance(dataset: Dataset, metric: str) -> Iterator[Check]:
+    if metric != "accuracy":
+        return
+    counts = np.bincount(dataset.target)
+    smallest = np.where(counts > 0, counts, counts.max()).argmin()
+    if counts.max() >= _IMBALANCE * counts[smallest]:
+        classes, shares = dataset.schema.classes, counts / counts.sum()
+        yield (
+            "imbalance",
+            f"The classes are imbalanced ('{classes[counts.argmax()]}' is {shares.max():.0%} of "
+            f"the rows, '{classes[smallest]}' {shares[smallest]:.1%}), so accuracy can hide a "
+            "model that misses the rare one; try metric=balanced_accuracy.",
+        )
+
+
+def _giveaways(dataset: Dataset) -> Iterator[Check]:
+    """Sorted by a column that gives the target away, neighbouring rows share their target."""
+    rows = np.random.default_rng(0).permutation(len(dataset.target))[:_GIVEAWAY_ROWS]
+    target = dataset.target[rows]
+    if dataset.schema.classes:
+        shares = np.bincount(target) / len(target)
+        by_chance, unavoidable = len(target) * (1 - shares @ shares), np.count_nonzero(shares) - 1
+    else:
+        target = pd.Series(target).rank().to_numpy()  # so that an outlier cannot decide
+        by_chance, unavoidable = 2 * len(target) * target.var(), 0
+    if len(target) < 30 or by_chance - unavoidable < 15:
+        return
+    sample = dataset.features[rows]
+    columns = []
+    for position, feature in enumerate(dataset.schema.features):
+        steps = np.diff(target[np.argsort(sample[:, position], kind="stable")])
+        changes = np.count_nonzero(steps) if dataset.schema.classes else steps @ steps
+        if changes - unavoidable <= (1 - _GIVEAWAY) * (by_chance - unavoidable):
+            columns.append(feature.column)
+    for column in list(dict.fromkeys(columns))[:5]:
+        yield (
+            "leak",
+            f"The column '{column}' alone nearly gives the target away; if it is not known before "
+            f"the outcome it is a leak, so leave it out with 'dataset.drop=[{column}]'.",
+        )
+
+
+def _duplicates(dataset: Dataset, splits: Sequence[Split]) -> Iterator[Check]:
+    splits = splits[:_DUPLICATE_SPLITS]
+    share = _repeated_share(dataset, splits, shuffled=False)
+    # Few distinct values repeat by chance. Shuffling each column on its own measures how often.
+    if (
+        share < _DUPLICATE_SHARE
+        or share - _repeated_share(dataset, splits, True) < _DUPLICATE_SHARE
+    ):
+        return
+    yield (
+        "duplicates",
+        f"{share:.0%} of the test rows have a duplicate among the training rows, which flatters "
+        "the scores if they are the same record; remove the copies, or use split=group.",
+    )
+
+
+def _repeated_share(dataset: Dataset, splits: Sequence[Split], shuffled: bool) -> float:
+    random = np.random.default_rng(0)
+    hashes = pd.util.hash_array(dataset.target)
+    for column in dataset.features.T:
+        values = random.permutation(column) if shuffled else np.ascontiguousarray(column)
+        hashes = hashes * np.uint64(1_000_003) ^ pd.util.hash_array(values)
+    codes, distinct = pd.factorize(hashes)
+    shares = []
+    for split in splits:
+        trained = np.zeros(len(distinct), dtype=bool)
+        trained[codes[split.train]] = True
+        shares.append(trained[codes[split.test]].mean())
+    return float(np.mean(shares))

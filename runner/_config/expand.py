@@ -1,0 +1,210 @@
+"""From a Request to an Experiment: the whole grid, expanded and validated."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from runner._config.experiment import Candidate, Engine, Experiment, ProblemOptions, Tracking
+from runner._config.interpolation import resolve, secrets_in
+from runner._config.keys import (
+    GROUPS,
+    KEYS,
+    MOST_CANDIDATES,
+    MOST_SPLITS,
+    PROBLEM_KEYS,
+    RUN_KEYS,
+    short_name,
+)
+from runner._config.options import Option, load_option
+from runner._config.request import Request
+from runner._config.stored import stored_config
+from runner._config.unknown import refuse_unknown_keys
+from runner._data.options import DatasetOptions, SplitOptions
+from runner._errors import ConfigError
+from runner._keys import Key, spell
+from runner._secrets import passwords_in, scrub
+
+Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to store for secrets
+
+
+def expand(request: Request) -> Experiment:
+    options = {
+        group: [load_option(request.groups, group, choice) for choice in request.choices(group)]
+        for group in GROUPS
+    }
+    refuse_unknown_keys(request, options)
+    config = stored_config(request, options)
+    secrets = secrets_in(config)
+    try:
+        return _Grid(request, options).experiment(config, secrets)
+    except ConfigError as error:
+        raise ConfigError(scrub(str(error), secrets)) from None
+
+
+class _Grid:
+    def __init__(self, request: Request, options: Mapping[str, Sequence[Option]]) -> None:
+        self.request, self.options = request, options
+        # What a ${...} may refer to: every key, at its first value.
+        self.context = {key: value for key, value in request.defaults.items() if key in KEYS}
+        for group in GROUPS:
+            self.context.update(options[group][0].values)
+        self.context.update({k: v[0] for k, v in request.asked.items() if k not in GROUPS})
+
+    def experiment(self, config: str, secrets: Mapping[str, str]) -> Experiment:
+        self._refuse_oversize()
+        run, written = self._run_values()
+        candidates = self._candidates()
+        warnings = list(self.request.warnings)
+        if "standardize" in self.request.asked and not any(
+            candidate.model.scale_matters for candidate in candidates
+        ):
+            warnings.append("standardize changes nothing here: trees use only the order of values.")
+        engine = Engine(**_section(run, "engine"))
+        if engine.address and engine.workers:
+            raise ConfigError(
+                f"engine.workers={engine.workers} cannot size the running cluster at "
+                "engine.address. Leave one of the two out."
+            )
+        tracking = _tracking(run, written)
+        save_model = run["save_model"] or "none"
+        save_model = "none" if save_model.lower() in ("none", "false") else save_model
+        if tracking and tracking.register and save_model == "none":
+            raise ConfigError("tracking.register needs a saved model. Leave out save_model=none.")
+        return Experiment(
+            problems=self._problems(),
+            candidates=candidates,
+            metric=run["metric"],
+            margin=run["margin"],
+            save_model=save_model,
+            output_dir=Path(run["output_dir"]).expanduser().absolute(),
+            cache=run["cache"],
+            engine=engine,
+            tracking=tracking,
+            config=config,
+            secrets={**secrets, **passwords_in((tracking and tracking.uri) or "")},
+            warnings=tuple(warnings),
+        )
+
+    def _axes(self, keys: Mapping[str, Key]) -> dict[str, list[Any]]:
+        return {key: values for key, values in self.request.asked.items() if key in keys}
+
+    def _points(self, options: Sequence[Option], more: Sequence[str] = ()) -> Iterator[Point]:
+        """Each grid point of these options, over the axes that they have."""
+        keys = {key: KEYS[key] for key in more}
+        base: dict[str, Any] = {}
+        for option in options:
+            keys.update(option.keys)
+            base.update(option.values)
+        base = {**{k: v for k, v in self.request.defaults.items() if k in keys}, **base}
+        axes = self._axes(keys)
+        for chosen in itertools.product(*axes.values()):
+            point, written = {**base, **dict(zip(axes, chosen, strict=True))}, {}
+            if "${" in spell(point):
+                resolved, written = resolve({**self.context, **point})
+                point = {key: resolved[key] for key in point}
+            for key in point.keys() & keys.keys():
+                point[key] = keys[key].check(short_name(key), point[key])
+            yield point, {key: text for key, text in written.items() if key in point}
+
+    def _refuse_oversize(self) -> None:
+        def count(group: str) -> int:
+            sizes = (map(len, self._axes(option.keys).values()) for option in self.options[group])
+            return sum(map(math.prod, sizes))
+
+        seeds = len(self.request.asked.get("seed", [0]))
+        total = count("model") * count("dataset") * count("split") * seeds
+        if total > MOST_CANDIDATES:
+            raise ConfigError(
+                f"This sweep has {total:,} Candidates, and the limit is {MOST_CANDIDATES:,}. "
+                "Sweep a coarser grid first, then a finer one near its best."
+            )
+
+    def _run_values(self) -> Point:
+        for key, values in self.request.asked.items():
+            if len(values) > 1 and (key in RUN_KEYS or key in ("engine", "tracking")):
+                raise ConfigError(
+                    f"{key}={','.join(map(spell, values))} cannot be swept: it holds for the "
+                    "whole Run. Give one value."
+                )
+        options = [self.options["engine"][0], self.options["tracking"][0]]
+        return next(self._points(options, [key for key in RUN_KEYS if "." not in key]))
+
+    def _candidates(self) -> tuple[Candidate, ...]:
+        candidates: dict[str, Candidate] = {}
+        used: set[str] = set()
+        unused: dict[str, str] = {}
+        for option in self.options["model"]:
+            model = option.model
+            assert model is not None
+            for point, written in self._points([option]):
+                given = _section({k: v for k, v in point.items() if k in option.keys}, "model")
+                settings = model.resolve(given)
+                used.update(settings)
+                for key in given.keys() - settings.keys():
+                    if given[key] is not None:
+                        why = model.why_unused(key, settings)
+                        unused[key] = f"{key}={spell(given[key])} would be ignored: {why}"
+                standardize = point["standardize"] and model.scale_matters
+                candidate = Candidate(model, settings, standardize, _section(written, "model"))
+                candidates.setdefault(repr((model, settings, standardize)), candidate)
+        for key in unused.keys() - used:
+            raise ConfigError(unused[key])
+        return tuple(candidates.values())
+
+    def _problems(self) -> tuple[ProblemOptions, ...]:
+        swept = [k for k, values in self.request.asked.items() if len(values) > 1]
+        problems: dict[str, ProblemOptions] = {}
+        for dataset, split in itertools.product(self.options["dataset"], self.options["split"]):
+            for point, written in self._points([dataset, split], ["seed"]):
+                shown = {**point, **written, "split": split.name}
+                problem = ProblemOptions(
+                    self._dataset_options(point, written),
+                    _split_options(point),
+                    point["seed"],
+                    {k: shown[k] for k in swept if k in shown and k in (*PROBLEM_KEYS, "split")},
+                    written,
+                )
+                problems.setdefault(repr((problem.dataset, problem.split, problem.seed)), problem)
+        return tuple(problems.values())
+
+    def _dataset_options(self, point: dict[str, Any], written: Mapping[str, str]) -> DatasetOptions:
+        given = {key: val for key, val in _section(point, "dataset").items() if val is not None}
+        if "path" in given:
+            if given.pop("builtin", None) and "dataset.name" not in self.request.asked:
+                given.pop("name", None)  # the name of the bundled set that the file replaces
+            given["path"] = str(Path(given["path"]).expanduser())
+            stem = Path(written.get("dataset.path", given["path"])).name
+            given.setdefault("name", stem if "${" in stem else stem.partition(".")[0] or stem)
+        given["name"] = written.get("dataset.name") or given.get("name") or given.get("builtin")
+        return DatasetOptions(**{**given, "name": given["name"] or "data"})
+
+
+def _tracking(run: Mapping[str, Any], written: Mapping[str, str]) -> Tracking | None:
+    if run["tracking.kind"] == "none":
+        return None
+    uri = run["tracking.uri"] or os.environ.get("MLFLOW_TRACKING_URI") or None
+    named = (run["tracking.experiment"], run["tracking.register"])
+    return Tracking(uri, *named, _section(written, "tracking"))
+
+
+def _split_options(point: Mapping[str, Any]) -> SplitOptions:
+    given = _section(point, "split")
+    for key, example in (("column", "COLUMN"), ("test_path", "FILE")):
+        if given.get(key, example) is None:
+            raise ConfigError(f"split={given['scheme']} needs split.{key}={example}.")
+    if given.get("folds", 1) * given.get("repeats", 1) > MOST_SPLITS:
+        raise ConfigError(
+            f"split.folds={given['folds']} with split.repeats={given['repeats']} makes more than "
+            f"{MOST_SPLITS:,} splits. Lower one of them."
+        )
+    if "test_path" in given:
+        given["test_path"] = str(Path(given["test_path"]).expanduser())
+    return SplitOptions(**given)
+
+
+def _section(values: Mapping[str, Any], group: str) -> dict[str, Any]:
+    prefix = f"{group}."
+    return {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix)}

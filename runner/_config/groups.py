@@ -1,0 +1,118 @@
+"""The options of each config group, as flat `group.key` mappings."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from runner._config.hydra_api import Composer
+from runner._config.keys import GROUPS, IDENTITY, full_name
+from runner._errors import ConfigError, did_you_mean
+from runner._keys import spell
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries conf/ inside the package; a checkout has it beside the package.
+SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+OWN_MODELS = ("logreg", "tree", "forest")
+
+
+class Groups:
+    """The shipped options, and the user's own, which win."""
+
+    def __init__(self, config_dir: str | Path | None = None) -> None:
+        self.folders = [SHIPPED]
+        if config_dir is not None:
+            folder = Path(config_dir).expanduser()
+            if not folder.is_dir():
+                raise ConfigError(f"--config-dir {config_dir}: there is no such folder.")
+            self.folders.insert(0, folder.resolve())
+        self.composer = Composer(self.folders)
+
+    def options(self, group: str) -> list[str]:
+        return self.composer.options(group)
+
+    def description(self, group: str, name: str) -> str:
+        """The first comment of an option's file."""
+        files = (folder / group / f"{name}.yaml" for folder in self.folders)
+        lines = next(file for file in files if file.is_file()).read_text("utf-8").splitlines()
+        comments = (line[1:].strip() for line in lines if line.startswith("#"))
+        return next((comment for comment in comments if not comment.startswith("@")), "")
+
+    def require(self, group: str, name: Any) -> None:
+        options = self.options(group)
+        if name in options:
+            return
+        hint = did_you_mean(spell(name), options)
+        if Path("conf", group, f"{name}.yaml").is_file():
+            hint = f" To use your conf/{group}/{name}.yaml, add --config-dir conf."
+        others = "a file's path or " if group == "dataset" else ""
+        raise ConfigError(
+            f"{group}={spell(name)} is not valid: {group} must be {others}one of "
+            f"{', '.join(options)}.{hint}"
+        )
+
+    def load(self, group: str, choice: Any) -> dict[str, Any]:
+        """An option's values, over the shipped defaults of its kind."""
+        if isinstance(choice, dict):
+            values = flatten({group: choice})
+        elif group == "dataset" and choice not in self.options(group) and _is_path(choice):
+            values = {"dataset.path": choice}
+        else:
+            name = "none" if group == "tracking" and choice in (None, "None") else choice
+            self.require(group, name)
+            values = self._from_file(group, name)
+        if group == "dataset":
+            return values
+        if "model.standardize" in values:
+            values["standardize"] = values.pop("model.standardize")
+        kind = values.get(f"{group}.{IDENTITY[group][0]}")
+        return {**shipped_defaults(group, spell(kind)), **values} if kind else values
+
+    def _from_file(self, group: str, name: str) -> dict[str, Any]:
+        content = self.composer.option(group, name)
+        values = {full_name(key): value for key, value in flatten(content).items()}
+        if group == "model":  # `model: logreg` is the Hydra habit for saying which model this is
+            said = values.pop("model", None) or values.pop("model.model", None)
+            values.update({"model.kind": said} if said in OWN_MODELS else {})
+        if not any(f"{group}.{key}" in values for key in IDENTITY[group]):
+            identity = f"{group}.{IDENTITY[group][-1 if group == 'dataset' else 0]}"
+            if identity not in shipped_defaults(group, name):
+                needed = " or ".join(f"`{key}`" for key in IDENTITY[group])
+                raise ConfigError(f"{group}/{name}.yaml does not say what it is. Add {needed}.")
+            values[identity] = name
+        if group in ("dataset", "model"):
+            values.setdefault(f"{group}.name", name)
+        return values
+
+
+@cache
+def shipped_defaults(group: str, name: str) -> Mapping[str, Any]:
+    """Empty if no such option is shipped. Its keys are the ones that this kind has."""
+    composer = Composer([SHIPPED])
+    return flatten(composer.option(group, name)) if name in composer.options(group) else {}
+
+
+def is_inline(group: str, value: Any) -> bool:
+    return isinstance(value, dict) and any(key in value for key in IDENTITY[group])
+
+
+def flatten(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys. A setting whose value is a mapping, such as class_weight, stays whole."""
+    flat = {}
+    for key, value in tree.items():
+        if isinstance(value, dict) and _is_section(key):
+            flat.update(flatten({f"{key}.{inner}": item for inner, item in value.items()}))
+        else:
+            flat[key] = value
+    return flat
+
+
+def _is_section(key: str) -> bool:
+    in_hydra = key.split(".")[0] == "hydra" and not key.startswith("hydra.sweeper.params.")
+    return key in GROUPS or key == "sweep" or in_hydra
+
+
+def _is_path(choice: Any) -> bool:
+    return isinstance(choice, str) and (
+        any(sign in choice for sign in "./\\$") or (choice != "" and Path(choice).exists())
+    )

@@ -1,0 +1,168 @@
+"""The one module that imports Hydra: its value grammar and its composition of YAML files.
+
+Composition goes through Hydra's defaults-list functions and not through `hydra.compose`, which
+needs Hydra's global state (a host application owns that), searches a user's folder last, and
+cannot tell what a study set from what a group's file did.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
+from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
+from hydra._internal.defaults_list import DefaultsList, create_defaults_list
+from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import (
+    ChoiceSweep,
+    Glob,
+    IntervalSweep,
+    Override,
+    OverrideType,
+    RangeSweep,
+    ValueType,
+)
+from hydra.core.plugins import Plugins
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from runner._config.keys import GROUPS, MOST_CANDIDATES
+from runner._errors import ConfigError
+
+
+def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
+    """Every value that `key=text` asks for. `options` are what glob() chooses from."""
+    try:
+        value = OverridesParser.create().parse_override(f"key={text}")._value
+    except HydraException as error:
+        raise ConfigError(
+            f"Cannot read {key}={text}: {str(error).splitlines()[0]}. Separate values with "
+            f"""plain commas, and put a text with other signs in quotes: "{key}='...'"."""
+        ) from error
+    if isinstance(value, IntervalSweep):
+        raise ConfigError(f"{key}={text} is not a grid. List its values, or use range(A,B,STEP).")
+    if isinstance(value, RangeSweep):
+        return _range(f"{key}={text}", value)
+    if isinstance(value, Glob):
+        return value.filter(list(options))
+    items = value.list if isinstance(value, ChoiceSweep) else [value]
+    return [Override._convert_value(item) for item in items]
+
+
+def _range(typed: str, sweep: RangeSweep) -> list[Any]:
+    """In decimal arithmetic, since Hydra's own range(0.1,0.4,0.1) drifts and includes 0.4."""
+    bounds = (sweep.start, sweep.stop, sweep.step)
+    if sweep.step == 0 or not all(map(math.isfinite, bounds)):
+        raise ConfigError(f"{typed} never ends. Give finite bounds and a step other than 0.")
+    start, stop, step = (Decimal(str(bound)) for bound in bounds)
+    count = math.ceil((stop - start) / step)
+    if count > MOST_CANDIDATES:
+        raise ConfigError(
+            f"{typed} has {count:,} values, and a sweep may have {MOST_CANDIDATES:,} Candidates. "
+            "Use a larger step."
+        )
+    kind = int if all(isinstance(bound, int) for bound in bounds) else float
+    return [kind(start + index * step) for index in range(count)]
+
+
+class Composer:
+    """Reads YAML from folders; a file in an earlier folder wins."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        Plugins.instance()  # registers the reader of file:// sources
+        search_path = ConfigSearchPathImpl()
+        for folder in folders:
+            search_path.append("runner", f"file://{folder}")
+        self._files = CachingConfigRepository(ConfigRepository(search_path))
+
+    def options(self, group: str) -> list[str]:
+        return self._files.get_group_options(group, ObjectType.CONFIG)
+
+    def has(self, name: str) -> bool:
+        return self._files.config_exists(name)
+
+    def option(self, group: str, name: str) -> dict[str, Any]:
+        """The content of one group's file, with whatever it extends."""
+        with _explained(f"{group}/{name}.yaml"):
+            return self._merged(self._defaults(None, {group: name}, known=()).defaults)
+
+    def study(
+        self, name: str, choices: Mapping[str, str], experiment: str | None
+    ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """The option that each group takes, and what the primary and experiment files set.
+
+        `choices` serve for the groups that the primary file does not list.
+        """
+        with _explained(f"experiment/{experiment}.yaml" if experiment else f"{name}.yaml"):
+            known = self._defaults(name, {}, known=()).overrides.known_choices
+            wanted = {group: choice for group, choice in choices.items() if group not in known}
+            if experiment:
+                wanted["experiment"] = experiment
+            found = self._defaults(name, wanted, known=list(known))
+            own = [d for d in found.defaults if str(d.config_path).split("/")[0] not in GROUPS]
+            chosen = found.overrides.known_choices
+            return {g: chosen[g] for g in GROUPS if chosen.get(g)}, [self._merged([d]) for d in own]
+
+    def _defaults(
+        self, name: str | None, choices: Mapping[str, str], known: Sequence[str]
+    ) -> DefaultsList:
+        overrides = [
+            Override(
+                OverrideType.CHANGE if group in known else OverrideType.ADD,
+                group,
+                ValueType.ELEMENT,
+                choice,
+            )
+            for group, choice in choices.items()
+        ]
+        return create_defaults_list(self._files, name, overrides, False, False)
+
+    def _merged(self, defaults: Sequence[Any]) -> dict[str, Any]:
+        merged = OmegaConf.create()
+        for default in defaults:
+            found = self._files.load_config(default.config_path)
+            assert found is not None
+            if not OmegaConf.is_dict(found.config):
+                raise ConfigError(f"{default.config_path}.yaml must hold `key: value` lines.")
+            if default.package:
+                OmegaConf.update(merged, default.package, found.config)
+            else:
+                merged.merge_with(found.config)
+        return {str(key): value for key, value in _plain(merged).items()}
+
+
+def interpolate(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """Resolve each ${...} in a nested mapping."""
+    if not OmegaConf.has_resolver("now"):
+        setup_globals()
+    with _explained("a ${...} value"):
+        return _plain(OmegaConf.create(dict(tree)), resolve=True)
+
+
+def to_yaml(tree: Mapping[str, Any]) -> str:
+    return OmegaConf.to_yaml(OmegaConf.create(dict(tree)))
+
+
+def _plain(config: Any, resolve: bool = False) -> Any:
+    return OmegaConf.to_container(config, resolve=resolve)
+
+
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Hydra's advice on its own older versions
+            yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
+        reason = " ".join(str(error).split("\n    full_key")[0].split("Config search")[0].split())
+        if "hydra/" in reason:
+            reason += " Hydra's own groups are not used: engine=local or engine=dask runs the Jobs."
+        raise ConfigError(f"Cannot read {what}: {reason}") from error

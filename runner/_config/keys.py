@@ -1,0 +1,155 @@
+"""Every config key but the models' own settings. The defaults are in `conf/`."""
+
+from typing import Any
+
+from runner._analysis.metrics import METRICS
+from runner._data.options import BUILT_IN_DATASETS
+from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
+
+GROUPS = ("dataset", "model", "split", "engine", "tracking")
+MOST_CANDIDATES = 10_000
+MOST_SPLITS = 10_000
+
+
+def _as_column(value: Any) -> str | int:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return value
+    require(not isinstance(value, bool))  # YAML reads an unquoted `no` or `on` as a boolean
+    return as_text(value)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _column(help: str) -> Key:
+    expects = "a name (in quotes, in YAML) or a position from 0"
+    return Key(help, expects, _as_column, nullable=True, shape="text")
+
+
+def _columns(help: str) -> Key:
+    return Key(
+        help,
+        "a list of names (in quotes, in YAML) or of positions from 0",
+        lambda value: tuple(map(_as_column, _as_list(value))),
+        nullable=True,
+        shape="list",
+    )
+
+
+def _mark(help: str) -> Key:
+    return text(help, nullable=True, shape="verbatim")
+
+
+def _markers(value: Any) -> tuple[str, ...]:
+    return tuple(item if item == "" else as_text(item) for item in _as_list(value))
+
+
+# Sweeping one of these makes several Problems.
+PROBLEM_KEYS = {
+    "dataset.path": text("the file; the same as dataset=FILE", nullable=True),
+    "dataset.builtin": one_of("a bundled data set", *BUILT_IN_DATASETS),
+    "dataset.name": text("what tables call the data set", nullable=True),
+    "dataset.target": _column("the column to predict"),
+    "dataset.drop": _columns("columns to leave out"),
+    "dataset.keep": _columns("columns to use although they look like identifiers"),
+    "dataset.categorical": _columns("columns of numbers that are categories"),
+    "dataset.task": one_of(
+        "classification or regression", "classification", "regression", nullable=True
+    ),
+    "dataset.positive": text("the positive one of two classes", nullable=True),
+    "dataset.header": flag("whether a row names the columns", nullable=True),
+    "dataset.skip_rows": whole("lines above the table", 0, nullable=True),
+    "dataset.sep": _mark("the separator"),
+    "dataset.decimal": _mark("the decimal mark"),
+    "dataset.thousands": _mark("the mark between thousands"),
+    "dataset.encoding": text("the text encoding, if not UTF-8", nullable=True),
+    "dataset.missing": Key(
+        "values that mean missing", "a list of values", _markers, nullable=True, shape="list"
+    ),
+    "dataset.dayfirst": flag("whether 01/02/2024 is in February", nullable=True),
+    "dataset.sheet": _column("the sheet of a workbook"),
+    "split.scheme": one_of("how rows are split", "random", "kfold", "group", "time", "holdout"),
+    "split.repeats": whole("how many times to split", 1, MOST_SPLITS),
+    "split.test_size": number(
+        "share of the rows to test on", "a share between 0 and 1", lambda share: 0 < share < 1
+    ),
+    "split.stratify": flag("keep the classes' shares in each part"),
+    "split.folds": whole("folds of kfold", 2, MOST_SPLITS),
+    "split.column": _column("the column of groups or of times"),
+    "split.test_path": text("the file to test on", nullable=True),
+    "seed": whole("decides the splits and every random fit", 0, 2**32 - 1),
+}
+
+STANDARDIZE = flag("scale columns by the training rows' mean and deviation")
+
+# These hold for a whole Run and cannot be swept.
+RUN_KEYS = {
+    "metric": one_of("the metric that ranks: accuracy or rmse if null", *METRICS, nullable=True),
+    "margin": number(
+        "how far from the best a recommendation may be", "a number of at least 0", lambda v: v >= 0
+    ),
+    "save_model": text("recommended, best, none, or a Candidate's name", nullable=True),
+    "output_dir": text("where Runs, the cache and the MLflow store go", shape="verbatim"),
+    "cache": flag("reuse and store Results"),
+    "engine.kind": one_of("where Jobs run", "local", "dask"),
+    "engine.workers": whole("threads, or local Dask workers; null is all cores", 1, nullable=True),
+    "engine.address": text("a running Dask scheduler", nullable=True, shape="verbatim"),
+    "tracking.kind": one_of("where a Run is logged", "mlflow", "none"),
+    "tracking.uri": text("an MLflow server or store", nullable=True, shape="verbatim"),
+    "tracking.experiment": text("the MLflow experiment's name", shape="verbatim"),
+    "tracking.register": text("register the model under a name", nullable=True, shape="verbatim"),
+}
+
+KEYS = {**PROBLEM_KEYS, "standardize": STANDARDIZE, **RUN_KEYS}
+
+# The keys that say what a group's option is, as opposed to how it is set.
+IDENTITY = {
+    "dataset": ("path", "builtin"),
+    "model": ("kind", "classifier", "regressor", "_target_"),
+    "split": ("scheme",),
+    "engine": ("kind",),
+    "tracking": ("kind",),
+}
+
+# What people bring from scikit-learn and Hydra, and our word for it.
+OTHER_WORDS = {
+    "max_depth": "depth",
+    "learning_rate": "alpha",
+    "lr": "alpha",
+    "eta0": "alpha",
+    "lambda": "C",
+    "penalty": "C",
+    "n_trees": "n_estimators",
+    "random_state": "seed",
+    "scoring": "metric",
+    "n_jobs": "engine.workers",
+    "cv": "split",
+    "n_splits": "split.repeats",
+    "split.n_splits": "split.repeats",
+    "data": "dataset",
+}
+HYDRA_EQUIVALENTS = {
+    "hydra.run": "output_dir=FOLDER",
+    "hydra.sweep.": "output_dir=FOLDER",
+    "hydra.output_subdir": "output_dir=FOLDER",
+    "hydra.job.chdir": "output_dir=FOLDER (the working directory never changes)",
+    "hydra.job.name": "tracking.experiment=NAME",
+    "hydra.launcher": "engine=local or engine=dask, with engine.workers=N",
+    "hydra.sweeper": "KEY=A,B -m (every grid point is run)",
+    "hydra.searchpath": "--config-dir FOLDER",
+    "hydra.verbose": "--debug",
+    "hydra.job_logging": "--debug or --json",
+    "hydra.hydra_logging": "--debug or --json",
+}
+
+
+def full_name(key: str) -> str:
+    """A model's settings are typed bare and kept under `model.`."""
+    known = key in KEYS or key in GROUPS or key == "experiment"
+    return key if known or "." in key or "/" in key else f"model.{key}"
+
+
+def short_name(key: str) -> str:
+    bare = key.removeprefix("model.")
+    return bare if full_name(bare) == key else key

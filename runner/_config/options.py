@@ -1,0 +1,97 @@
+"""One chosen option of a group: the keys that it has, and the values of its file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from runner._config.groups import OWN_MODELS, Groups, shipped_defaults
+from runner._config.keys import IDENTITY, KEYS, OTHER_WORDS, short_name
+from runner._errors import ConfigError, did_you_mean
+from runner._keys import Key, one_of, spell, text
+from runner._models.base import Model
+from runner._models.external import External, tasks_of
+from runner._models.logreg import Logreg
+from runner._models.trees import Trees
+
+_MODEL_DEFINITION = {
+    "model.name": text("what tables call the model"),
+    "model.kind": one_of("one of our models", *OWN_MODELS),
+    "model.classifier": text("the class for classification", nullable=True),
+    "model.regressor": text("the class for regression", nullable=True),
+    "model._target_": text("a class, for whichever task it serves"),
+    "model.inputs": one_of("how columns are prepared", "onehot", "native"),
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    """`keys` are those that a user may set on it, by full name."""
+
+    group: str
+    name: str
+    values: Mapping[str, Any]
+    keys: Mapping[str, Key]
+    model: Model | None = None
+
+
+def load_option(groups: Groups, group: str, choice: Any) -> Option:
+    values = groups.load(group, choice)
+    if group == "model":
+        option = _model_option(values)
+    elif group == "dataset":
+        keys = {key: KEYS[key] for key in KEYS if key.startswith("dataset.")}
+        option = Option(group, spell(choice), values, keys)
+    else:
+        identity = f"{group}.{IDENTITY[group][0]}"
+        kind = KEYS[identity].check(identity, values.get(identity))
+        keys = {key: KEYS[key] for key in shipped_defaults(group, kind) if key != identity}
+        option = Option(group, kind, values, keys)
+    defining = {f"{group}.{key}" for key in IDENTITY[group]} | set(_MODEL_DEFINITION)
+    for key, value in values.items():
+        if key not in option.keys and key not in defining:
+            raise ConfigError(
+                f"The YAML of {group}={option.name} sets {short_name(key)}={spell(value)}, "
+                f"which is not one of its keys.{suggestion(key, option.keys)}"
+            )
+    return option
+
+
+def suggestion(key: str, keys: Mapping[str, Key]) -> str:
+    typed, names = short_name(key), [short_name(name) for name in keys]
+    by_last_part = [name for name in names if name.rpartition(".")[2] == typed]
+    if OTHER_WORDS.get(typed) in names:
+        return f" Did you mean '{OTHER_WORDS[typed]}'?"
+    return f" Did you mean '{by_last_part[0]}'?" if by_last_part else did_you_mean(typed, names)
+
+
+def _model_option(values: Mapping[str, Any]) -> Option:
+    definition = {
+        key.removeprefix("model."): kind.check(key, values[key])
+        for key, kind in _MODEL_DEFINITION.items()
+        if key in values
+    }
+    declared = tuple(key.removeprefix("model.") for key in values if key not in _MODEL_DEFINITION)
+    model = _own_model(definition) if "kind" in definition else _external(definition, declared)
+    keys = {f"model.{name}": key for name, key in model.keys.items()}
+    keys["standardize"] = KEYS["standardize"]
+    return Option("model", model.name, values, keys, model)
+
+
+def _own_model(definition: Mapping[str, Any]) -> Model:
+    kind = definition["kind"]
+    for key in definition.keys() - {"name", "kind"}:
+        raise ConfigError(f"A model's YAML has both `kind: {kind}` and `{key}`. Keep one of them.")
+    return (Logreg if kind == "logreg" else Trees)(definition.get("name", kind), kind)
+
+
+def _external(definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
+    classifier, regressor = definition.get("classifier"), definition.get("regressor")
+    if either := definition.get("_target_"):
+        classifies, regresses = tasks_of(either)
+        classifier = classifier or (either if classifies else None)
+        regressor = regressor or (either if regresses else None)
+    if not (classifier or regressor):
+        raise ConfigError("A model's YAML names no class. Set `classifier` or `regressor`.")
+    name = definition.get("name") or str(classifier or regressor).rpartition(".")[2]
+    inputs = definition.get("inputs", "onehot")
+    return External(name, "external", classifier, regressor, inputs, declared)

@@ -1,0 +1,85 @@
+"""Reading one KEY=VALUE argument. Paths, column names and labels need no quoting."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from runner._config.hydra_api import parse_values
+from runner._config.keys import KEYS, short_name
+from runner._errors import ConfigError
+from runner._models.class_weight import CLASS_WEIGHT
+
+_HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|float)\(.*\)")
+_QUOTED = re.compile(r"""\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=[,\]]|$)""")
+_TAKES_POSITIONS = {"target", "drop", "keep", "categorical", "sheet", "column"}
+
+
+def read_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
+    """The values of `key=text`: one, or those of a sweep."""
+    shape = _shape(key)
+    values: list[Any]
+    if shape == "hydra" or (shape != "verbatim" and _HYDRA_CALL.fullmatch(text)):
+        values = parse_values(short_name(key), text, options)
+    elif shape == "verbatim" or (shape == "text" and _is_file(text)):
+        values = [_item(key, text)]
+    else:
+        values = [_value(key, part, shape) for part in _split(text, inside_list=False)]
+    if not values:
+        raise ConfigError(f"{short_name(key)}={text} has no values. Give at least one.")
+    return values
+
+
+def _shape(key: str) -> str:
+    if key in ("dataset", "experiment"):
+        return "text"
+    if key == "model.class_weight":
+        return CLASS_WEIGHT.shape
+    return KEYS[key].shape if key in KEYS else "hydra"
+
+
+def _is_file(text: str) -> bool:
+    return os.path.isfile(os.path.expanduser(text))
+
+
+def _value(key: str, text: str, shape: str) -> Any:
+    if shape == "list" and text.startswith("[") and text.endswith("]"):
+        parts = _split(text[1:-1], inside_list=True) if text[1:-1].strip() else []
+        return [_item(key, part.strip(), in_list=True) for part in parts]
+    if shape == "mapping" and text.startswith("{") and text.endswith("}"):
+        pairs = [part.rpartition(":") for part in _split(text[1:-1], inside_list=True)]
+        return {_item(key, label.strip(), True): _weight(key, size) for label, _, size in pairs}
+    return _item(key, text)
+
+
+def _weight(key: str, text: str) -> Any:
+    return parse_values(short_name(key), text.strip())[0]
+
+
+def _item(key: str, text: str, in_list: bool = False) -> Any:
+    if _QUOTED.fullmatch(text):
+        return parse_values(key, text)[0]
+    if text.lower() == "null" and not in_list:
+        return None
+    if key.rpartition(".")[2] in _TAKES_POSITIONS and re.fullmatch(r"0|-?[1-9][0-9]*", text):
+        return int(text)
+    return text
+
+
+def _split(text: str, inside_list: bool) -> list[str]:
+    """Split at commas outside quotes and brackets. Outside a list, ", " belongs to a name."""
+    parts, start, depth, at = [], 0, 0, 0
+    while at < len(text):
+        opens_item = at == start or text[at - 1] in "[,"
+        if opens_item and (quoted := _QUOTED.match(text, at)):
+            at = quoted.end()
+            continue
+        if text[at] in "([{":
+            depth += 1
+        elif text[at] in ")]}":
+            depth = max(depth - 1, 0)
+        elif text[at] == "," and depth == 0 and (inside_list or text[at + 1 : at + 2] != " "):
+            parts.append(text[start:at])
+            start = at + 1
+        at += 1
+    return [*parts, text[start:]]

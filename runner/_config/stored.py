@@ -1,0 +1,61 @@
+"""The request as one YAML file that needs no other, with its secrets left unresolved."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from runner._config.hydra_api import to_yaml
+from runner._config.interpolation import nest
+from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.options import Option
+from runner._config.request import Request
+from runner._secrets import hide_passwords
+
+_FILE_KEYS = ("dataset.path", "split.test_path")
+_ADDRESS_KEYS = ("tracking.uri", "engine.address")
+
+
+def stored_config(request: Request, options: Mapping[str, Sequence[Option]]) -> str:
+    asked = {
+        key: [_storable(key, value) for value in values]
+        for key, values in request.asked.items()
+        if key not in GROUPS
+    }
+    fixed = {key: values[0] for key, values in asked.items() if len(values) == 1}
+    tree: dict[str, Any] = {}
+    sweep: dict[str, Any] = {}
+    for group in GROUPS:
+        definitions = [_definition(option, fixed, asked) for option in options[group]]
+        if len(definitions) == 1:
+            tree[group] = definitions[0]
+        else:
+            sweep[group] = definitions
+    for key in KEYS:
+        is_plain = "." not in key and (key != "standardize" or key in fixed)
+        if is_plain and (key in fixed or key not in asked):
+            tree[key] = fixed.get(key, request.defaults[key])
+    sweep.update({short_name(key): values for key, values in asked.items() if key not in fixed})
+    return to_yaml({**tree, "sweep": sweep} if sweep else tree)
+
+
+def _definition(
+    option: Option, fixed: Mapping[str, Any], asked: Mapping[str, Any]
+) -> dict[str, Any]:
+    values = {key: _storable(key, value) for key, value in option.values.items()}
+    if option.group == "model" and "standardize" not in asked:
+        values["model.standardize"] = values.pop("standardize", True)
+    values = {key: value for key, value in values.items() if key not in asked}
+    values.update({key: value for key, value in fixed.items() if key in option.keys})
+    if "dataset.path" in asked and option.group == "dataset":
+        values.setdefault("dataset.path", None)
+        if values.pop("dataset.builtin", None) and "dataset.name" not in asked:
+            values.pop("dataset.name", None)
+    return dict(nest(values)[option.group])
+
+
+def _storable(key: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if key in _FILE_KEYS and "${" not in value:
+        return str(Path(value).expanduser().absolute())
+    return hide_passwords(value) if key in _ADDRESS_KEYS else value

@@ -1,0 +1,43 @@
+"""Refusing a key that nothing in the sweep would read."""
+
+from collections.abc import Mapping, Sequence
+
+from runner._config.groups import SHIPPED, shipped_defaults
+from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.options import Option, suggestion
+from runner._config.request import Request
+from runner._errors import ConfigError
+from runner._keys import spell
+from runner._secrets import hide_passwords
+
+
+def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]]) -> None:
+    known = {key: KEYS[key] for key in KEYS if "." not in key}
+    for group in GROUPS:
+        for option in options[group]:
+            known.update(option.keys)
+    known.update(dict.fromkeys((*GROUPS, "experiment"), KEYS["seed"]))
+    for key in [*request.asked, *request.removed]:
+        if key in known or (key in request.removed and _owners(key)):
+            continue
+        name = short_name(key)
+        values = request.asked.get(key)
+        typed = f"{name}={','.join(map(spell, values[:10]))}" if values else f"~{name}"
+        group = key.partition(".")[0]
+        if group not in GROUPS or group == "dataset":
+            reason = f"there is no key '{name}'."
+        else:
+            chosen = ",".join(dict.fromkeys(option.name for option in options[group]))
+            reason = f"{group}={chosen} has no key '{name}'."
+        hint = suggestion(key, known)
+        if owners := _owners(key):
+            hint = f" It belongs to {' and '.join(owners)}.{hint if group == 'model' else ''}"
+        has = [short_name(other) for other in known if other.startswith(f"{group}.")]
+        listing = f" Its keys are {', '.join(has)}." if has and "mean" not in hint else ""
+        raise ConfigError(f"{hide_passwords(typed)} is not valid: {reason}{hint}{listing}")
+
+
+def _owners(key: str) -> list[str]:
+    group = key.partition(".")[0]
+    files = sorted((SHIPPED / group).glob("*.yaml")) if group in GROUPS else []
+    return [f"{group}={file.stem}" for file in files if key in shipped_defaults(group, file.stem)]

@@ -1,0 +1,123 @@
+"""Results on disk, so that no work is done twice.
+
+An entry holds the Results of one Job and appears whole or not at all. It is a checksum followed
+by a compressed npz. Keys include this code, so an entry is only read by the code that wrote it.
+"""
+
+import json
+import shutil
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from runner._digest import digest, digest_bytes
+from runner._execution.job import Result
+from runner._files import explained, write_file
+from runner._models.arrays import pack, unpack
+
+FORMAT = 1
+_ARRAYS = ("values", "probabilities", "effects")
+_PLAIN = ("scores", "exhibits", "warnings", "converged")
+_CHECKSUM_LENGTH = 32
+
+
+class Cache:
+    def __init__(self, output_dir: Path) -> None:
+        self.folder = output_dir / "cache"
+
+    def results(self, family: str, wanted: Collection[str]) -> dict[str, Result]:
+        """The stored Results of a family, by their settings' key."""
+        found: dict[str, Result] = {}
+        for path in sorted(self._shelf(family).glob("*.entry")):
+            if len(found) == len(wanted):
+                break
+            if entry := _read(path):
+                stored = _results(*entry)
+                found.update({key: stored[key] for key in stored if key in wanted})
+        return found
+
+    def store_results(self, family: str, results: Mapping[str, Result]) -> None:
+        done = {key: result for key, result in results.items() if result.failure is None}
+        if not done:
+            return
+        first = next(iter(done.values()))
+        arrays = {
+            name: np.stack([getattr(result, name) for result in done.values()])
+            for name in _ARRAYS
+            if all(getattr(result, name) is not None for result in done.values())
+        }
+        plain = {key: [getattr(result, name) for name in _PLAIN] for key, result in done.items()}
+        facts = {"columns": first.columns, "results": plain}
+        _write(self._shelf(family) / f"{digest(sorted(done))}.entry", facts, arrays)
+
+    def files(self, key: str) -> dict[str, bytes] | None:
+        """The files of a saved model."""
+        entry = _read(self._shelf(key) / "model.entry")
+        return {name: array.tobytes() for name, array in entry[1].items()} if entry else None
+
+    def store_files(self, key: str, files: Mapping[str, bytes]) -> None:
+        arrays = {name: np.frombuffer(content, dtype="uint8") for name, content in files.items()}
+        _write(self._shelf(key) / "model.entry", {}, arrays)
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for shelf in self._own() for path in shelf.glob("*/*"))
+
+    def clear(self) -> None:
+        for shelves in self._own():
+            with explained(shelves):
+                shutil.rmtree(shelves)
+
+    def _own(self) -> list[Path]:
+        # An output_dir may already have had a cache/ of the user's own.
+        return list(self.folder.glob("results-v[0-9]*"))
+
+    def _shelf(self, key: str) -> Path:
+        return self.folder / f"results-v{FORMAT}" / key
+
+
+def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
+    columns = tuple(facts["columns"])
+    return {
+        key: Result(
+            scores=scores,
+            values=arrays["values"][row],
+            probabilities=arrays["probabilities"][row] if "probabilities" in arrays else None,
+            effects=arrays["effects"][row] if "effects" in arrays else None,
+            columns=columns,
+            exhibits=exhibits,
+            warnings=tuple(warnings),
+            converged=converged,
+        )
+        for row, (key, (scores, exhibits, warnings, converged)) in enumerate(
+            facts["results"].items()
+        )
+    }
+
+
+def _write(path: Path, facts: Any, arrays: Mapping[str, np.ndarray]) -> None:
+    buffer = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(buffer, "zstd") as stream:
+        stream.write(pack({**arrays, "facts": np.frombuffer(json.dumps(facts).encode(), "uint8")}))
+    content = buffer.getvalue().to_pybytes()
+    # Not durable: an entry that a power cut spoils fails its checksum and is fitted again.
+    write_file(path, _checksum(path, content) + content, durable=False)
+
+
+def _read(path: Path) -> tuple[Any, dict[str, np.ndarray]] | None:
+    """None if the entry is absent or damaged."""
+    with suppress(OSError):
+        stored = path.read_bytes()
+        content = stored[_CHECKSUM_LENGTH:]
+        if stored[:_CHECKSUM_LENGTH] == _checksum(path, content):
+            arrays = unpack(pa.CompressedInputStream(pa.BufferReader(content), "zstd").read())
+            return json.loads(arrays.pop("facts").tobytes()), arrays
+    return None
+
+
+def _checksum(path: Path, content: bytes) -> bytes:
+    """Covers the entry's place too, so that one copied over another is not believed."""
+    return digest(path.parent.name, path.name, digest_bytes(content)).encode()

@@ -1,0 +1,181 @@
+"""Running Jobs on dask.distributed. Workers get the data over the network and write nothing."""
+
+import logging
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+import dask
+import distributed
+from threadpoolctl import threadpool_limits
+
+from runner._config.experiment import Engine
+from runner._data.dataset import Dataset
+from runner._digest import code_digest
+from runner._errors import ConfigError, RunnerError
+from runner._execution.evaluate import evaluate
+from runner._execution.job import Job, Result
+from runner._execution.local_engine import COMPILING, Task, interruptibly, thread_budget
+from runner._execution.plan import code_versions
+from runner._models.base import Model
+from runner._observer import Observer
+from runner._version import __version__
+
+_CONNECT_SECONDS = 5
+_IN_FLIGHT = 2_000
+_SAME_INSTALL = "Install the same versions on every machine of the cluster, and restart it."
+
+
+class _Supplies(distributed.WorkerPlugin):
+    """The scheduler sends a plugin once to each worker, also to one that joins or restarts.
+
+    Scattered data, by contrast, would be lost with the worker that held it.
+    """
+
+    def __init__(self, datasets: Mapping[str, Dataset]) -> None:
+        self.datasets = datasets
+
+    def setup(self, worker: Any) -> None:
+        self.limits = threadpool_limits(1)  # Dask already runs one Job on each core
+
+    def teardown(self, worker: Any) -> None:
+        self.limits.restore_original_limits()
+
+
+def run_on_dask(
+    tasks: Sequence[Task], engine: Engine, observer: Observer
+) -> Generator[tuple[int, list[Result]]]:
+    """Yield each task's position and Results as it finishes."""
+    models = {job.model for _, job in tasks}
+    if not engine.address:  # once here, so that the workers find it compiled
+        interruptibly(lambda: [model.prepare(lambda: observer.note(COMPILING)) for model in models])
+    versions = {model: code_versions(model) for model in models}
+    supplies = f"tabular-runner-{uuid.uuid4().hex}"
+    with _connected(engine) as client:
+        try:
+            _check_installs(client)
+            if not client.nthreads():
+                observer.note("The Dask scheduler has no workers yet. Waiting for one.")
+                client.wait_for_workers(1)
+                _check_installs(client)
+            datasets = {dataset.fingerprint: dataset for dataset, _ in tasks}
+            client.register_plugin(_Supplies(datasets), name=supplies)
+            yield from _gather(client, tasks, supplies, versions)
+        except (OSError, distributed.client.FutureCancelledError) as error:
+            raise RunnerError(
+                f"The Dask cluster was lost: {error}. Finished Results are in the cache; run the "
+                "same command again when it is back."
+            ) from error
+        finally:
+            if engine.address and client.status == "running":
+                with suppress(Exception):
+                    client.unregister_worker_plugin(supplies)
+
+
+def _gather(
+    client: Any, tasks: Sequence[Task], supplies: str, versions: Mapping[Model, Mapping[str, str]]
+) -> Iterator[tuple[int, list[Result]]]:
+    waiting = iter(enumerate(tasks))
+    positions: dict[str, int] = {}
+    finished = distributed.as_completed(loop=client.loop)
+
+    def submit(count: int) -> None:
+        for position, (dataset, job) in islice(waiting, count):
+            key = f"job-{supplies[-32:]}-{position}"
+            call = _Call(supplies, dataset.fingerprint, job, versions[job.model])
+            finished.add(client.submit(call, key=key))
+            positions[key] = position
+
+    submit(_IN_FLIGHT)
+    for future in finished:
+        position = positions.pop(future.key)
+        try:
+            results = future.result()
+        except distributed.KilledWorker:
+            failure = Result(failure="It killed every worker that tried it. Give them more memory.")
+            results = [failure] * len(tasks[position][1].grid)
+        except ImportError as error:
+            raise ConfigError(
+                f"A Dask worker cannot load a Job: {error}. {_SAME_INSTALL}"
+            ) from error
+        future.release()
+        yield position, results
+        submit(1)
+
+
+class _Call:
+    """One Job as a callable, which Dask passes on without looking inside."""
+
+    def __init__(self, supplies: str, data: str, job: Job, versions: Mapping[str, str]) -> None:
+        self.supplies, self.data, self.job, self.versions = supplies, data, job, versions
+
+    def __call__(self) -> list[Result]:
+        worker = distributed.get_worker()
+        # Results are cached under the coordinator's versions, and workers may join at any time.
+        for name, found in code_versions(self.job.model).items():
+            if found != self.versions.get(name):
+                raise ConfigError(
+                    f"The Dask worker {worker.address} has another version of {name}: {found}, "
+                    f"against {self.versions.get(name)} here. {_SAME_INSTALL}"
+                )
+        supplies: Any = worker.plugins[self.supplies]
+        return evaluate(supplies.datasets[self.data], self.job, threads=1)
+
+
+def _install_probe() -> Callable[[], str]:
+    # Nested, so that it travels whole and runs where this package is absent or different.
+    def installed() -> str:
+        try:
+            from runner._digest import code_digest
+            from runner._version import __version__
+        except ImportError:
+            return "no tabular-runner"
+        return f"tabular-runner version {__version__} (code {code_digest()[:8]})"
+
+    return installed
+
+
+def _check_installs(client: Any) -> None:
+    ours = f"tabular-runner version {__version__} (code {code_digest()[:8]})"
+    found = {f"worker {address}": text for address, text in client.run(_install_probe()).items()}
+    found["scheduler"] = client.run_on_scheduler(_install_probe())
+    for who, theirs in found.items():
+        if theirs != ours:
+            raise ConfigError(f"The Dask {who} has {theirs}, but this is {ours}. {_SAME_INSTALL}")
+
+
+@contextmanager
+def _connected(engine: Engine) -> Iterator[Any]:
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", module="distributed")
+        logger = logging.getLogger("distributed")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+        where = engine.address or stack.enter_context(_local_cluster(engine.workers))
+        try:
+            client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ConfigError(
+                f"Cannot reach a Dask scheduler at engine.address={engine.address}. Check that it "
+                "is running, or leave engine.address out to start one on this machine."
+            ) from error
+        stack.callback(client.close, timeout=_CONNECT_SECONDS)
+        yield client
+
+
+def _local_cluster(workers: int | None) -> Any:
+    with dask.config.set({"logging.distributed": "critical"}):
+        return distributed.LocalCluster(
+            n_workers=thread_budget(workers),
+            threads_per_worker=1,
+            memory_limit=0,
+            host="127.0.0.1",
+            protocol="tcp",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        )

@@ -1,0 +1,72 @@
+"""Running Jobs in threads, under one budget for Jobs, trees and BLAS."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from runner._data.dataset import Dataset
+from runner._execution.evaluate import evaluate
+from runner._execution.job import Job, Result
+from runner._observer import Observer
+
+T = TypeVar("T")
+Task = tuple[Dataset, Job]
+
+COMPILING = "Compiling the tree code. This happens once on a machine and takes some seconds."
+_COPIES_BYTES = 4 * 2**30  # each running Job holds its own preprocessed copy of the data
+_POLL_SECONDS = 0.2  # an untimed wait cannot be interrupted on Windows
+
+
+def thread_budget(workers: int | None) -> int:
+    """joblib's count respects CPU affinity and a container's quota."""
+    return workers or int(cpu_count())
+
+
+def run_locally(
+    tasks: Sequence[Task], workers: int | None, observer: Observer
+) -> Generator[tuple[int, list[Result]]]:
+    """Yield each task's position and Results as it finishes."""
+    models = {job.model for _, job in tasks}
+    interruptibly(lambda: [model.prepare(lambda: observer.note(COMPILING)) for model in models])
+    budget = thread_budget(workers)
+    largest = max(dataset.features.nbytes for dataset, _ in tasks)
+    lanes = max(1, min(budget, _COPIES_BYTES // max(largest, 1)))
+    # The Jobs that would leave lanes idle at the end go last, with more threads each.
+    even = len(tasks) - len(tasks) % lanes
+    for positions in (range(even), range(even, len(tasks))):
+        if positions:
+            width = min(lanes, len(positions))
+            yield from _wave(tasks, positions, width, budget // width)
+
+
+def _wave(
+    tasks: Sequence[Task], positions: range, lanes: int, threads: int
+) -> Iterator[tuple[int, list[Result]]]:
+    waiting = iter(positions)
+    running: dict[Future[list[Result]], int] = {}
+    pool = ThreadPoolExecutor(lanes)
+    try:
+        with threadpool_limits(threads, user_api="blas"):
+            while True:
+                for position in islice(waiting, 3 * lanes - len(running)):
+                    running[pool.submit(evaluate, *tasks[position], threads)] = position
+                if not running:
+                    return
+                for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def interruptibly(work: Callable[[], T]) -> T:
+    """Do compiled work in another thread, so that Ctrl-C reaches this one at once."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    while not wait([future], _POLL_SECONDS).done:
+        pass
+    return future.result()

@@ -1,0 +1,108 @@
+"""A config key: the values it takes, and one spelling for each of them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from runner._errors import ConfigError, did_you_mean
+
+
+@dataclass(frozen=True)
+class Key:
+    """`convert` returns the normal form of a value, or raises ValueError.
+
+    `shape` says how the command line spells it: in Hydra's grammar, or as the user's own
+    unquoted text (one item, one character, a list, or a mapping from text to numbers).
+    """
+
+    help: str
+    expects: str
+    convert: Callable[[Any], Any]
+    nullable: bool = False
+    choices: tuple[str, ...] = ()
+    shape: Literal["hydra", "text", "verbatim", "list", "mapping"] = "hydra"
+
+    def check(self, name: str, value: Any) -> Any:
+        if self.nullable and (value is None or self._spells_null(value)):
+            return None
+        try:
+            return self.convert(value)
+        except (ValueError, OverflowError):
+            expected = self.expects + (", or null" if self.nullable else "")
+            hint = did_you_mean(str(value), self.choices)
+            raise ConfigError(
+                f"{name}={spell(value)} is not valid: {name} must be {expected}.{hint}"
+            ) from None
+
+    def _spells_null(self, value: Any) -> bool:
+        # A column or a class may really be called None.
+        return self.shape in ("hydra", "mapping") and value in ("None", "none")
+
+
+def spell(value: Any) -> str:
+    """A value as a user would type it."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(spell, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+    return str(value)
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise ValueError
+
+
+def as_number(value: Any) -> float:
+    require(isinstance(value, int | float | str) and not isinstance(value, bool))
+    require(math.isfinite(float(value)))
+    return float(value) + 0.0  # -0.0 and 0.0 are one value
+
+
+def number(help: str, expects: str, allowed: Callable[[float], bool], **more: Any) -> Key:
+    def convert(value: Any) -> float:
+        require(allowed(as_number(value)))
+        return as_number(value)
+
+    return Key(help, expects, convert, **more)
+
+
+def whole(help: str, least: int, most: int = 2**31 - 1, **more: Any) -> Key:
+    def convert(value: Any) -> int:
+        real = as_number(value)
+        require(real.is_integer() and least <= real <= most)
+        return int(real)
+
+    return Key(help, f"a whole number from {least} to {most:,}", convert, **more)
+
+
+def one_of(help: str, *choices: str, **more: Any) -> Key:
+    def convert(value: Any) -> str:
+        require(value in choices)
+        return str(value)
+
+    return Key(help, "one of " + ", ".join(choices), convert, choices=choices, **more)
+
+
+def flag(help: str, **more: Any) -> Key:
+    def convert(value: Any) -> bool:
+        require(spell(value).lower() in ("true", "false"))
+        return spell(value).lower() == "true"
+
+    return Key(help, "true or false", convert, **more)
+
+
+def as_text(value: Any) -> str:
+    require(isinstance(value, str | int | float) and value != "")
+    return spell(value)
+
+
+def text(help: str, **more: Any) -> Key:
+    return Key(help, "a text", as_text, **{"shape": "text", **more})

@@ -1,0 +1,31 @@
+"""How a sweep tells whoever started it what is going on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from runner._runs.record import RunRecord
+
+
+class Observer:
+    """Says nothing. The command line's subclass prints."""
+
+    def understood(self, label: str, description: Sequence[str]) -> None:
+        """What was made of a Problem's data, before any fit."""
+
+    def note(self, text: str) -> None:
+        """Why the user is kept waiting."""
+
+    def warn(self, text: str) -> None:
+        """Something that the user should know, with its remedy."""
+
+    @contextmanager
+    def fitting(self, total: int) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call with each number of Results that is done."""
+        yield lambda count: None
+
+    def scored(self, run: RunRecord) -> None:
+        """The scores are safe on disk. The saved model and the report are still to come."""

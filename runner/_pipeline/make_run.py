@@ -1,0 +1,186 @@
+"""The main job, from an Experiment to a finished Run. The command line and the API share it."""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from runner._analysis.result_checks import listed
+from runner._config.experiment import Experiment
+from runner._errors import StorageError
+from runner._execution.cache import Cache
+from runner._execution.evaluate import reason_for
+from runner._execution.problems import Problem, load_problems
+from runner._execution.refit import refit
+from runner._execution.sweep import require_engine, run_sweep
+from runner._files import explained, write_file
+from runner._observer import Observer
+from runner._pipeline.assess import assess, score_table
+from runner._pipeline.store import store_results
+from runner._runs.folder import make_folder, write_run_json
+from runner._runs.provenance import provenance
+from runner._runs.record import ProblemRecord, RunRecord
+from runner._secrets import hide_passwords, scrub
+from runner._tracking.destination import Destination, recorded
+from runner._tracking.tracker import Delivery, Tracker
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: RunRecord
+    delivery: Delivery | None
+
+
+def make_run(
+    experiment: Experiment,
+    command: str,
+    observer: Observer,
+    tracker: Tracker | None,
+    frame: pd.DataFrame | None = None,
+) -> Outcome:
+    """`tracker` is started by the caller, as early as can be, since importing MLflow is slow."""
+    created, start = datetime.now(UTC), time.perf_counter()
+    problems, warnings = understand(experiment, observer, frame)
+    _require_writable(experiment)
+    if tracker and experiment.tracking:
+        tracker.open(Destination.of(experiment.tracking, experiment.output_dir), experiment.secrets)
+    cache = Cache(experiment.output_dir) if experiment.cache else None
+    sweep = run_sweep(problems, experiment.engine, cache, observer)
+    scores = [score_table(*pair) for pair in zip(problems, sweep.grids, strict=True)]
+    records = [
+        assess(index + 1, problem, sweep.grids[index], scores[index], experiment)
+        for index, problem in enumerate(problems)
+    ]
+    run = RunRecord(
+        path=make_folder(experiment.output_dir, created, problems[0].dataset.name),
+        status="running",
+        created=created.isoformat(timespec="microseconds"),
+        command=hide_passwords(command),
+        seconds=round(time.perf_counter() - start, 3),
+        fitted=sweep.fitted,
+        reused=sweep.reused,
+        warnings=warnings,
+        provenance=provenance({candidate.model for candidate in experiment.candidates}),
+        tracking=experiment.tracking and recorded(experiment.tracking),
+        problems=records,
+    )
+    run = replace(run, warnings=[*warnings, *_result_warnings(run)])
+    store_results(run, experiment.config, problems, sweep.grids, scores)
+    del sweep
+    observer.scored(run)
+    return _finish(run, problems, experiment, cache, observer, tracker)
+
+
+def understand(
+    experiment: Experiment, observer: Observer, frame: pd.DataFrame | None = None
+) -> tuple[list[Problem], list[str]]:
+    """Load and validate everything, and say what was made of it. Nothing is fitted or written."""
+    require_engine(experiment.engine)
+    problems = load_problems(experiment, frame)
+    warnings = list(experiment.warnings)
+    for text in warnings:
+        observer.warn(text)
+    described = set()
+    for problem in problems:
+        if (key := (problem.dataset.name, problem.dataset.fingerprint)) in described:
+            continue
+        described.add(key)
+        observer.understood(problem.dataset.name, problem.dataset.describe())
+        for text in problem.warnings:
+            observer.warn(text)
+            warnings.append(text if len(problems) == 1 else f"{problem.dataset.name}: {text}")
+    return problems, warnings
+
+
+def _require_writable(experiment: Experiment) -> None:
+    runs = experiment.output_dir / "runs"
+    with explained(runs):
+        runs.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=runs, buffering=0) as probe:
+            probe.write(b"probe")
+
+
+def _result_warnings(run: RunRecord) -> Iterator[str]:
+    for problem in run.problems:
+        lead = f"{problem.label}: " if len(run.problems) > 1 else ""
+        yield from (lead + text for text in problem_warnings(problem))
+
+
+def problem_warnings(problem: ProblemRecord) -> list[str]:
+    """The checks, then what the fits said, with Candidates that said the same named together."""
+    said: dict[str, list[str]] = {}
+    for candidate in problem.candidates:
+        if candidate.failure:
+            said.setdefault(f"failed: {candidate.failure}", []).append(candidate.name)
+            continue
+        for text in candidate.warnings[0 if candidate.converged else 1 :]:
+            said.setdefault(f"warned: {text}", []).append(candidate.name)
+        if pd.isna(candidate.means[problem.metric]):
+            text = f"cannot be ranked: {problem.metric} is undefined there. Use another metric."
+            said.setdefault(text, []).append(candidate.name)
+    checks = [check["message"] for check in problem.checks]
+    return checks + [f"{listed(names)} {text}" for text, names in said.items()]
+
+
+def _finish(
+    run: RunRecord,
+    problems: Sequence[Problem],
+    experiment: Experiment,
+    cache: Cache | None,
+    observer: Observer,
+    tracker: Tracker | None,
+) -> Outcome:
+    """MLflow is written in another process, each part as soon as the folder holds it."""
+    if tracker:
+        tracker.send(run.path, "scores")
+    run = _save_models(run, problems, experiment, cache, observer)
+    if tracker:
+        tracker.send(run.path, "models")
+    from runner._report.writing import write_report
+
+    write_report(run)
+    run = replace(run, status="finished")
+    write_run_json(run)
+    if not tracker:
+        return Outcome(run, None)
+    tracker.send(run.path, "summary")
+    return Outcome(run, tracker.wait(observer))
+
+
+def _save_models(
+    run: RunRecord,
+    problems: Sequence[Problem],
+    experiment: Experiment,
+    cache: Cache | None,
+    observer: Observer,
+) -> RunRecord:
+    records, warnings = [], []
+    for record, problem in zip(run.problems, problems, strict=True):
+        choices = {"recommended": record.recommended, "best": record.best, "none": None}
+        name = choices.get(experiment.save_model, experiment.save_model)
+        if name is not None:
+            candidate = problem.candidates[record.candidate(name).position]
+            try:
+                files = refit(problem, candidate, experiment.engine.workers, cache, observer)
+            except StorageError:
+                raise
+            except Exception as error:  # the scores stand, whatever became of the refit
+                warnings.append(f"{name} was not saved. {reason_for(error)}")
+                name = None
+            else:
+                for file, content in files.items():
+                    write_file(run.model_folder(record) / file, content)
+                said = set(json.loads(files["model.json"])["warnings"])
+                news = sorted(said - set(record.candidate(name).warnings))
+                warnings += [f"Refitted on all rows, {name} warned: {text}" for text in news]
+        records.append(replace(record, saved_model=name))
+    warnings = [scrub(text, experiment.secrets) for text in warnings]
+    for text in warnings:
+        observer.warn(text)
+    run = replace(run, problems=records, warnings=[*run.warnings, *warnings])
+    write_run_json(run)
+    return run

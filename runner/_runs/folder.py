@@ -1,0 +1,165 @@
+"""Finding Run folders, and reading and writing their JSON."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from runner._errors import StorageError, did_you_mean
+from runner._files import explained, write_file
+from runner._runs.record import FORMAT, CandidateRecord, ProblemRecord, RunRecord
+
+
+def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
+    words = "-".join(re.findall(r"\w+", dataset))[:24]
+    stem = f"{created.astimezone():%Y%m%d-%H%M%S}-{words}".rstrip("-")
+    names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in count(1))
+    with explained(output_dir / "runs"):
+        while True:
+            with suppress(FileExistsError):
+                folder = output_dir / "runs" / next(names)
+                folder.mkdir()
+                return folder
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(_with_nulls(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _with_nulls(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _with_nulls(item) for key, item in value.items()}
+    return [_with_nulls(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def run_json(run: RunRecord) -> dict[str, Any]:
+    problems = [_without(problem, "candidates") for problem in run.problems]
+    return {"format": FORMAT, "name": run.name, **_without(run, "path"), "problems": problems}
+
+
+def _without(record: Any, left_out: str) -> dict[str, Any]:
+    return {f.name: getattr(record, f.name) for f in fields(record) if f.name != left_out}
+
+
+def write_run_json(run: RunRecord) -> None:
+    write_file(run.path / "run.json", to_json(run_json(run)))
+
+
+def write_candidates(run: RunRecord, problem: ProblemRecord) -> None:
+    listed = [vars(candidate) for candidate in problem.candidates]
+    write_file(run.problem_folder(problem) / "candidates.json", to_json(listed))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a missing or damaged file into a message."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise StorageError(
+            f"{path} is missing or damaged ({type(error).__name__}: {error}). "
+            "Restore it from a copy, or run the sweep again."
+        ) from error
+
+
+def read_json(path: Path) -> Any:
+    with reading(path):
+        return json.loads(path.read_bytes())
+
+
+def require_format(found: Any, supported: int, path: Path) -> None:
+    if found > supported:
+        raise StorageError(
+            f"{path} has format {found}, written by a newer tabular-runner; this one reads up to "
+            f"format {supported}. Upgrade tabular-runner to open it."
+        )
+
+
+def read_run(folder: Path, *, unfinished: bool = False) -> RunRecord:
+    path = folder / "run.json"
+    stored = read_json(path)
+    with reading(path):
+        require_format(stored["format"], FORMAT, path)
+        if stored["status"] != "finished" and not unfinished:
+            raise StorageError(
+                f"The Run {folder.name} is unfinished: it was stopped, or is still going. "
+                f"To finish the work, run its command again: {stored['command']}"
+            )
+        problems = [_problem(folder, problem) for problem in stored["problems"]]
+        return _built(RunRecord, stored, path=folder, problems=problems)
+
+
+def _problem(folder: Path, stored: dict[str, Any]) -> ProblemRecord:
+    path = folder / "problems" / str(int(stored["number"])) / "candidates.json"
+    with reading(path):
+        candidates = [_candidate(candidate) for candidate in read_json(path)]
+    return _built(
+        ProblemRecord,
+        stored,
+        candidates=candidates,
+        selection_score=_numbers(stored["selection_score"]),
+        baseline=_number(stored["baseline"]),
+    )
+
+
+def _candidate(stored: dict[str, Any]) -> CandidateRecord:
+    return _built(
+        CandidateRecord,
+        stored,
+        means=_numbers(stored["means"]),
+        stds=_numbers(stored["stds"]),
+        complexity=[math.inf if part is None else part for part in stored["complexity"]],
+        **{key: _number(stored[key]) for key in ("low", "high", "p_value")},
+    )
+
+
+def _built(kind: Any, stored: dict[str, Any], **parsed: Any) -> Any:
+    plain = {f.name: stored[f.name] for f in fields(kind) if f.name not in parsed}
+    return kind(**plain, **parsed)
+
+
+def _number(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _numbers(values: dict[str, float | None]) -> dict[str, float]:
+    return {key: _number(value) for key, value in values.items()}
+
+
+def finished_runs(output_dir: Path) -> list[Path]:
+    """Oldest first."""
+    created = {}
+    for path in (output_dir / "runs").glob("*/run.json"):
+        stored = read_json(path)
+        with reading(path):
+            if stored["status"] == "finished":
+                created[path.parent] = str(stored["created"])
+    return sorted(created, key=created.__getitem__)
+
+
+def find_run(name: str | Path, output_dir: Path) -> Path:
+    """A Run's folder, from that folder, the Run's name or `latest`."""
+    if name == "latest":
+        if found := finished_runs(output_dir):
+            return found[-1].absolute()
+        raise StorageError(
+            f"There is no finished Run in {output_dir}. Run a sweep first, or set output_dir."
+        )
+    places = [Path(name).expanduser(), output_dir / "runs" / name]
+    for folder in places:
+        if (folder / "run.json").is_file():
+            return folder.resolve()
+    if any(folder.is_dir() for folder in places):
+        raise StorageError(f"{name} has no run.json: it is an unfinished Run, or not a Run at all.")
+    hint = did_you_mean(str(name), [path.name for path in (output_dir / "runs").glob("*")])
+    raise StorageError(
+        f"There is no Run '{name}' in {output_dir}. Give a Run's folder, its name or `latest`.{hint}"
+    )

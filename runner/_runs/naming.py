@@ -1,0 +1,32 @@
+"""Short names for Candidates: the model, and the settings in which they differ."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from runner._keys import spell
+
+Described = tuple[str, Mapping[str, Any]]  # a model's name and its settings
+
+
+def varied_keys(candidates: Sequence[Described]) -> dict[str, list[str]]:
+    """For each model, the keys that take more than one value."""
+    values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for model, settings in candidates:
+        for key, value in settings.items():
+            values[model][key].add(spell(value))
+    return {
+        model: [key for key, seen in values[model].items() if len(seen) > 1]
+        for model, _ in dict(candidates).items()
+    }
+
+
+def candidate_names(candidates: Sequence[Described]) -> list[str]:
+    varied = varied_keys(candidates)
+    names, uses = [], Counter[str]()
+    for model, settings in candidates:
+        parts = [f"{key}={spell(settings[key])}" for key in varied[model] if key in settings]
+        name = " ".join([model, *parts])
+        uses[name] += 1
+        names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
+    return names

@@ -1,0 +1,105 @@
+"""The answer in plain words, the same in the terminal, the report, MLflow and a notebook."""
+
+import math
+
+from runner._analysis.metrics import METRICS
+from runner._models.logreg import C_NOTE
+from runner._runs.record import ProblemRecord
+
+
+def figure(value: float) -> str:
+    """A score as people read it."""
+    if math.isnan(value):
+        return "-"
+    if value != 0 and not 1e-3 <= abs(value) < 1e7:
+        return f"{value:.3e}"
+    return f"{value:.4f}" if abs(value) < 10 else f"{value:,.2f}"
+
+
+def interval(low: float, high: float) -> str:
+    return "-" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
+
+
+def headline(problem: ProblemRecord) -> str:
+    if problem.recommended is None:
+        return f"No Candidate has a score for {problem.metric}."
+    score = figure(problem.candidate(problem.recommended).means[problem.metric])
+    return f"Recommended: {problem.recommended} ({problem.metric} {score})"
+
+
+def explanation(problem: ProblemRecord) -> list[str]:
+    """Sentences that say why, how sure that is, and what would make it surer."""
+    if problem.recommended is None:
+        return []
+    return [text for text in (_why(problem), _honest_score(problem), _surer(problem)) if text]
+
+
+def _why(problem: ProblemRecord) -> str:
+    verdicts = [c.verdict for c in problem.candidates if c.verdict != "failed"]
+    tied = verdicts.count("tied")
+    if problem.method == "none":
+        cause = "time splits are not" if problem.split["scheme"] == "time" else "one split is not"
+        return f"It has the best mean. There is no verdict: {cause} enough for a sound test."
+    if len(verdicts) == 1:
+        return "It is the only Candidate with a score, so there is nothing to compare."
+    if problem.recommended != problem.best:
+        return (
+            f"It is the simplest Candidate that the data cannot tell from the best, {problem.best}, "
+            f"and is within the margin of {margin(problem)}."
+        )
+    if not tied:
+        return "It has the best score, and every other Candidate is worse by more than chance."
+    return (
+        f"It has the best score. The data cannot tell {tied:,} other{'s' * (tied > 1)} from it, but "
+        f"none is both simpler and within the margin of {margin(problem)}."
+    )
+
+
+def margin(problem: ProblemRecord) -> str:
+    relative = not METRICS[problem.metric].higher_is_better
+    return f"{100 * problem.margin:g}%" if relative else f"{problem.margin:g}"
+
+
+def _honest_score(problem: ProblemRecord) -> str:
+    score = problem.selection_score
+    if math.isnan(score["estimate"]):
+        return ""
+    scored = [c for c in problem.candidates if c.verdict != "failed"]
+    lead = "Corrected for having been picked, the best" if len(scored) > 1 else "On new rows, it"
+    return (
+        f"{lead} should score about {figure(score['estimate'])} "
+        f"(95% interval {interval(score['low'], score['high'])})."
+    )
+
+
+def _surer(problem: ProblemRecord) -> str:
+    if problem.method == "none" or all(c.verdict != "tied" for c in problem.candidates):
+        return ""
+    if problem.more_splits_help or problem.split["count"] == problem.split.get("repeats") == 1:
+        return "More splits would narrow the intervals: raise split.repeats."
+    if problem.method == "row_bootstrap":
+        return "Only more test rows would narrow the intervals."
+    return "More splits would hardly narrow the intervals; only more data would."
+
+
+def splits(problem: ProblemRecord) -> str:
+    split = problem.split
+    count, kind = split["count"], {"kfold": "k-fold"}.get(split["scheme"], split["scheme"])
+    return (
+        f"{count:,} {kind} split{'s' * (count > 1)} of "
+        f"{split['train_rows']:,.0f} training and {split['test_rows']:,.0f} test rows"
+    )
+
+
+def baseline(problem: ProblemRecord) -> str:
+    return "baseline (majority class)" if problem.classes else "baseline (mean)"
+
+
+def notes(problem: ProblemRecord) -> list[str]:
+    """What a reader of the ranked table needs to know."""
+    found = (
+        [] if METRICS[problem.metric].higher_is_better else [f"Lower {problem.metric} is better."]
+    )
+    if any(candidate.kind == "logreg" for candidate in problem.candidates):
+        found.append(C_NOTE)
+    return found
