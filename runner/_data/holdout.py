@@ -1,32 +1,25 @@
 """The second file of split=holdout."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
+from runner._data.dataset import Dataset
 from runner._data.new_rows import NewRows, open_new_file
 from runner._data.options import DatasetOptions
 from runner._data.readers.formats import options_for_second_file
 from runner._data.rows import read_rows, without_totals
-from runner._data.schema import Schema
 from runner._data.target import missing_target_warning
 from runner._data.values.categories import match_categories, merge_warning
 from runner._data.wording import abridge, count, quote
 from runner._errors import DataError
 
 
-@dataclass(frozen=True)
-class Holdout:
-    features: np.ndarray
-    target: np.ndarray
-    source_rows: np.ndarray
-    warnings: list[str]
-    note: str
-
-
-def read_holdout(path: str | None, schema: Schema, options: DatasetOptions) -> Holdout:
+def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) -> Dataset:
+    """The Dataset with the test file's rows after its own, read under its schema."""
     if path is None:
         raise DataError("split=holdout needs split.test_path, the file of test rows.")
+    schema = dataset.schema
     encoder = open_new_file(path, schema, options_for_second_file(path, options))
     source = encoder.source
     rows, warnings = without_totals(source, read_rows(source, encoder.as_text))
@@ -48,12 +41,19 @@ def read_holdout(path: str | None, schema: Schema, options: DatasetOptions) -> H
     missing = np.isnan(new.target)
     warnings += missing_target_warning(column, missing, schema.task)
     used = np.flatnonzero(~missing)
-    return Holdout(
-        features=new.features[used],
-        target=new.target[used],
-        source_rows=used,
-        warnings=[*source.warnings, *warnings, *_unseen_warning(new, source.label)],
-        note=f"Test rows: the {count(len(used), 'row')} of {source.label}",
+    return replace(
+        dataset,
+        features=np.concatenate([dataset.features, new.features[used]]),
+        target=np.concatenate([dataset.target, new.target[used].astype(dataset.target.dtype)]),
+        source_rows=np.concatenate([dataset.source_rows, used]),
+        holdout_start=len(dataset.target),
+        warnings=(
+            *dataset.warnings,
+            *source.warnings,
+            *warnings,
+            *_unseen_warning(new, source.label),
+        ),
+        notes=(*dataset.notes, f"Test rows: the {count(len(used), 'row')} of {source.label}"),
     )
 
 

@@ -11,18 +11,24 @@ _MANY_LABELS = 20
 _FEW_ROWS = 5  # in fewer than this, values that all differ say nothing
 _LONG_NUMBER = 100_000
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid)$|^id[\W_]|^(#|no\.?|nr\.?|index|unnamed: ?0)$"
-    r"|^(row|record|serial|case|customer|account|order|invoice|patient|sample)"
-    r"[\W_]?(id|no\.?|nr\.?|num|number|code number)$|^(user|client|passenger|employee)id$)"
-    r"|[a-z\d]I[dD]$|[\u4e00-\u9fff](?i:id)$|编号$|序号$|学号$|工号$"
+    r"""
+    (?i: (^|[\W_]) (id|uid|uuid|guid) $ | ^id[\W_]
+       | ^(\#|no\.?|nr\.?|index|unnamed:\ ?0)$
+       | ^(row|record|serial|case|user|client|customer|account|order|invoice|patient|passenger
+          |employee|sample) [\W_]? (id|no\.?|nr\.?|num|number|code\ number)$
+       | [\u4e00-\u9fff]id$ )
+    | [a-z\d]I[dD]$ | (编号|序号|学号|工号)$
+    """,
+    re.VERBOSE,
 )
 
 
 def numbers_identify_rows(column: RawColumn, values: np.ndarray) -> bool:
     """Values that merely all differ are not enough: the name or the pattern must say so too."""
+    if _counts_rows(values):
+        return True
     named_so = bool(_ID_NAME.search(column.name))
-    first_unnamed = not column.named and column.position == 0
-    if not (named_so or first_unnamed or (values[0] in (0, 1) and values[-1] >= len(values) - 1)):
+    if not named_so and (column.named or column.position > 0):
         return False
     values = values[~np.isnan(values)]
     if len(values) < _FEW_ROWS or (values % 1).any():
@@ -30,12 +36,15 @@ def numbers_identify_rows(column: RawColumn, values: np.ndarray) -> bool:
     distinct = len(np.unique(values)) / len(values)
     if named_so:
         return distinct > 0.5
-    if first_unnamed and distinct > 0.9 and np.median(values) >= _LONG_NUMBER:
-        return True
-    # A row counter, perhaps with gaps where rows were left out.
-    return bool(
-        values[0] in (0, 1) and (np.diff(values) > 0).all() and values[-1] < 1.2 * len(values)
-    )
+    return bool(distinct > 0.9 and np.median(values) >= _LONG_NUMBER)
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """Whether the values count up from 0 or 1, with few gaps where rows were left out."""
+    rows = len(values)
+    if rows < _FEW_ROWS or values[0] not in (0, 1) or not rows - 1 <= values[-1] < 1.2 * rows:
+        return False
+    return bool((np.diff(values) > 0).all() and not (values % 1).any())
 
 
 def labels_identify_rows(column: RawColumn) -> bool:

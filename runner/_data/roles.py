@@ -47,6 +47,10 @@ def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -
         if shared:
             name = quote(source.names[min(shared)])
             raise DataError(f"{first} and {second} both name {name}. Remove it from one of them.")
+    if target in categorical and options.task == "regression":
+        raise DataError(
+            "dataset.categorical names the target, but dataset.task is regression. Remove one."
+        )
     apart = {target} | dividers | dropped
     inputs = tuple(position for position in range(len(source.names)) if position not in apart)
     _refuse_duplicates(source, [target, *inputs])

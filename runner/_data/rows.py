@@ -12,7 +12,8 @@ from runner._data.wording import quote
 from runner._errors import DataError
 
 _TOTALS = re.compile(
-    r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|итого|合计|总计|合計|합계) ?:?"
+    r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|average|mean"
+    r"|итого|合计|总计|合計|합계|平均值?) ?:?"
 )
 
 
@@ -20,7 +21,7 @@ def read_rows(source: Source, as_text: Set[int]) -> pd.DataFrame:
     chunks = list(source.chunks(as_text))
     if not sum(map(len, chunks)):
         raise DataError(f"{source.label} has a header but no data rows.")
-    if not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
+    if len(chunks) > 1 and not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
         chunks.clear()
         chunks = list(source.chunks(as_text | spoiled))
     return chunks[0] if len(chunks) == 1 else pd.concat(chunks)
@@ -61,5 +62,5 @@ def _totals_sums(rows: pd.DataFrame) -> str:
             with np.errstate(all="ignore"):
                 if not np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0):
                     return ""
-            sums += np.count_nonzero(np.nan_to_num(values[:-1])) > 3
+            sums += bool(np.count_nonzero(np.nan_to_num(values[:-1])) > 3)
     return "it holds the sums of the rows above" if sums > 1 else ""

@@ -1,5 +1,7 @@
 """The column that split=group and split=time divide the rows by."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from runner._data.values.categories import read_categories
@@ -7,16 +9,30 @@ from runner._data.values.column import RawColumn
 from runner._data.values.dates import read_dates
 from runner._data.values.kinds import infer_kind
 from runner._data.values.numbers import read_numbers
+from runner._data.wording import count
 from runner._errors import DataError
 
 
-def read_groups(column: RawColumn) -> tuple[np.ndarray, tuple[str, ...]]:
-    """A code for each row's group, and any warnings."""
+@dataclass(frozen=True)
+class Division:
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def read_division(column: RawColumn, scheme: str) -> Division:
+    if scheme == "time":
+        note = f"Split in the order of {column.name}, which is not a feature"
+        return Division(times=_read_times(column), notes=(note,))
     categories = read_categories(column)
-    return _ranks(column, categories.codes, "group"), categories.warnings
+    found = count(len(categories.labels), "group")
+    note = f"Split by the {found} of {column.name}, which is not a feature"
+    groups = _ranks(column, categories.codes, "group")
+    return Division(groups=groups, warnings=categories.warnings, notes=(note,))
 
 
-def read_times(column: RawColumn) -> np.ndarray:
+def _read_times(column: RawColumn) -> np.ndarray:
     """Each row's rank among the distinct times."""
     kind = infer_kind(column)
     if kind.name == "category":
@@ -33,7 +49,8 @@ def _ranks(column: RawColumn, values: np.ndarray, noun: str) -> np.ndarray:
     if (missing := np.isnan(values)).any():
         raise DataError(
             f"Column {column.title} has no value in {column.locate(int(missing.argmax()))}, and "
-            f"split={noun} needs the {noun} of every row. Fill it in or delete the row."
+            f"split={noun} needs the {noun} of every row. Fill it in or delete the row; if "
+            'a word such as NA is a real value there, add "dataset.missing=[]".'
         )
     distinct, ranks = np.unique(values, return_inverse=True)
     if len(distinct) < 2:

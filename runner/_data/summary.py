@@ -20,7 +20,7 @@ def describe(name: str, schema: Schema, features: np.ndarray, target: np.ndarray
             lines.append(f"{title} ({len(names):,}): {abridge(names, 4)}")
     gaps = np.isnan(features).sum(axis=0)
     missing = [
-        f"{column} {gaps[index]:,}"
+        f"{column} ({gaps[index]:,})"
         for column, index in _first_features(schema).items()
         if gaps[index]
     ]

@@ -52,7 +52,7 @@ def read_target(column: RawColumn, *, as_labels: bool, typed: bool) -> Target:
             f"The target {column.title} holds dates. Choose another dataset.target, or add "
             "dataset.task=classification if each date is a class."
         )
-    # Two or three labels such as 1st and 2nd, or 0, 1 and -, are classes whatever they look like.
+    # A few labels such as '1 star' and '2 star', or '1' and '-', are classes.
     if kind.name == "category" or (not column.holds_numbers and _few_labels(column, kind)):
         return _read_classes(column, typed)
     return _read_either(column, kind, typed)
@@ -71,7 +71,7 @@ def missing_target_warning(column: RawColumn, missing: np.ndarray, task: Task) -
 
 
 def _few_labels(column: RawColumn, kind: Kind) -> bool:
-    labels = np.count_nonzero(~missing_labels(column))
+    labels = int(np.count_nonzero(~missing_labels(column)))
     return labels <= (_SURELY_CLASSES if kind.unit else 2)
 
 
@@ -151,7 +151,6 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
             f" {abridge(lone)}, too few both to learn and to test; add rows, or merge it with "
             "another class."
         )
-    label_type = _label_type(column, classes, typed)
     return Target(
         column=InputColumn(column.name, "category", column.position),
         task="classification",
@@ -159,7 +158,7 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         warnings=tuple(warnings),
         classes=classes,
         positive=_usual_positive(classes, counts) if len(classes) == 2 else None,
-        label_type=label_type,
+        label_type=_label_type(column, classes, typed),
     )
 
 

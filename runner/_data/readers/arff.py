@@ -53,7 +53,7 @@ def _content_lines(stream: TextIO) -> Iterator[tuple[int, str]]:
 
 def _read_attributes(lines: Iterator[tuple[int, str]], path: Path) -> list[tuple[str, str]]:
     """The name and the type of each attribute. Leaves `lines` at the first data row."""
-    attributes = []
+    attributes: list[tuple[str, str]] = []
     for number, line in lines:
         if line.lower().startswith("@data") and attributes:
             return attributes

@@ -3,6 +3,7 @@
 import csv
 import statistics
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from runner._data.values.numbers import fitting_decimals
 from runner._errors import DataError
@@ -32,6 +33,31 @@ def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> I
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def read_record(
+    line: str, rest: Iterator[str], separator: str, place: str
+) -> tuple[list[str], list[str]]:
+    """The fields and the lines of one row, which runs on if a quoted field has a line break."""
+    taken = [line]
+
+    def run_on() -> Iterator[str]:
+        for following in rest:
+            taken.append(following)
+            yield following
+
+    try:
+        return next(split_lines(chain([line], run_on()), separator), []), taken
+    except csv.Error as error:
+        raise _quote_error(place) from error
+
+
+def check_quotes(lines: list[str], separator: str, place: str) -> None:
+    """Refuse a row whose quote was left open, which swallows the rows after it."""
+    try:
+        list(split_lines(lines, separator, strict=True))
+    except csv.Error as error:
+        raise _quote_error(place) from error
+
+
 def infer_separator(lines: list[str]) -> str:
     """The separator that gives the most lines one and the same number of fields."""
     agreement = {separator: _agreement(lines, separator) for separator in SEPARATOR_NAMES}
@@ -50,6 +76,13 @@ def infer_separator(lines: list[str]) -> str:
 def usual_width(widths: list[int]) -> int:
     """The commonest number of fields. Of several, the largest, since titles are narrow."""
     return max(statistics.multimode(widths))
+
+
+def _quote_error(place: str) -> DataError:
+    return DataError(
+        f"{place} opens a quote that is not closed, or has a field of over "
+        f'{csv.field_size_limit():,} characters. Correct the line; inside quotes, write " as "".'
+    )
 
 
 def _agreement(lines: list[str], separator: str) -> float:

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+import pyarrow
+
 from runner._data.wording import abridge
 from runner._errors import DataError
 
@@ -24,13 +26,10 @@ def _open_zip(path: Path) -> Any:
                 f"{path.name} must hold exactly one file, but holds {abridge(names) or 'none'}. "
                 "Unpack it and name the table to read."
             )
-        return archive.open(names[0])
-
-
-def _open_zstd(path: Path) -> Any:
-    import pyarrow
-
-    return pyarrow.input_stream(path, compression="zstd")
+        try:
+            return archive.open(names[0])
+        except RuntimeError as error:  # a password, or a rare kind of compression
+            raise DataError(f"{path.name} cannot be opened ({error}). Unpack it first.") from error
 
 
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
@@ -38,7 +37,7 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zip": _open_zip,
-    ".zst": _open_zstd,
+    ".zst": lambda path: pyarrow.input_stream(path, compression="zstd"),
 }
 
 
@@ -47,8 +46,11 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     """A stream of the file's text, with every kind of line end read as a line feed."""
     decompress = DECOMPRESSORS.get(path.suffix.lower())
     try:
-        with decompress(path) if decompress else path.open("rb") as binary:
-            yield io.TextIOWrapper(binary, encoding=_codec(encoding))
+        with (
+            decompress(path) if decompress else path.open("rb") as binary,
+            io.TextIOWrapper(binary, encoding=_codec(encoding)) as stream,
+        ):
+            yield stream
     except UnicodeError as error:
         raise encoding_error(path, encoding) from error
     except (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:

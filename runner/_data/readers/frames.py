@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow
 
 from runner._data.options import DatasetOptions
 from runner._data.readers.source import Expected, Source
@@ -22,35 +23,43 @@ def open_frame(frame: pd.DataFrame, label: str = "the DataFrame") -> Source:
     def chunks(as_text: Set[int]) -> Iterator[pd.DataFrame]:
         yield _by_position(frame, 0)
 
+    if not frame.shape[1]:
+        raise DataError(f"There are no columns in {label}.")
     unnamed = list(frame.columns) == list(range(frame.shape[1]))
     return Source(label, tuple("" if unnamed else _name(name) for name in frame.columns), chunks)
 
 
 def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Source:
     with _parquet_file(path) as file:
-        names = file.schema_arrow.names
-    # pandas saves an unnamed index as a column of this name. It is not part of the table.
-    names = [name for name in names if not name.startswith("__index_level_")]
+        # pandas saves an unnamed index as a column of this name. It is not part of the table.
+        fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
+    names = [field.name for field in fields]
 
     def chunks(as_text: Set[int]) -> Iterator[pd.DataFrame]:
         with _parquet_file(path) as file:
             start = 0
-            for batch in file.iter_batches(max(1, CHUNK_CELLS // max(1, len(names))), None, names):
-                # Whole numbers with gaps would become floats, which spoils long identifiers.
-                rows = batch.to_pandas(ignore_metadata=True, integer_object_nulls=bool(as_text))
-                yield _by_position(rows, start)
-                start += len(rows)
+            for batch in file.iter_batches(1 + CHUNK_CELLS // max(1, len(names)), columns=names):
+                # Whole numbers with gaps become floats, which would spoil long identifiers.
+                columns = {
+                    position: column.to_pandas(integer_object_nulls=position in as_text)
+                    for position, column in enumerate(batch.columns)
+                }
+                yield _by_position(pd.DataFrame(columns), start)
+                start += len(batch)
 
-    return Source(path.name, tuple(map(_name, names)), chunks)
+    declared = frozenset(
+        p for p, field in enumerate(fields) if pyarrow.types.is_dictionary(field.type)
+    )
+    return Source(path.name, tuple(map(_name, names)), chunks, categorical=declared)
 
 
 @contextmanager
 def _parquet_file(path: Path) -> Iterator[Any]:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
         with path.open("rb") as file:
-            yield pyarrow.parquet.ParquetFile(file)
+            yield ParquetFile(file)
     except (pyarrow.ArrowException, OSError) as error:
         raise DataError(f"{path.name} cannot be read as Parquet: {error}") from error
 

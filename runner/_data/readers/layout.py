@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+import numpy as np
+
 from runner._data.options import DatasetOptions
 from runner._data.readers.source import Expected
 from runner._data.values.dates import looks_like_date
-from runner._data.values.numbers import fitting_decimals, parse_number, split_unit
+from runner._data.values.numbers import fitting_decimals, parse_number, unit_of
 from runner._data.values.text import fold, label_key, means_no_value
 from runner._data.wording import count, quote
 from runner._errors import DataError
@@ -84,9 +86,14 @@ def shown_decimal(body: list[Row]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _is_value(cell: str) -> bool:
-    return bool(fitting_decimals(cell) or fitting_decimals(split_unit(cell)[0])) or (
-        looks_like_date(cell)
-    )
+    return unit_of(cell) is not None or looks_like_date(cell)
+
+
+def _is_series(row: Row) -> bool:
+    """Whether the row's numbers, three or more, rise in even steps."""
+    numbers = np.array([parse_number(cell, ".") for cell in row.cells])
+    steps = np.diff(numbers[np.isfinite(numbers)])
+    return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05)
 
 
 class _Evidence:
@@ -144,52 +151,40 @@ class _Evidence:
     def is_header(self, index: int, label: str) -> bool:
         row, below = self.rows[index], self.rows[index + 1 :]
         words, values = self._votes(row)
-        if self._known_names(row) or (words and words >= values):
+        if self._known_names(row) or (words and not values):
             return True
+        labels, recurring = self._labels(row, below)
         if not values:
-            return self.expected.header is not False and not self._recurs(row, below)
-        numbers = [parse_number(cell, ".") for cell in row.cells]
-        numbers = [number for number in numbers if number == number]
+            return self.expected.header is not False and 2 * recurring < labels
         if len(row.cells) > 2 and row.cells == [str(p) for p in range(len(row.cells))]:
             return True  # as pandas names columns that have no names
+        if recurring:
+            return False
         # Years or wavelengths can be names too.
-        ascending = numbers == sorted(set(numbers))
-        if words and ascending:
+        series = _is_series(row)
+        if words > values or (words and series):
             return True
-        counting = len(numbers) > 2 and ascending and numbers[-1] - numbers[0] == len(numbers) - 1
-        if words or (counting and self._has_lone_label(row, below)):
+        if words or (series and labels and len(below) > 1):
             raise DataError(
                 f"Row {row.number} of {label} ({row.excerpt}) could hold either names or data. "
                 "Add dataset.header=true or dataset.header=false."
             )
         return False
 
-    def _recurs(self, row: Row, below: list[Row]) -> bool:
-        """Whether many of the row's labels appear again in their columns, as names would not."""
-        repeats = sum(
+    def _labels(self, row: Row, below: list[Row]) -> tuple[int, int]:
+        """How many labels the row has in the other columns, and how many of those come again."""
+        positions = set(range(len(row.cells))).difference(self.value_columns)
+        recurs = [
             label_key(cell) in map(label_key, self._cells(below, position))
-            for position, cell in enumerate(row.cells[:_SAMPLE_COLUMNS])
-        )
-        return 2 * repeats >= min(row.filled, _SAMPLE_COLUMNS)
-
-    def _has_lone_label(self, row: Row, below: list[Row]) -> bool:
-        return len(below) > 1 and any(
-            cell and not _is_value(cell) and cell not in self._cells(below, position)
-            for position, cell in enumerate(row.cells)
-        )
+            for position in sorted(positions)[:_SAMPLE_COLUMNS]
+            for cell in self._cells([row], position)
+        ]
+        return len(recurs), sum(recurs)
 
     def is_units(self, row: Row) -> bool:
         words, values = self._votes(row)
         if values or not words:
             return False
         # Words in every number column can also be a row of data with its own missing marker.
-        value_columns = set(self.value_columns)
-        labels = [
-            (position, cell)
-            for position, cell in enumerate(row.cells)
-            if position not in value_columns and not means_no_value(cell)
-        ]
-        below = self.rows[self.rows.index(row) + 1 :]
-        if any(cell in self._cells(below, position) for position, cell in labels):
-            return False
-        return not labels or words > 1
+        labels, recurring = self._labels(row, self.rows[self.rows.index(row) + 1 :])
+        return not recurring and (not labels or words > 1)

@@ -32,6 +32,7 @@ class Source:
     typed: bool = True  # whether the format tells 1 from "1"
     decimal: str | None = None
     categorical: frozenset[int] = frozenset()  # columns that the file declares as categories
+    varied: frozenset[int] = frozenset()  # columns that start with many distinct plain numbers
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

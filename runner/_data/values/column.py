@@ -67,10 +67,12 @@ class RawColumn:
 
     def marked(self, markers: tuple[str, ...]) -> np.ndarray:
         """Which distinct cells are blank or one of the markers."""
-        spellings = {"", *map(clean, markers), *map(to_text, numeric_markers(markers))}
-        if len(spellings) > 1 and numeric_markers(markers):
-            return np.array([without_zero_decimals(t) in spellings for t in self.cells.texts])
-        return np.array([text in spellings for text in self.cells.texts], dtype=bool)
+        sentinels = numeric_markers(markers)
+        spellings = {"", *map(clean, markers), *map(to_text, sentinels)}
+        texts = self.cells.texts
+        if sentinels:
+            texts = [text if text in spellings else without_zero_decimals(text) for text in texts]
+        return np.array([text in spellings for text in texts], dtype=bool)
 
     @cached_property
     def filled(self) -> np.ndarray:

@@ -67,7 +67,7 @@ def read_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     if (stray := column.filled & np.isnan(dates.seconds)).any():
         row = column.cells.first_row(stray)
         remedy = f"add {column.missing_setting(row)} to read it as missing"
-        if column.options.dayfirst is not None:
+        if dates.dayfirst is not None:
             remedy = f"check dataset.dayfirst, or {remedy}"
         if known is None:
             remedy += f" or {column.setting('drop')} to leave the column out"

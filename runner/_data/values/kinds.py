@@ -9,13 +9,14 @@ import pandas as pd
 from runner._data.schema import InputKind
 from runner._data.values.column import RawColumn
 from runner._data.values.dates import looks_like_date, parse_dates
-from runner._data.values.numbers import bare_texts, fitting_decimals, split_unit
+from runner._data.values.numbers import bare_texts, unit_of
 from runner._data.values.text import without_zero_decimals
 
 _SAMPLE = 1000  # distinct cells that are enough to rule a kind out
 _FEW_NUMBERS = 10  # this many distinct numbers could be a scale such as 1, 2, 3+
 _FEW_WORDS = 5
 _STRAY_SHARE = 0.05
+_STRAY_SHARE_AMONG_FRACTIONS = 0.25  # codes seldom have decimals
 _DATE_SHARE = 0.8
 
 
@@ -39,7 +40,7 @@ def infer_kind(column: RawColumn) -> Kind:
     sample = [texts[index] for index in filled[:: 1 + len(filled) // _SAMPLE]]
     if any(map(looks_like_date, sample)) and _holds_dates(column):
         return Kind("date")
-    if not any(fitting_decimals(split_unit(text)[0]) for text in sample):
+    if all(unit_of(text) is None for text in sample):
         return Kind("category")
     return _number_or_category(column, texts)
 
@@ -56,36 +57,23 @@ def _holds_dates(column: RawColumn) -> bool:
 
 def _number_or_category(column: RawColumn, texts: list[str]) -> Kind:
     counts = column.cells.counts
-    units = np.array([_unit_of(text) for text in texts], dtype=object)
-    units[~column.filled] = None
+    units = np.array([unit_of(text) for text in texts], dtype=object)
     rows_by_unit: Counter[str] = Counter()
-    for unit, rows in zip(units, counts, strict=True):
-        if unit is not None:
-            rows_by_unit[unit] += rows
-    if not rows_by_unit:
-        return Kind("category")
+    for index in np.flatnonzero(column.filled):
+        if units[index] is not None:
+            rows_by_unit[units[index]] += counts[index]
     unit = rows_by_unit.most_common(1)[0][0]
-    numbers = units == unit
+    numbers = column.filled & (units == unit)
     words = column.filled & ~numbers
     number_rows, word_rows = counts[numbers].sum(), counts[words].sum()
-    if not word_rows:
-        return Kind("number", unit)
+
     fractions = any("." in without_zero_decimals(texts[i]) for i in np.flatnonzero(numbers))
-    stray_share = 4 * _STRAY_SHARE if fractions else _STRAY_SHARE
+    stray_share = _STRAY_SHARE_AMONG_FRACTIONS if fractions else _STRAY_SHARE
     few_strays = word_rows < number_rows and word_rows <= max(1, stray_share * number_rows)
-    mixed_units = (
-        len(rows_by_unit) <= _FEW_WORDS and rows_by_unit.total() == number_rows + word_rows
-    )
-    measurements = numbers.sum() > _FEW_NUMBERS and (words.sum() <= _FEW_WORDS or mixed_units)
-    if few_strays or measurements:
+    all_amounts = rows_by_unit.total() == number_rows + word_rows
+    few_words = words.sum() <= _FEW_WORDS or (all_amounts and len(rows_by_unit) <= _FEW_WORDS)
+    if few_strays or (few_words and numbers.sum() > _FEW_NUMBERS):
         return Kind("number", unit)
+    # Labels such as 1st, 2nd and 3rd need no comment.
     mostly_numbers = number_rows >= word_rows and (not unit or fractions)
     return Kind("category", word_row=column.cells.first_row(words) if mostly_numbers else None)
-
-
-def _unit_of(text: str) -> str | None:
-    """The unit of a number, "" for a bare one, and None for a text that is no number."""
-    if fitting_decimals(text):
-        return ""
-    amount, unit = split_unit(text)
-    return unit if unit and fitting_decimals(amount) else None

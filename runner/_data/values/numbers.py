@@ -1,5 +1,6 @@
 """Numbers as people write them: decimal commas, thousands marks, units, accountants' signs."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -64,7 +65,7 @@ def parse_number(text: str, decimal: str) -> float:
 
 def fitting_decimals(text: str) -> str:
     """The decimal marks under which a text is a number: '', '.', ',' or both."""
-    return "".join(mark for mark in ".," if (number := parse_number(text, mark)) == number)
+    return "".join(mark for mark in ".," if not math.isnan(parse_number(text, mark)))
 
 
 def split_unit(text: str) -> tuple[str, str]:
@@ -74,6 +75,14 @@ def split_unit(text: str) -> tuple[str, str]:
     if measure := _UNIT_LAST.fullmatch(text.replace("−", "-")):
         return measure[1], measure[2]
     return text, ""
+
+
+def unit_of(text: str) -> str | None:
+    """The unit of a number, "" for a bare one, and None for a text that is no number."""
+    if fitting_decimals(text):
+        return ""
+    amount, unit = split_unit(text)
+    return unit if unit and fitting_decimals(amount) else None
 
 
 def bare_texts(column: RawColumn, unit: str = "") -> list[str]:
@@ -161,7 +170,7 @@ def _stray_cell(column: RawColumn, row: int, trained: bool) -> DataError:
     problem = "which is not a number"
     if marks := fitting_decimals(text):
         problem = f"whose decimal mark {quote(marks[0])} is not the column's"
-    elif fitting_decimals(split_unit(text)[0]):
+    elif unit_of(text):
         problem = "whose unit is not that of the other cells"
     remedy = f"Correct the cell, or add {column.missing_setting(row)} to read it as missing"
     if not trained:

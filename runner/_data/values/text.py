@@ -20,7 +20,7 @@ _DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
 
 def to_text(cell: object) -> str:
     """A cell of any type as a text file would hold it."""
-    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 1e16:
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e16:
         return str(int(cell))
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
