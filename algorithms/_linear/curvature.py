@@ -7,33 +7,46 @@ valid when the penalty changes along a path.
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
+from algorithms._linear.columns import Columns
 from algorithms._linear.loss import Loss, Point
+
+MEMORY = 50  # secants
+
+# As the classes draw apart, curvature falls with the loss. A secant from where the loss was this
+# many times higher misleads more than it helps.
+STALE = 1.5
 
 # Eigenvalues under this share of the largest are rounding: the columns are collinear.
 NEGLIGIBLE = 1e-13
 
 
-class Curvature(ABC):
-    memory: int  # secants kept
+class _Secant(NamedTuple):
+    move: np.ndarray
+    change: np.ndarray  # in the objective's gradient
+    product: float  # of the two
+    loss: float  # where the move began
 
+
+class Curvature(ABC):
     def __init__(self, loss: Loss) -> None:
         self.loss = loss
         self._penalty = np.zeros(loss.size)
-        # A move, the change in the objective's gradient over it, and their product.
-        self._secants: list[tuple[np.ndarray, np.ndarray, float]] = []
+        self._secants: list[_Secant] = []
 
     def set_penalty(self, penalty: np.ndarray) -> None:
         secants, shift = self._secants, penalty - self._penalty
         self._secants, self._penalty = [], penalty
-        for move, change, _ in secants:
-            self._remember(move, change + shift * move)
+        for move, change, _, loss in secants:
+            self._remember(move, change + shift * move, loss)
 
     def learn(self, before: Point, after: Point) -> None:
+        self._secants = [old for old in self._secants if old.loss < STALE * after.loss]
         move = after.theta - before.theta
-        self._remember(move, after.gradient - before.gradient + self._penalty * move)
+        self._remember(move, after.gradient - before.gradient + self._penalty * move, before.loss)
 
     def forget(self) -> None:
         """Start afresh, after a step that led nowhere."""
@@ -42,11 +55,11 @@ class Curvature(ABC):
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
         """The move to the minimum of the quadratic model, by the two-loop recursion."""
         step, shares = -gradient, []
-        for move, change, product in reversed(self._secants):
+        for move, change, product, _ in reversed(self._secants):
             shares.append(move.dot(step) / product)
             step -= shares[-1] * change
         step = self._first_guess(step)
-        for move, change, product in self._secants:
+        for move, change, product, _ in self._secants:
             step += (shares.pop() - change.dot(step) / product) * move
         table = step.reshape(self.loss.shape)
         if len(table) > 1:
@@ -55,11 +68,11 @@ class Curvature(ABC):
             table -= table.sum(axis=0) / len(table)
         return step
 
-    def _remember(self, move: np.ndarray, change: np.ndarray) -> None:
+    def _remember(self, move: np.ndarray, change: np.ndarray, loss: float) -> None:
         product = move.dot(change)
         if product > 0:  # as convexity promises, but for rounding
-            self._secants.append((move, change, product))
-            del self._secants[: -self.memory]
+            self._secants.append(_Secant(move, change, product, loss))
+            del self._secants[: -MEMORY]
 
     @abstractmethod
     def _first_guess(self, vector: np.ndarray) -> np.ndarray:
@@ -69,11 +82,9 @@ class Curvature(ABC):
 class ColumnCurvature(Curvature):
     """Takes the columns to be uncorrelated, which undoes their units and offsets."""
 
-    memory = 20
-
-    def __init__(self, loss: Loss, means: np.ndarray, variances: np.ndarray) -> None:
+    def __init__(self, loss: Loss, columns: Columns) -> None:
         super().__init__(loss)
-        self._means, self._variances = means, np.append(variances, 1.0)
+        self._means, self._variances = columns.means, np.append(columns.variances, 1.0)
         self._row_curvature = 0.25  # a typical p (1 - p)
 
     def learn(self, before: Point, after: Point) -> None:
@@ -86,9 +97,10 @@ class ColumnCurvature(Curvature):
             self._row_curvature = seen
 
     def _first_guess(self, vector: np.ndarray) -> np.ndarray:
+        """`_solve`, scaled to agree with the newest secant."""
         if not self._secants:
             return self._solve(vector)
-        _, change, product = self._secants[-1]
+        _, change, product, _ = self._secants[-1]
         return self._solve(vector) * (product / change.dot(self._solve(change)))
 
     def _solve(self, vector: np.ndarray) -> np.ndarray:
@@ -101,9 +113,8 @@ class ColumnCurvature(Curvature):
 
 
 class HessianCurvature(Curvature):
-    """Keeps a Hessian until the slow steps taken with it have cost as much as a new one."""
+    """Keeps a Hessian until the slow steps taken with it have cost half as much as a new one."""
 
-    memory = 20
     SLOW = 0.03  # a step that leaves more than this share of the gradient
 
     def __init__(self, loss: Loss) -> None:
@@ -129,7 +140,7 @@ class HessianCurvature(Curvature):
         gain = -gradient.dot(step)
         self._slow_steps += gain > self.SLOW**2 * self._last_gain
         self._last_gain = gain
-        if self._slow_steps >= self.price:
+        if self._slow_steps >= self.price / 2:
             self.forget()
             self._last_gain = np.inf
             return self.step(point, gradient)
@@ -150,7 +161,7 @@ def hessian_price(loss: Loss) -> float:
     outputs, width = loss.shape
     gradient = 2e6 + loss.rows * (25 * width + outputs * (4 * width + 150))
     hessian = loss.rows * loss.size * (loss.size + 60) + 3 * loss.size**3
-    return max(1.0, hessian / gradient)
+    return hessian / gradient
 
 
 def _invert(hessian: np.ndarray, penalty: np.ndarray, outputs: int) -> np.ndarray:

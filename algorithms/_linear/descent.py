@@ -14,7 +14,7 @@ CALM_EPOCHS = 3  # one small change between noisy epochs may be luck
 
 
 def gradient_descent(
-    loss: Loss, strength: float, *, alpha: float, tol: float, max_iter: int
+    loss: Loss, strength: float, alpha: float, tol: float, max_iter: int
 ) -> Solution:
     penalty, theta = loss.penalty(strength), np.zeros(loss.size)
     objective, gradient = _objective(loss, penalty, theta)
@@ -40,7 +40,6 @@ def gradient_descent(
 def stochastic_descent(
     loss: Loss,
     strength: float,
-    *,
     alpha: float,
     tol: float,
     max_iter: int,

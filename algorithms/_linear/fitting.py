@@ -1,9 +1,9 @@
 """Fitting logistic regression for one or many strengths of the penalty."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ class Limits(NamedTuple):
 
 
 DEFAULT_LIMITS = {
-    "newton": Limits(1e-7, 1_000),
-    "lbfgs": Limits(1e-9, 10_000),
+    "newton": Limits(1e-6, 1_000),
+    "lbfgs": Limits(1e-6, 10_000),
     "gd": Limits(1e-4, 10_000),
     "sgd": Limits(1e-4, 1_000),
 }
@@ -30,7 +30,7 @@ DEFAULT_ALPHA = {"gd": 1.0, "sgd": 0.1}
 DEFAULT_BATCH_SIZE = 32
 SOLVERS = ("auto", *DEFAULT_LIMITS)
 
-# `auto` takes Newton's method while a Hessian costs no more than this many gradients.
+# For one fit, `auto` takes Newton's method while a Hessian costs no more than this many gradients.
 MAX_HESSIAN_PRICE = 60
 
 
@@ -69,83 +69,86 @@ def fit_path(
     """
     started = time.perf_counter()
     loss = make_loss(X, y, n_classes, None if class_weight is None else np.asarray(class_weight))
-    name = _choose_solver(loss, solver, alpha, batch_size)
-    limits = Limits(
-        DEFAULT_LIMITS[name].tol if tol is None else tol,
-        DEFAULT_LIMITS[name].max_iter if max_iter is None else max_iter,
-    )
-    fits = {}
+    _check_settings(solver, alpha, batch_size)
+    if solver == "auto" and alpha is not None:
+        solver = "gd"
+    ordered, fits = sorted(set(strengths), reverse=True), {}
+    if solver in DEFAULT_ALPHA:
+        solutions = _descend(loss, ordered, solver, tol, max_iter, alpha, batch_size, seed)
+    else:
+        solutions = _solve_exactly(loss, ordered, solver, tol, max_iter)
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as a status
-        if name in DEFAULT_ALPHA:
-            solve = _descent(loss, name, limits, alpha, batch_size, seed)
-        else:
-            solve = _exact(loss, name, limits)
-        for strength in sorted(set(strengths), reverse=True):
-            solution = solve(strength)
+        for strength, (name, solution) in zip(ordered, solutions, strict=True):
             finished = time.perf_counter()
             fits[strength] = _as_fit(solution, loss, name, finished - started)
             started = finished
     return [fits[strength] for strength in strengths]
 
 
-def _choose_solver(loss: Loss, solver: str, alpha: float | None, batch_size: int | None) -> str:
+def _check_settings(solver: str, alpha: float | None, batch_size: int | None) -> None:
     if solver not in SOLVERS:
         raise ValueError(f"solver must be one of {', '.join(SOLVERS)}; got {solver!r}.")
     if batch_size is not None and solver != "sgd":
         raise ValueError(f"batch_size is a setting of solver='sgd', not of solver={solver!r}.")
-    if solver == "auto":
-        return _fastest_exact(loss) if alpha is None else "gd"
-    if alpha is not None and solver not in DEFAULT_ALPHA:
+    if alpha is not None and solver not in ("auto", *DEFAULT_ALPHA):
         raise ValueError(
             f"alpha is the learning rate of 'gd' and 'sgd'; solver={solver!r} has none. "
             "The strength of the penalty is C."
         )
-    return solver
 
 
-def _fastest_exact(loss: Loss) -> str:
-    return "newton" if hessian_price(loss) <= MAX_HESSIAN_PRICE else "lbfgs"
+def _limits(solver: str, tol: float | None, max_iter: int | None) -> Limits:
+    default = DEFAULT_LIMITS[solver]
+    return Limits(
+        default.tol if tol is None else tol, default.max_iter if max_iter is None else max_iter
+    )
 
 
-def _exact(loss: Loss, name: str, limits: Limits) -> Callable[[float], Solution]:
-    path: ExactSolver | None = None
+def _solve_exactly(
+    loss: Loss, strengths: list[float], solver: str, tol: float | None, max_iter: int | None
+) -> Iterator[tuple[str, Solution]]:
+    # At C=0 the optimum may be missing or not unique, so a warm start would show in the answer.
+    for _, group in groupby(strengths, key=lambda strength: strength == 0):
+        path = list(group)
+        name = _fastest_exact(loss, len(path)) if solver == "auto" else solver
+        exact = ExactSolver(loss, name, *_limits(name, tol, max_iter))
+        for strength in path:
+            yield name, exact.solve(strength)
 
-    def solve(strength: float) -> Solution:
-        nonlocal path
-        # At C=0 the optimum may be missing or not unique, so the start would show in the answer.
-        if path is None or strength == 0:
-            path = ExactSolver(loss, name, *limits)
-        return path.solve(strength)
 
-    return solve
+def _fastest_exact(loss: Loss, fits: int) -> str:
+    """A path spreads the cost of a Hessian over several fits, though not that of its inverse."""
+    affordable = MAX_HESSIAN_PRICE * min(fits**0.5, 5)
+    return "newton" if hessian_price(loss) <= affordable else "lbfgs"
 
 
-def _descent(
+def _descend(
     loss: Loss,
-    name: str,
-    limits: Limits,
+    strengths: list[float],
+    solver: str,
+    tol: float | None,
+    max_iter: int | None,
     alpha: float | None,
     batch_size: int | None,
     seed: int | None,
-) -> Callable[[float], Solution]:
-    rate = DEFAULT_ALPHA[name] if alpha is None else alpha
+) -> Iterator[tuple[str, Solution]]:
+    rate = DEFAULT_ALPHA[solver] if alpha is None else alpha
     size = DEFAULT_BATCH_SIZE if batch_size is None else batch_size
-    stochastic = partial(stochastic_descent, batch_size=size, seed=seed)
-    descend: Callable[..., Solution] = gradient_descent if name == "gd" else stochastic
-
-    def solve(strength: float) -> Solution:
-        solution = descend(loss, strength, alpha=rate, tol=limits.tol, max_iter=limits.max_iter)
+    limits = _limits(solver, tol, max_iter)
+    for strength in strengths:
+        if solver == "gd":
+            solution = gradient_descent(loss, strength, rate, *limits)
+        else:
+            solution = stochastic_descent(loss, strength, rate, *limits, size, seed)
         if strength == 0 and solution.stop is not Stop.DIVERGED and _is_separable(loss):
-            return solution._replace(stop=Stop.SEPARABLE)
-        return solution
-
-    return solve
+            solution = solution._replace(stop=Stop.SEPARABLE)
+        yield solver, solution
 
 
 def _is_separable(loss: Loss) -> bool:
     """Descent slows below its `tol` long before it could tell, so an exact solver is asked."""
-    name = _fastest_exact(loss)
-    return ExactSolver(loss, name, *DEFAULT_LIMITS[name]).solve(0.0).stop is Stop.SEPARABLE
+    ((_, solution),) = _solve_exactly(loss, [0.0], "auto", None, None)
+    return solution.stop is Stop.SEPARABLE
 
 
 def _as_fit(solution: Solution, loss: Loss, solver: str, seconds: float) -> LinearFit:

@@ -34,8 +34,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
     alpha : float, optional
         The learning rate: by default 1.0 for "gd" and 0.1 for "sgd". An error with the others.
     tol : float, optional
-        "gd" and "sgd" stop when J changes by less than this (1e-4). "newton" (1e-7) and "lbfgs"
-        (1e-9) stop when their next step would move no coefficient by more.
+        "gd" and "sgd" stop when J changes by less than this (1e-4). "newton" and "lbfgs" stop
+        when they estimate that every coefficient is this close to the optimum (1e-6).
     max_iter : int, optional
         By default 1,000 for "newton" and "sgd" (epochs), and 10,000 for "lbfgs" and "gd".
     batch_size : int, optional

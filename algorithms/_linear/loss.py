@@ -34,8 +34,9 @@ def probabilities(X: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> np.
     scores = coef @ X.T
     scores += intercept[:, None]
     if len(coef) > 1:
-        return np.ascontiguousarray(_softmax(scores).T)
-    odds = np.exp(np.minimum(scores[0], LARGEST_EXPONENT, out=scores[0]), out=scores[0])
+        with np.errstate(under="ignore"):
+            return np.ascontiguousarray(_softmax(scores).T)
+    odds = np.exp(scores[0].clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=scores[0]), out=scores[0])
     total = 1 + odds
     both = np.empty((len(X), 2))
     np.divide(1, total, out=both[:, 0])
@@ -94,8 +95,7 @@ class Loss(ABC):
         total = np.zeros((self.size, self.size))
         for block in self._blocks(self.size):
             X = self.X[block]
-            weights = None if self.weights is None else self.weights[block]
-            total += self._hessian_sum(X, self._scores(theta, X), weights)
+            total += self._hessian_sum(X, self._scores(theta, X), self._root_weights(block))
         return total / self.rows
 
     def margins(self, theta: np.ndarray) -> np.ndarray:
@@ -114,6 +114,9 @@ class Loss(ABC):
         size = max(BLOCK_CELLS // cells_per_row, 16 * self.shape[0])
         return [slice(start, start + size) for start in range(0, self.rows, size)]
 
+    def _root_weights(self, rows: slice) -> np.ndarray:
+        return np.ones(len(self.y[rows])) if self.weights is None else np.sqrt(self.weights[rows])
+
     def _scores(self, theta: np.ndarray, X: np.ndarray) -> np.ndarray:
         table = theta.reshape(self.shape)
         scores = table[:, :-1] @ X.T
@@ -128,7 +131,7 @@ class Loss(ABC):
 
     @abstractmethod
     def _hessian_sum(
-        self, X: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
+        self, X: np.ndarray, scores: np.ndarray, root_weights: np.ndarray
     ) -> np.ndarray: ...
 
     @abstractmethod
@@ -152,10 +155,10 @@ class BinaryLoss(Loss):
         return losses, scores
 
     def _hessian_sum(
-        self, X: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
+        self, X: np.ndarray, scores: np.ndarray, root_weights: np.ndarray
     ) -> np.ndarray:
         root = 0.5 / np.cosh(0.5 * scores[0])  # of p (1 - p)
-        scaled = _scaled_rows(X, root if weights is None else root * np.sqrt(weights))
+        scaled = _scaled_rows(X, root * root_weights)
         return scaled.T @ scaled
 
     def _margins(self, scores: np.ndarray, rows: slice) -> np.ndarray:
@@ -163,6 +166,17 @@ class BinaryLoss(Loss):
 
 
 class MultinomialLoss(Loss):
+    def hessian(self, theta: np.ndarray) -> np.ndarray:
+        table = theta.reshape(self.shape)
+        if table[:, :-1].any():
+            return super().hessian(theta)
+        # Where a fit starts, all rows have the same probabilities and the sum factorises.
+        shares, gram = _softmax(table[:, -1].copy()), np.zeros((self.shape[1],) * 2)
+        for block in self.blocks:
+            rows = _scaled_rows(self.X[block], self._root_weights(block))
+            gram += rows.T @ rows
+        return np.kron(np.diag(shares) - np.outer(shares, shares), gram / self.rows)
+
     def _losses_and_residuals(
         self, scores: np.ndarray, rows: slice | np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -176,11 +190,11 @@ class MultinomialLoss(Loss):
         return np.log(totals) - own_scores, scores
 
     def _hessian_sum(
-        self, X: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
+        self, X: np.ndarray, scores: np.ndarray, root_weights: np.ndarray
     ) -> np.ndarray:
         """A row adds (diag(p) - p pᵀ) ⊗ x xᵀ."""
         outputs, width = self.shape
-        rows = _scaled_rows(X, np.ones(len(X)) if weights is None else np.sqrt(weights))
+        rows = _scaled_rows(X, root_weights)
         spread = (_softmax(scores)[:, None, :] * rows.T.copy()).reshape(self.size, -1)
         total = -(spread @ spread.T)
         same = np.arange(outputs)
