@@ -1,1 +1,34 @@
-"""A declarative experiment runner for tabular machine learning."""
+"""A declarative experiment runner for tabular machine learning. See docs/python-api.md."""
+
+from typing import TYPE_CHECKING, Any
+
+from runner._errors import ConfigError, DataError, RunnerError, RunnerWarning, StorageError
+from runner._version import __version__
+
+if TYPE_CHECKING:
+    from runner._api import Run, load, run
+
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "Run",
+    "RunnerError",
+    "RunnerWarning",
+    "StorageError",
+    "__version__",
+    "load",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `--help` need not wait for pandas.
+    if name not in __all__:
+        raise AttributeError(f"module 'runner' has no attribute '{name}'")
+    from runner import _api
+
+    return getattr(_api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -20,6 +20,10 @@ class StorageError(RunnerError):
     """A Run, a saved model or the output folder cannot be read or written."""
 
 
+class RunnerWarning(UserWarning):
+    """What the command line would print as a warning."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence, with its leading space, naming the nearest choice; empty if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}

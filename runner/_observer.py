@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Observer:
     """Says nothing. The command line's subclass prints."""
 
-    def understood(self, label: str, description: Sequence[str]) -> None:
+    def understood(self, description: Sequence[str]) -> None:
         """What was made of a Problem's data, before any fit."""
 
     def note(self, text: str) -> None:
@@ -22,10 +22,9 @@ class Observer:
     def warn(self, text: str) -> None:
         """Something that the user should know, with its remedy."""
 
-    @contextmanager
-    def fitting(self, total: int) -> Iterator[Callable[[int], None]]:
-        """Yield a function to call with each number of Results that is done."""
-        yield lambda count: None
+    def working(self, doing: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+        """Gives a function to call with each number of steps that is done."""
+        return nullcontext(lambda count: None)
 
     def scored(self, run: RunRecord) -> None:
         """The scores are safe on disk. The saved model and the report are still to come."""

@@ -86,6 +86,13 @@ class Groups:
 
 
 @cache
+def shipped_config() -> Mapping[str, Any]:
+    """The shipped primary file: its keys, and the option that it takes in each group."""
+    choices, (values,) = Composer([SHIPPED]).study("config", {}, None)
+    return {**values, **choices}
+
+
+@cache
 def shipped_defaults(group: str, name: str) -> Mapping[str, Any]:
     """Empty if no such option is shipped. Its keys are the ones that this kind has."""
     composer = Composer([SHIPPED])

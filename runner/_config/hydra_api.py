@@ -92,7 +92,7 @@ class Composer:
     def option(self, group: str, name: str) -> dict[str, Any]:
         """The content of one group's file, with whatever it extends."""
         with _explained(f"{group}/{name}.yaml"):
-            return self._merged(self._defaults(None, {group: name}, known=()).defaults)
+            return self._merged(self._defaults(f"{group}/{name}", {}, known=()).defaults)
 
     def study(
         self, name: str, choices: Mapping[str, str], experiment: str | None
@@ -112,7 +112,7 @@ class Composer:
             return {g: chosen[g] for g in GROUPS if chosen.get(g)}, [self._merged([d]) for d in own]
 
     def _defaults(
-        self, name: str | None, choices: Mapping[str, str], known: Sequence[str]
+        self, name: str, choices: Mapping[str, str], known: Sequence[str]
     ) -> DefaultsList:
         overrides = [
             Override(

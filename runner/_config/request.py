@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner._config.groups import SHIPPED, Groups, flatten, is_inline
-from runner._config.hydra_api import Composer
+from runner._config.groups import Groups, flatten, is_inline, shipped_config
 from runner._config.keys import GROUPS, HYDRA_EQUIVALENTS, full_name, short_name
 from runner._config.overrides import read_values
 from runner._errors import ConfigError, did_you_mean
@@ -63,8 +62,9 @@ def read_request(
     config_name: str | None = None,
 ) -> Request:
     groups = Groups(config_dir)
-    choices, (shipped,) = Composer([SHIPPED]).study("config", {}, None)
-    request = Request(groups, {**shipped, **choices})
+    request = Request(groups, dict(shipped_config()))
+    choices = {group: request.defaults[group] for group in GROUPS}
+    shipped = {key: value for key, value in request.defaults.items() if key not in GROUPS}
     typed = _split_arguments(arguments, request)
     experiment = _experiment(typed.pop("experiment", None), groups)
     name = (config_name or "config").removesuffix(".yaml")

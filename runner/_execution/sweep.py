@@ -50,7 +50,8 @@ def run_sweep(
     fitted = sum(len(work.members) for work in pending)
     if pending:
         tasks = [(work.family.problem.dataset, work.job) for work in pending]
-        with observer.fitting(fitted) as advance, closing(_run(tasks, engine, observer)) as done:
+        working = observer.working("Fitting", fitted)
+        with working as advance, closing(_run(tasks, engine, observer)) as done:
             for position, results in done:
                 work = pending[position]
                 if cache:

@@ -73,11 +73,7 @@ class Trees(Model):
         return {"algorithms._trees": source_digest("algorithms/_trees"), "numba": version("numba")}
 
     def prepare(self, announce_compiling: Callable[[], None]) -> None:
-        from algorithms._trees.compiling import compile_kernels, is_compiled
-
-        if not is_compiled():
-            announce_compiling()
-        compile_kernels()
+        load_kernels(announce_compiling)
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
@@ -145,6 +141,14 @@ class Trees(Model):
             seed=training.seed,
             threads=training.threads,
         )
+
+
+def load_kernels(announce_compiling: Callable[[], None]) -> None:
+    from algorithms._trees.compiling import compile_kernels, is_compiled
+
+    if not is_compiled():
+        announce_compiling()
+    compile_kernels()
 
 
 def output(predicted: np.ndarray, schema: Schema) -> Output:

@@ -21,7 +21,7 @@ from runner._execution.plan import code_versions, split_digest
 from runner._execution.problems import Problem
 from runner._execution.sweep import Grid
 from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Rows, HeldOut
+from runner._runs.tables import HeldOut, Rows
 from runner._secrets import scrub
 
 
@@ -113,7 +113,7 @@ def assess(
         splits_digest=digest([split_digest(split) for split in problem.splits]),
         metric=metric.name,
         margin=experiment.margin,
-        baseline=float(pd.Series(trivial.scores).mean()),
+        baseline=mean_of(trivial.scores),
         checks=[],
         saved_model=None,
         **ranked(candidates, entrants, trial, experiment.margin),
@@ -160,6 +160,11 @@ def _candidates(
         )
         records.append(record)
     return records
+
+
+def mean_of(scores: np.ndarray) -> float:
+    """Over the Splits where the score is defined."""
+    return float(pd.Series(scores).mean())
 
 
 def predictions_of(results: Sequence[Result]) -> HeldOut:

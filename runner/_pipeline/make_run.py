@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
-from runner._analysis.result_checks import listed
 from runner._config.experiment import Experiment
 from runner._errors import StorageError
 from runner._execution.cache import Cache
@@ -21,11 +20,12 @@ from runner._files import explained, write_file
 from runner._observer import Observer
 from runner._pipeline.assess import assess, score_table
 from runner._pipeline.store import store_results
+from runner._runs import wording
 from runner._runs.folder import make_folder, write_run_json
 from runner._runs.provenance import provenance
-from runner._runs.record import ProblemRecord, RunRecord
+from runner._runs.record import RunRecord
 from runner._secrets import hide_passwords, scrub
-from runner._tracking.destination import Destination, recorded
+from runner._tracking.destination import recorded
 from runner._tracking.tracker import Delivery, Tracker
 
 
@@ -46,8 +46,8 @@ def make_run(
     created, start = datetime.now(UTC), time.perf_counter()
     problems, warnings = understand(experiment, observer, frame)
     _require_writable(experiment)
-    if tracker and experiment.tracking:
-        tracker.open(Destination.of(experiment.tracking, experiment.output_dir), experiment.secrets)
+    if tracker:
+        tracker.open()
     cache = Cache(experiment.output_dir) if experiment.cache else None
     sweep = run_sweep(problems, experiment.engine, cache, observer)
     scores = [score_table(*pair) for pair in zip(problems, sweep.grids, strict=True)]
@@ -89,7 +89,7 @@ def understand(
         if (key := (problem.dataset.name, problem.dataset.fingerprint)) in described:
             continue
         described.add(key)
-        observer.understood(problem.dataset.name, problem.dataset.describe())
+        observer.understood(problem.dataset.describe())
         for text in problem.warnings:
             observer.warn(text)
             warnings.append(text if len(problems) == 1 else f"{problem.dataset.name}: {text}")
@@ -107,23 +107,7 @@ def _require_writable(experiment: Experiment) -> None:
 def _result_warnings(run: RunRecord) -> Iterator[str]:
     for problem in run.problems:
         lead = f"{problem.label}: " if len(run.problems) > 1 else ""
-        yield from (lead + text for text in problem_warnings(problem))
-
-
-def problem_warnings(problem: ProblemRecord) -> list[str]:
-    """The checks, then what the fits said, with Candidates that said the same named together."""
-    said: dict[str, list[str]] = {}
-    for candidate in problem.candidates:
-        if candidate.failure:
-            said.setdefault(f"failed: {candidate.failure}", []).append(candidate.name)
-            continue
-        for text in candidate.warnings[0 if candidate.converged else 1 :]:
-            said.setdefault(f"warned: {text}", []).append(candidate.name)
-        if pd.isna(candidate.means[problem.metric]):
-            text = f"cannot be ranked: {problem.metric} is undefined there. Use another metric."
-            said.setdefault(text, []).append(candidate.name)
-    checks = [check["message"] for check in problem.checks]
-    return checks + [f"{listed(names)} {text}" for text, names in said.items()]
+        yield from (lead + text for text in wording.warnings(problem))
 
 
 def _finish(

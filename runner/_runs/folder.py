@@ -28,8 +28,8 @@ def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
                 return folder
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(_with_nulls(value), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def to_json(value: Any, ascii_only: bool = False) -> str:
+    return json.dumps(_with_nulls(value), indent=1, ensure_ascii=ascii_only) + "\n"
 
 
 def _with_nulls(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,21 @@ from runner._models.base import Output
 from runner._runs.folder import reading
 from runner._runs.model_files import read_content, read_description
 from runner._runs.record import ProblemRecord, RunRecord
+from runner._runs.wording import counted
+
+Trust = Sequence[str] | Literal[True]
 
 
 class SavedModel:
-    """`trust` names the types, beyond skops' own list, that an external estimator may hold."""
+    """`trust` names the types, beyond skops' own list, that may be loaded; True is any."""
 
-    def __init__(self, folder: Path, trust: Sequence[str] = (), threads: int = 1) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        trust: Trust = (),
+        threads: int = 1,
+        announce_compiling: Callable[[], None] = lambda: None,
+    ) -> None:
         described = read_description(folder)
         content = read_content(folder, described)
         with reading(folder):
@@ -31,6 +41,7 @@ class SavedModel:
             if described["content"] == "linear":
                 self._predict = _linear(content, self.schema)
             elif described["content"] == "forest":
+                trees.load_kernels(announce_compiling)
                 self._predict = _forest(content, self.schema, threads)
             else:
                 self._predict = _external(content, self.schema, trust)
@@ -76,20 +87,16 @@ class Surprises:
 
     def warnings(self) -> list[str]:
         unseen = [
-            f"'{column}' has unseen categories in {_rows(count)} (such as "
+            f"'{column}' has unseen categories in {counted(count, 'row')} (such as "
             f"{', '.join(map(repr, self._unseen[column]))}); they count as missing."
             for column, count in (+self._unseen_rows).items()
         ]
         missing = [
-            f"'{column}' is missing in {_rows(count)} but never was in training; linear models "
+            f"'{column}' is missing in {counted(count, 'row')} but never was in training; linear models "
             "fill in the usual value, and trees follow the larger branch."
             for column, count in (+self._missing).items()
         ]
         return unseen + missing
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:
@@ -116,12 +123,6 @@ def _choose_problem(run: RunRecord, which: str | int | None) -> ProblemRecord:
     )
 
 
-def untrusted_types(content: bytes) -> list[str]:
-    import skops.io
-
-    return list(skops.io.get_untrusted_types(data=content))
-
-
 def _linear(content: bytes, schema: Schema) -> Callable[[np.ndarray], Output]:
     arrays = unpack(content)
     return lambda features: logreg.predict(arrays, features, len(schema.classes))
@@ -136,13 +137,11 @@ def _forest(content: bytes, schema: Schema, threads: int) -> Callable[[np.ndarra
     return lambda rows: trees.output(forest.predict(rows, voting=voting, threads=threads), schema)
 
 
-def _external(
-    content: bytes, schema: Schema, trust: Sequence[str]
-) -> Callable[[np.ndarray], Output]:
+def _external(content: bytes, schema: Schema, trust: Trust) -> Callable[[np.ndarray], Output]:
     import skops.io
 
-    needed = untrusted_types(content)
-    if not set(needed) <= set(trust):
+    needed = skops.io.get_untrusted_types(data=content)
+    if trust is not True and not set(needed) <= set(trust):
         raise StorageError(
             "Loading this model runs code of types that skops does not vouch for. If you trust "
             f"them and the Run's author, add --trust {','.join(needed)} (in Python, pass these "

@@ -3,8 +3,9 @@
 import math
 
 from runner._analysis.metrics import METRICS
+from runner._analysis.result_checks import listed
 from runner._models.logreg import C_NOTE
-from runner._runs.record import ProblemRecord
+from runner._runs.record import CandidateRecord, ProblemRecord
 
 
 def figure(value: float) -> str:
@@ -18,6 +19,20 @@ def figure(value: float) -> str:
 
 def interval(low: float, high: float) -> str:
     return "-" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def verdict(problem: ProblemRecord, candidate: CandidateRecord) -> str:
+    """With what else a reader should see beside it."""
+    remarks = {
+        candidate.verdict or "": candidate.verdict,
+        "recommended": candidate.name == problem.recommended,
+        "not converged": not candidate.converged,
+    }
+    return ", ".join(text for text, holds in remarks.items() if holds) or "-"
 
 
 def headline(problem: ProblemRecord) -> str:
@@ -95,6 +110,20 @@ def baseline(problem: ProblemRecord) -> str:
     return "baseline (majority class)" if problem.classes else "baseline (mean)"
 
 
+def header(problem: ProblemRecord) -> list[str]:
+    return ["candidate", problem.metric, "95% interval", "verdict"]
+
+
+def table_row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
+    score = figure(candidate.means[problem.metric])
+    bounds = interval(candidate.low, candidate.high)
+    return [candidate.name, score, bounds, verdict(problem, candidate)]
+
+
+def baseline_row(problem: ProblemRecord) -> list[str]:
+    return [baseline(problem), figure(problem.baseline), "", ""]
+
+
 def notes(problem: ProblemRecord) -> list[str]:
     """What a reader of the ranked table needs to know."""
     found = (
@@ -103,3 +132,19 @@ def notes(problem: ProblemRecord) -> list[str]:
     if any(candidate.kind == "logreg" for candidate in problem.candidates):
         found.append(C_NOTE)
     return found
+
+
+def warnings(problem: ProblemRecord) -> list[str]:
+    """The checks, then what the fits said, with Candidates that said the same named together."""
+    said: dict[str, list[str]] = {}
+    for candidate in problem.candidates:
+        if candidate.failure:
+            said.setdefault(f"failed: {candidate.failure}", []).append(candidate.name)
+            continue
+        for text in candidate.warnings[0 if candidate.converged else 1 :]:
+            said.setdefault(f"warned: {text}", []).append(candidate.name)
+        if math.isnan(candidate.means[problem.metric]):
+            text = f"cannot be ranked: {problem.metric} is undefined there. Use another metric."
+            said.setdefault(text, []).append(candidate.name)
+    checks = [check["message"] for check in problem.checks]
+    return checks + [f"{listed(names)} {text}" for text, names in said.items()]

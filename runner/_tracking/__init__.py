@@ -1,1 +1,1 @@
-"""MLflow, derived from a Run folder alone."""
+"""MLflow. It is imported only in processes of its own, and so never disturbs the caller's."""

@@ -1,0 +1,1 @@
+"""One module a command. Each has `execute`, which returns the exit status."""

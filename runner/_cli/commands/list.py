@@ -1,0 +1,60 @@
+"""What there is to choose from, and the Runs so far."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from runner._cli.terminal import Terminal, shown
+from runner._cli.words import read_words
+from runner._config.groups import Groups, shipped_config, shipped_defaults
+from runner._config.keys import GROUPS, IDENTITY, KEYS
+from runner._errors import StorageError
+from runner._keys import spell
+from runner._models import logreg, trees
+from runner._runs.folder import read_run
+
+_MOST_RUNS = 10
+
+
+def execute(arguments: Namespace, terminal: Terminal) -> int:
+    words = read_words(arguments, 0, 0)
+    groups = Groups(arguments.config_dir)
+    for group in (*GROUPS, "experiment"):
+        options = [[name, groups.description(group, name)] for name in groups.options(group)]
+        _section(terminal, [f"{group}=", ""], options)
+    for name, keys in (("logreg", logreg.KEYS), ("forest", trees.FOREST_KEYS)):
+        defaults = shipped_defaults("model", name)
+        rows = [[key, spell(defaults[f"model.{key}"]), kind.help] for key, kind in keys.items()]
+        _section(terminal, ["logreg" if name == "logreg" else "tree, forest", "default", ""], rows)
+    defaults = _defaults(groups)
+    identities = {f"{group}.{key}" for group in GROUPS for key in IDENTITY[group]}
+    rows = [[k, spell(defaults.get(k)), v.help] for k, v in KEYS.items() if k not in identities]
+    _section(terminal, ["key", "default", ""], rows)
+    folders = sorted((words.output_dir / "runs").glob("*/"))
+    terminal.say(f"Runs in {shown(words.output_dir)}: {len(folders):,}", "bold")
+    for folder in folders[-_MOST_RUNS:]:
+        terminal.say(f"{folder.name}  {_about(folder)}", indent="  ")
+    return 0
+
+
+def _section(terminal: Terminal, header: list[str], rows: list[list[str]]) -> None:
+    terminal.table(header, rows, folded=len(header) - 1)
+    terminal.say()
+
+
+def _defaults(groups: Groups) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    for group in ("split", "engine", "tracking"):
+        for name in (*groups.options(group), shipped_config()[group]):
+            defaults.update(shipped_defaults(group, name))
+    return {**defaults, **shipped_config()}
+
+
+def _about(folder: Path) -> str:
+    if not (folder / "run.json").exists():
+        return "unfinished"
+    try:
+        run = read_run(folder, unfinished=True)
+    except StorageError:
+        return "unreadable"
+    return run.problems[0].recommended or "no score" if run.status == "finished" else "unfinished"

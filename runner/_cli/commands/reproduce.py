@@ -1,0 +1,31 @@
+"""Fitting a Run again and comparing every score."""
+
+from argparse import Namespace
+
+from runner._cli.commands.sweep import Printer
+from runner._cli.terminal import Terminal
+from runner._cli.words import read_words
+from runner._pipeline.reproduce import reproduce
+from runner._runs.folder import find_run, read_run
+
+
+def execute(arguments: Namespace, terminal: Terminal) -> int:
+    moved = ["dataset", "dataset.path", "split.test_path"]
+    words = read_words(arguments, 1, 1, [*moved, "engine.workers"])
+    run = read_run(find_run(words.operands[0], words.output_dir))
+    found = reproduce(run, words.keys, Printer(terminal))
+    if found.differences:
+        terminal.say(f"{run.name} did not reproduce.", "bold red")
+    else:
+        terminal.say(f"Reproduced {run.name}.", "bold green")
+    for text in found.agreements:
+        terminal.say(text)
+    for text in found.differences:
+        terminal.check(text)
+    if found.drift:
+        terminal.say("What has changed since the Run:")
+    elif found.differences:
+        terminal.say("The packages, the code and the platform are those of the Run.")
+    for text in found.drift:
+        terminal.say(text, indent="  ")
+    return 1 if found.differences else 0

@@ -1,0 +1,99 @@
+"""The main job. Its heavy imports come after validation, so that a mistake is answered at once."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from runner._cli.arguments import PROGRAM
+from runner._cli.progress import progress
+from runner._cli.terminal import Terminal, shown, where
+from runner._config.expand import expand
+from runner._config.experiment import Experiment
+from runner._config.request import read_request
+from runner._errors import ConfigError
+from runner._observer import Observer
+from runner._tracking.tracker import tracker_for
+
+if TYPE_CHECKING:
+    from runner._pipeline.make_run import Outcome
+    from runner._runs.record import RunRecord
+
+
+def execute(arguments: Namespace, terminal: Terminal) -> int:
+    if arguments.cfg and (arguments.json or arguments.dry_run):
+        raise ConfigError("--cfg job prints YAML and stops. Leave out --json and --dry-run.")
+    request = read_request(
+        arguments.words,
+        multirun=arguments.multirun,
+        config_dir=arguments.config_dir,
+        config_name=arguments.config_name,
+    )
+    experiment = expand(request)
+    if arguments.cfg:
+        sys.stdout.write(experiment.config)
+        return 0
+    if arguments.dry_run:
+        from runner._cli.preview import preview
+
+        preview(experiment, Printer(terminal), terminal, arguments.json)
+        return 0
+    with tracker_for(experiment) as tracker:
+        from runner._pipeline.make_run import make_run
+
+        outcome = make_run(experiment, arguments.typed, Printer(terminal), tracker)
+    _print_places(terminal, outcome, experiment)
+    if arguments.json:
+        from runner._runs.folder import run_json, to_json
+
+        record = {**run_json(outcome.run), "path": str(outcome.run.path)}
+        sys.stdout.write(to_json(record, ascii_only=True))
+    return 1 if outcome.run.has_failures else 0
+
+
+class Printer(Observer):
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+
+    def understood(self, description: Sequence[str]) -> None:
+        self.terminal.say(description[0])
+        for line in description[1:]:
+            self.terminal.say(line, "dim", indent="  ")
+
+    def note(self, text: str) -> None:
+        self.terminal.note(text)
+
+    def warn(self, text: str) -> None:
+        self.terminal.warn(text)
+
+    def working(self, doing: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+        return progress(self.terminal, doing, total)
+
+    def scored(self, run: RunRecord) -> None:
+        from runner._cli.ranking import print_ranking
+
+        for problem in run.problems:
+            print_ranking(self.terminal, problem)
+        self.terminal.say()
+
+
+def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) -> None:
+    run, delivery, place = outcome.run, outcome.delivery, where(experiment.output_dir)
+    terminal.say(f"Results: {run.fitted:,} fitted, {run.reused:,} reused from the cache.", "dim")
+    terminal.address("Report", shown(run.path / "report.html"))
+    if any(problem.saved_model for problem in run.problems):
+        choice = " --problem 1" if len(run.problems) > 1 else ""
+        terminal.address("Predict", f"{PROGRAM} predict latest FILE{choice}{place}")
+    if delivery and delivery.failure:
+        terminal.warn(
+            f"MLflow did not get this Run: {delivery.failure} Nothing is lost; to send it later: "
+            f"{PROGRAM} sync{place}"
+        )
+    elif delivery:
+        destination = delivery.destination
+        if not destination.site:
+            terminal.address("MLflow", f"{PROGRAM} ui{place}")
+        terminal.address("MLflow" if destination.site else "", destination.link(delivery.page))

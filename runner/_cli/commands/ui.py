@@ -1,0 +1,37 @@
+"""Opening MLflow's UI on the right store, at the latest sweep's leaderboard."""
+
+from argparse import Namespace
+
+from runner._cli.terminal import Terminal, shown
+from runner._cli.words import read_words
+from runner._errors import StorageError
+from runner._runs.folder import finished_runs, read_run
+from runner._tracking.receipt import page_of
+from runner._tracking.resend import destination_of
+from runner._tracking.server import choose_port, serve
+
+
+def execute(arguments: Namespace, terminal: Terminal) -> int:
+    words = read_words(arguments, 0, 0, ["tracking.uri"])
+    latest_first = finished_runs(words.output_dir)[::-1]
+    recorded = next(filter(None, (read_run(folder).tracking for folder in latest_first)), None)
+    destination = destination_of(recorded, words.keys, words.output_dir)
+    page = next(filter(None, (page_of(folder, destination) for folder in latest_first)), "")
+    if destination.artifact_root is None:
+        terminal.say("These Runs are logged to a server, which has its own UI.")
+        terminal.address("MLflow", destination.link(page))
+        return 0
+    if destination.database and not destination.database.exists():
+        raise StorageError(
+            f"There is no MLflow store at {shown(destination.database)}. Run a sweep first, set "
+            "output_dir, or fill a new store from your Runs with `sync`."
+        )
+    port = choose_port(arguments.port)
+
+    def ready() -> None:
+        terminal.address("MLflow", destination.link(page, port))
+        terminal.note("Press Ctrl-C to stop.")
+
+    terminal.note("Starting MLflow's UI on 127.0.0.1.")
+    serve(destination, port, ready)
+    return 0

@@ -1,0 +1,41 @@
+"""What a sweep would do."""
+
+import sys
+
+from runner._cli.terminal import Terminal
+from runner._config.experiment import Experiment
+from runner._execution.cache import Cache
+from runner._execution.plan import count_fits
+from runner._execution.sweep import look_up
+from runner._observer import Observer
+from runner._pipeline.make_run import understand
+from runner._runs.folder import to_json
+from runner._runs.wording import counted
+
+_MOST_LISTED = 200
+
+
+def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_json: bool) -> None:
+    problems, warnings = understand(experiment, observer)
+    cache = Cache(experiment.output_dir) if experiment.cache else None
+    plans = []
+    for problem in problems:
+        names, splits = [candidate.name for candidate in problem.candidates], len(problem.splits)
+        results, fits = len(names) * splits, count_fits(problem)
+        cached = results - sum(len(work.members) for work in look_up([problem], cache)[1])
+        terminal.say()
+        terminal.say(
+            f"{problem.label}: {counted(len(names), 'Candidate')} x {counted(splits, 'split')} = "
+            f"{counted(results, 'Result')} from {counted(fits, 'fit')}; {cached:,} cached",
+            "bold",
+        )
+        for name in names[:_MOST_LISTED]:
+            terminal.say(name, indent="  ")
+        if len(names) > _MOST_LISTED:
+            terminal.say(f"and {len(names) - _MOST_LISTED:,} more", indent="  ")
+        counts = {"splits": splits, "fits": fits, "cached": cached}
+        plans.append({"dataset": problem.dataset.name, "candidates": names, **counts})
+    terminal.say("Nothing was fitted.")
+    if as_json:
+        planned = {"status": "planned", "warnings": warnings, "problems": plans}
+        sys.stdout.write(to_json(planned, ascii_only=True))

@@ -1,0 +1,104 @@
+"""Ranking the Candidates of several Runs together, from their stored Results."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from runner._analysis.baseline import baseline
+from runner._analysis.metrics import METRICS
+from runner._errors import ConfigError
+from runner._keys import spell
+from runner._pipeline.assess import entrant, mean_of, ranked, trial_of
+from runner._runs.naming import candidate_names
+from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._runs.tables import Tables
+
+Member = tuple[RunRecord, ProblemRecord]
+
+
+def compare_runs(runs: Sequence[RunRecord], metric: str | None) -> list[ProblemRecord]:
+    """A record for each Problem. A Candidate's name ends with the numbers of its Runs."""
+    first, *others = runs
+    for other in others:
+        _require_counterparts(other, first)
+    by_problem = [
+        [(first, problem), *((other, _counterpart(first, problem, other)) for other in others)]
+        for problem in first.problems
+    ]
+    return [_merged(members, metric) for members in by_problem]
+
+
+def _require_counterparts(run: RunRecord, other: RunRecord) -> None:
+    for problem in run.problems:
+        _counterpart(run, problem, other)
+
+
+def _counterpart(run: RunRecord, problem: ProblemRecord, other: RunRecord) -> ProblemRecord:
+    nearest = min(other.problems, key=lambda theirs: len(list(_differences(problem, theirs))))
+    if differences := list(_differences(problem, nearest)):
+        raise ConfigError(
+            f"{run.name} and {other.name} cannot be compared: {'; '.join(differences)}. "
+            "Run both sweeps on the same data, seed and split settings."
+        )
+    return nearest
+
+
+def _differences(ours: ProblemRecord, theirs: ProblemRecord) -> Iterator[str]:
+    if ours.fingerprint != theirs.fingerprint:
+        facts = [
+            f"{name} {spell(getattr(ours, name))} against {spell(getattr(theirs, name))}"
+            for name in ("dataset", "rows", "target", "task", "positive")
+            if getattr(ours, name) != getattr(theirs, name)
+        ]
+        if columns := sorted(set(ours.features) ^ set(theirs.features)):
+            facts.append(f"only one has the column {columns[0]}")
+        yield f"the data differ ({', '.join(facts[:2]) or 'same shape, other content'})"
+    a, b = (
+        {"seed": p.seed, **{f"split.{k}": v for k, v in p.split.items()}} for p in (ours, theirs)
+    )
+    keys = [key for key in a if a[key] != b.get(key) and not key.endswith(("_rows", ".count"))]
+    if ours.splits_digest != theirs.splits_digest and (
+        keys or ours.fingerprint == theirs.fingerprint
+    ):
+        facts = [f"{key}={spell(a[key])} against {spell(b.get(key))}" for key in keys]
+        yield f"the splits differ ({', '.join(facts[:2]) or 'other rows'})"
+
+
+def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
+    run, first = members[0]
+    metric = _metric([problem for _, problem in members], metric)
+    rows = Tables(run.problem_folder(first)).rows()
+    trial = trial_of(rows, metric, first.split["scheme"], first.classes, first.positive, first.seed)
+    # The same Candidate with the same scores counts once, however many Runs hold it.
+    distinct: dict[object, tuple[CandidateRecord, Tables, list[int]]] = {}
+    scores = {}
+    for number, (run, problem) in enumerate(members, start=1):
+        tables = Tables(run.problem_folder(problem))
+        by_split = tables.scores()[metric].to_numpy().reshape(len(problem.candidates), -1)
+        for candidate in problem.candidates:
+            own = by_split[candidate.position]
+            key = (candidate.model, spell(candidate.settings), own.round(6).tobytes())
+            distinct.setdefault(key, (candidate, tables, []))[2].append(number)
+            scores[key] = own
+    names = candidate_names([(c.model, c.settings) for c, _, _ in distinct.values()])
+    candidates, entrants = [], {}
+    for position, (key, (candidate, tables, numbers)) in enumerate(distinct.items()):
+        if not math.isnan(candidate.means[metric]):
+            entrants[position] = entrant(
+                candidate, tables.predictions(candidate.position), scores[key]
+            )
+        unjudged = {"verdict": candidate.failure and "failed", "low": math.nan, "high": math.nan}
+        name = f"{names[position]} {spell(numbers)}"
+        candidates.append(replace(candidate, name=name, position=position, **unjudged))
+    trivial = baseline(trial, [split.train for split in rows.splits])
+    judged = ranked(candidates, entrants, trial, first.margin)
+    return replace(first, metric=metric, baseline=mean_of(trivial.scores), checks=[], **judged)
+
+
+def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
+    used = list(dict.fromkeys(problem.metric for problem in problems))
+    if asked is None and len(used) > 1:
+        raise ConfigError(f"The Runs rank by {' and '.join(used)}. Choose with metric={used[0]}.")
+    if asked and METRICS[asked].task != problems[0].task:
+        raise ConfigError(f"metric={asked} does not suit {problems[0].task}. Try {used[0]}.")
+    return asked or used[0]

@@ -1,0 +1,176 @@
+"""Fitting a Run again, without the cache, and saying what differs and why."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner._config.expand import expand
+from runner._config.experiment import Experiment, ProblemOptions
+from runner._config.request import read_request
+from runner._errors import ConfigError, DataError
+from runner._execution.problems import Problem, load_problems
+from runner._execution.sweep import run_sweep
+from runner._observer import Observer
+from runner._pipeline.assess import score_table
+from runner._runs.provenance import provenance
+from runner._runs.record import ProblemRecord, RunRecord
+from runner._runs.tables import Tables
+from runner._runs.wording import counted
+
+# Solvers add in an order that depends on the BLAS library, its threads and the path's grid.
+SOLVER_TOLERANCE = 1e-5
+# A tree's predictions repeat exactly, but a sum of logarithms may differ in its last bit by CPU.
+_LAST_BITS = 1e-13
+_AS_IF_NEW = ("tracking=none", "engine=local", "cache=false", "save_model=none")
+
+
+@dataclass
+class Reproduction:
+    agreements: list[str] = field(default_factory=list)
+    differences: list[str] = field(default_factory=list)
+    drift: list[str] = field(default_factory=list)
+
+
+def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Reproduction:
+    """`keys` may hold dataset, dataset.path, split.test_path and engine.workers."""
+    experiment = _experiment(run, keys)
+    found = Reproduction(drift=list(_environment_drift(run, experiment)))
+    try:
+        problems = load_problems(experiment)
+    except DataError as error:
+        raise DataError(f"The Run's data cannot be read as it was. {error}") from error
+    if len(problems) != len(run.problems):
+        raise ConfigError(f"{run.path / 'config.yaml'} was edited: it has other Problems now.")
+    for record, problem in zip(run.problems, problems, strict=True):
+        tables = Tables(run.problem_folder(record))
+        if problem.dataset.fingerprint != record.fingerprint:
+            change = _data_change(record, problem)
+            found.differences.append(f"The data of {record.label} is not the Run's: {change}.")
+            found.drift.insert(0, f"the data: {record.dataset}")
+            continue
+        problem = replace(problem, splits=tables.rows().splits)
+        (grid,) = run_sweep([problem], experiment.engine, None, observer).grids
+        _compare(found, record, problem, tables.scores(), score_table(problem, grid))
+        _check_published(found, run, record, tables.scores())
+    return found
+
+
+def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
+    request = read_request(_AS_IF_NEW, config_dir=run.path, config_name="config")
+    if workers := keys.get("engine.workers"):
+        request.ask("engine.workers", [workers])
+    experiment = expand(request)
+    data, test = keys.get("dataset") or keys.get("dataset.path"), keys.get("split.test_path")
+    files = {problem.dataset.path for problem in experiment.problems} - {None}
+    if data and len(files) > 1 and not Path(data).is_dir():
+        raise ConfigError("This Run has several data files. Give their folder: dataset=FOLDER.")
+    if test and not any(problem.split.test_path for problem in experiment.problems):
+        raise ConfigError("This Run has no test file. Leave split.test_path out.")
+    if data and all(problem.dataset.builtin for problem in experiment.problems):
+        raise ConfigError("This Run's data comes with tabular-runner. Leave dataset out.")
+    moved = tuple(_moved(problem, data, test) for problem in experiment.problems)
+    return replace(experiment, problems=moved)
+
+
+def _moved(problem: ProblemOptions, data: str | None, test: str | None) -> ProblemOptions:
+    dataset, split = problem.dataset, problem.split
+    if not dataset.builtin and (data or dataset.path):
+        dataset = replace(dataset, path=_find(dataset.path, data, "dataset"))
+    if split.test_path:
+        beside = data and (data if Path(data).is_dir() else str(Path(data).parent))
+        split = replace(split, test_path=_find(split.test_path, test or beside, "split.test_path"))
+    return replace(problem, dataset=dataset, split=split)
+
+
+def _find(recorded: str | None, typed: str | None, key: str) -> str:
+    """`typed` is the file, or the folder that now holds it."""
+    name = (recorded or "").replace("\\", "/").rpartition("/")[2]
+    given = Path(typed or recorded or "").expanduser()
+    path = given / name if given.is_dir() else given
+    if not path.is_file():
+        raise DataError(f"The Run's data is not at {path}. Say where it is now: {key}=FILE.")
+    return str(path)
+
+
+def _data_change(record: ProblemRecord, problem: Problem) -> str:
+    dataset = problem.dataset
+    if len(dataset.target) != record.rows:
+        return f"it has {len(dataset.target):,} rows, and had {record.rows:,}"
+    if columns := sorted(set(dataset.schema.input_columns) ^ set(record.features)):
+        return f"the column {columns[0]} has come or gone"
+    return "its fingerprint differs, so at least one cell or the order of the rows has changed"
+
+
+def _compare(
+    found: Reproduction,
+    record: ProblemRecord,
+    problem: Problem,
+    stored: pd.DataFrame,
+    fresh: pd.DataFrame,
+) -> None:
+    positions = {candidate.name: index for index, candidate in enumerate(problem.candidates)}
+    names = [name for name in stored if name not in ("candidate", "split", "fit_time", "converged")]
+    before = stored[names].to_numpy().reshape(len(record.candidates), -1, len(names))
+    after = fresh[names].to_numpy().reshape(len(positions), -1, len(names))
+    differences, largest = [], 0.0
+    for candidate in record.candidates:
+        if candidate.name not in positions:
+            differences.append(f"{candidate.name} is not in the Run's config.yaml any more.")
+            continue
+        then, now = before[candidate.position], after[positions[candidate.name]]
+        gaps = _gaps(then, now)
+        largest = max(largest, gaps.max())
+        exact = candidate.kind in ("tree", "forest")
+        if gaps.max() > (_LAST_BITS if exact else SOLVER_TOLERANCE):
+            split, column = np.unravel_index(gaps.argmax(), gaps.shape)
+            differences.append(
+                f"{candidate.name}: {names[column]} on split {split} is "
+                f"{now[split, column]:.10g}, and was {then[split, column]:.10g}."
+            )
+    if len(differences) > 5:
+        differences[5:] = [f"So do {len(differences) - 5:,} more Candidates differ."]
+    found.differences += differences
+    if not differences:
+        count = counted(int(np.isfinite(before).sum()), "score")
+        within = f"agree within {largest:.1g} (solvers may differ by {SOLVER_TOLERANCE:g})"
+        found.agreements.append(
+            f"{record.label}: all {count} {'are identical' if largest == 0 else within}."
+        )
+
+
+def _gaps(then: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """Relative, for scores above 1. Two undefined scores agree."""
+    gaps = np.abs(then - now) / np.maximum(1, np.abs(then))
+    return np.where((then == now) | (np.isnan(then) & np.isnan(now)), 0, np.nan_to_num(gaps, nan=1))
+
+
+def _check_published(
+    found: Reproduction, run: RunRecord, record: ProblemRecord, stored: pd.DataFrame
+) -> None:
+    """scores.csv is what people read, so it must still say what was compared."""
+    path, names = run.path / "scores.csv", list(record.candidates[0].means.keys() - {"fit_time"})
+    try:
+        table = pd.read_csv(path, float_precision="round_trip").query(f"problem == {record.number}")
+        same = not (_gaps(stored[names].to_numpy(), table[names].to_numpy(float)) > 1e-9).any()
+    except (OSError, ValueError, KeyError, NameError):
+        same = False
+    if not same:
+        found.differences.append(f"scores.csv was edited: it differs from {record.label}'s scores.")
+
+
+def _environment_drift(run: RunRecord, experiment: Experiment) -> Iterator[str]:
+    then, now = run.provenance, provenance({c.model for c in experiment.candidates})
+    for kind, title in (("packages", "the package"), ("classes", "the code of")):
+        for name, version in then[kind].items():
+            if version != (current := now[kind].get(name)):
+                yield f"{title} {name}: {version}, now {current}"
+    if then["code"] != now["code"]:
+        before, after = (f"{facts['version']} ({facts['code'][:8]})" for facts in (then, now))
+        yield f"the code of tabular-runner: {before}, now {after}"
+    for key in ("python", "platform"):
+        if then[key] != now[key]:
+            yield f"{key}: {then[key]}, now {now[key]}"

@@ -1,0 +1,44 @@
+"""The saved view that shows one sweep, ranked. Its format is internal to MLflow's UI."""
+
+import json
+
+from runner._analysis.metrics import METRICS
+from runner._runs.record import RunRecord
+from runner._tracking.connection import Connection, now
+
+
+def save_view(connection: Connection, run: RunRecord, sweep: str) -> str:
+    """Returns the page that opens it."""
+    metrics = list(dict.fromkeys(problem.metric for problem in run.problems))
+    state = {
+        "searchFilter": f"tags.sweep = '{sweep}'",
+        "orderByKey": f"metrics.`{metrics[0]}`",
+        "orderByAsc": not METRICS[metrics[0]].higher_is_better,
+        "selectedColumns": [
+            *(f"metrics.`{metric}`" for metric in metrics),
+            "tags.`verdict`",
+            "tags.`recommended`",
+            *(f"params.`{key}`" for key in _swept(run)),
+        ],
+        "startTime": "ALL",
+        "lifecycleFilter": "Active",
+        "datasetsFilter": [],
+        "modelVersionFilter": "All Runs",
+        "runsHiddenMode": "SHOWALL",
+    }
+    view = {"name": run.name, "createdAt": now(), "state": json.dumps(state)}
+    experiment = connection.experiment_id
+    connection.client.set_experiment_tag(
+        experiment, f"mlflow.sharedViewState.{sweep}", json.dumps(view)
+    )
+    return (
+        f"#/experiments/{experiment}/runs?viewStateShareKey={sweep}&workflowType=machine_learning"
+    )
+
+
+def _swept(run: RunRecord) -> list[str]:
+    keys = ["dataset"] if len({problem.dataset for problem in run.problems}) > 1 else []
+    if len({c.model for problem in run.problems for c in problem.candidates}) > 1:
+        keys.append("model")
+    keys += [key for problem in run.problems for key in (*problem.swept, *problem.varied)]
+    return list(dict.fromkeys(keys))

@@ -1,0 +1,32 @@
+"""The note in a Run's folder of where in MLflow it went."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from runner._digest import digest
+from runner._errors import StorageError
+from runner._files import write_file
+from runner._runs.folder import read_json, to_json
+from runner._secrets import hide_passwords
+from runner._tracking.destination import Destination
+
+FORMAT = 1
+
+
+def write_receipt(run: Path, destination: Destination, page: str) -> None:
+    receipt = {"format": FORMAT, "store": _store(destination), "page": page}
+    with suppress(StorageError):  # a read-only Run can be sent all the same
+        write_file(run / "mlflow.json", to_json(receipt), durable=False)
+
+
+def page_of(run: Path, destination: Destination) -> str | None:
+    """The Run's leaderboard, if it was last sent there."""
+    with suppress(StorageError, KeyError, TypeError):
+        receipt = read_json(run / "mlflow.json")
+        if receipt["store"] == _store(destination):
+            return str(receipt["page"])
+    return None
+
+
+def _store(destination: Destination) -> str:
+    return digest(hide_passwords(destination.address))[:8] if destination.uri else "output_dir"

@@ -1,0 +1,48 @@
+"""Making an SQLite store safely, and mending its artifact paths after a move."""
+
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from runner._files import explained, replacing
+from runner._tracking.destination import sqlite_uri
+
+_ARTIFACT_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "storage_location"),
+)
+_UNDER_A_ROOT = re.compile(r"(file:.*/mlartifacts)/[^/]+")
+
+
+def create_if_absent(database: Path, artifact_root: Path) -> None:
+    """MLflow takes no lock while it makes its tables, and cannot open a half-made store."""
+    if database.exists():
+        return
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    with explained(database):
+        database.parent.mkdir(parents=True, exist_ok=True)
+    with explained(database), FileLock(database.with_name(f".{database.name}.lock")):
+        if not database.exists():
+            with replacing(database) as scratch:
+                SqlAlchemyStore(sqlite_uri(scratch), artifact_root.as_uri()).engine.dispose()
+
+
+def follow_move(database: Path, artifact_root: Path) -> None:
+    """MLflow stores absolute paths, which still name the old place after a move or a copy."""
+    here = artifact_root.as_uri()
+    with closing(sqlite3.connect(database, timeout=60)) as store, store:
+        places = store.execute("SELECT artifact_location FROM experiments").fetchall()
+        roots = {found[1] for (place,) in places if (found := _UNDER_A_ROOT.fullmatch(place or ""))}
+        for old in roots - {here}:
+            for table, column in _ARTIFACT_COLUMNS:
+                store.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": f"{old}/", "new": f"{here}/"},
+                )

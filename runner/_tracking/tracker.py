@@ -1,0 +1,155 @@
+"""Logging to MLflow through a second process, which this one steers and never depends on.
+
+That hides MLflow's slow import behind the fits, keeps its global state away from the caller's,
+and lets a server that hangs be given up on. Requests and replies are lines of JSON.
+"""
+
+import json
+import logging
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from runner._config.experiment import Experiment
+from runner._observer import Observer
+from runner._secrets import passwords_in, scrub
+from runner._tracking.destination import Destination, mlflow_environment
+
+Part = Literal["scores", "models", "summary"]
+PARTS: tuple[Part, ...] = ("scores", "models", "summary")
+
+_REQUEST_SECONDS = 6
+_SERVER_PATIENCE = 9.0  # seconds without a word from the worker, before it is stopped
+_LOCAL_PATIENCE = 300.0
+_WORTH_A_BAR = 40  # runs
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """`page` is the leaderboard's place in the UI; `added` counts the runs that were missing."""
+
+    destination: Destination
+    page: str = ""
+    added: int = 0
+    failure: str | None = None
+
+
+class Tracker:
+    def __init__(self, destination: Destination, secrets: Mapping[str, str]) -> None:
+        self._destination = destination
+        self._secrets = {**secrets, **passwords_in(destination.uri or "")}
+        self._replies: queue.SimpleQueue[tuple[float, dict[str, Any]]] = queue.SimpleQueue()
+        self._asked = time.monotonic()
+        self._started = False
+        self._failure: str | None = None
+        self._process = _start_worker()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def open(self, keep_deleted: bool = False) -> None:
+        """With `keep_deleted`, a run that was deleted in MLflow does not count as missing."""
+        self._ask(open=asdict(self._destination), keep_deleted=keep_deleted)
+
+    def send(self, run: Path, part: Part) -> None:
+        self._ask(run=str(run), part=part)
+
+    def wait(self, observer: Observer) -> Delivery:
+        """Until the summary that was last sent is in MLflow, or it is clear that it won't be."""
+        with ExitStack() as stack:
+            advance = None
+            for reply in self._until_silent():
+                if reply.get("total", 0) >= _WORTH_A_BAR:
+                    working = observer.working("Logging to MLflow", reply["total"])
+                    advance = stack.enter_context(working)
+                if advance and "logged" in reply:
+                    advance(1)
+                if "page" in reply:
+                    return Delivery(self._destination, reply["page"], reply["added"])
+        return Delivery(self._destination, failure=scrub(str(self._failure), self._secrets))
+
+    def close(self) -> None:
+        """The worker finishes the run that it is writing, so as not to leave it RUNNING."""
+        assert self._process.stdin is not None
+        with suppress(OSError):
+            self._process.stdin.close()
+        if self._failure:
+            self._process.kill()
+
+    def _until_silent(self) -> Iterator[dict[str, Any]]:
+        since, extra = self._asked, 0.0
+        while not self._failure:
+            remote = self._started and not self._destination.database
+            try:
+                heard, reply = self._replies.get(timeout=0.2)
+            except queue.Empty:
+                patience = (_SERVER_PATIENCE if remote else _LOCAL_PATIENCE) + extra
+                if time.monotonic() > since + patience:
+                    self._failure = f"it did not answer within {patience:.0f} seconds."
+                continue
+            since, extra = max(since, heard), reply.get("expect_seconds", 0)
+            self._started, self._failure = True, reply.get("failure")
+            yield reply
+
+    def _ask(self, **request: Any) -> None:
+        assert self._process.stdin is not None
+        self._asked = time.monotonic()
+        with suppress(OSError):  # a worker that has gone has said why, or `_listen` will
+            self._process.stdin.write(json.dumps(request) + "\n")
+            self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as lines:
+            for line in lines:
+                self._replies.put((time.monotonic(), json.loads(line)))
+        failure = f"its process ended with status {self._process.wait()} (--debug shows why)."
+        self._replies.put((time.monotonic(), {"failure": failure}))
+
+
+@contextmanager
+def tracking_to(destination: Destination, secrets: Mapping[str, str]) -> Iterator[Tracker]:
+    tracker = Tracker(destination, secrets)
+    try:
+        yield tracker
+    finally:
+        tracker.close()
+
+
+@contextmanager
+def tracker_for(experiment: Experiment) -> Iterator[Tracker | None]:
+    if experiment.tracking is None:
+        yield None
+        return
+    destination = Destination.of(experiment.tracking, experiment.output_dir)
+    with tracking_to(destination, experiment.secrets) as tracker:
+        yield tracker
+
+
+def _start_worker() -> "subprocess.Popen[str]":
+    places = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+    environment = {
+        **mlflow_environment(),
+        "PYTHONPATH": os.pathsep.join(filter(None, places)),
+        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(_REQUEST_SECONDS),
+        "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
+        "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working directory's lock file
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    debugging = logging.getLogger("runner").level == logging.DEBUG
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "runner._tracking.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if debugging else subprocess.DEVNULL,
+        text=True,
+        env=environment,
+        start_new_session=True,  # Ctrl-C is for the parent
+    )
