@@ -1,7 +1,7 @@
 """From the input columns to features, leaving out those that cannot help a model."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def stack(values: list[np.ndarray]) -> np.ndarray:
     """Columns as a matrix in C order, filled in blocks that fit the processor's cache."""
     matrix = np.empty((len(values[0]), len(values)))
     for part in row_blocks(len(matrix), min(len(values), 32)):
-        matrix[part] = np.array([column[part] for column in values]).T
+        np.stack([column[part] for column in values], axis=1, out=matrix[part])
     return matrix
 
 
@@ -107,8 +107,9 @@ def _read_date(column: RawColumn, kind: Kind) -> Input:
     dates = read_dates(column)
     parts = useful_parts(dates)
     had_missing = bool(np.isnan(dates.seconds).any())
+    described = InputColumn(column.name, "date", column.position, had_missing)
     return Input(
-        InputColumn(column.name, "date", column.position, had_missing, dayfirst=dates.dayfirst),
+        replace(described, dayfirst=dates.dayfirst, time_only=dates.time_only),
         [Feature(f"{column.name} ({part})", "number", column.name, part=part) for part in parts],
         [date_part(dates.seconds, part) for part in parts],
     )

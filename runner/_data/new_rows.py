@@ -42,7 +42,7 @@ def encode_frame(frame: pd.DataFrame, schema: Schema) -> NewRows:
 def read_new_rows(
     path: str | Path, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
 ) -> Iterator[NewRows]:
-    encoder = open_new_file(path, schema, options, keep)
+    encoder = open_new_file(path, schema, options, keep, every_row=True)
     chunks = (rows for rows in encoder.source.chunks(encoder.as_text) if len(rows))
     first = next(chunks, None)
     if first is None:
@@ -52,14 +52,18 @@ def read_new_rows(
 
 
 def open_new_file(
-    path: str | Path, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
+    path: str | Path,
+    schema: Schema,
+    options: DatasetOptions,
+    keep: Sequence[str] = (),
+    every_row: bool = False,
 ) -> "Encoder":
     check_marks(options)
     if schema.missing is not None:
         markers = dict.fromkeys((*schema.missing, *(options.missing or ())))
         options = replace(options, missing=tuple(markers))
     names = frozenset(map(fold, (schema.target, *schema.input_columns)))
-    source = open_file(path, options, Expected(names, schema.has_header))
+    source = open_file(path, options, Expected(names, schema.has_header, every_row))
     return Encoder(source, schema, options, keep)
 
 
@@ -72,9 +76,6 @@ class Encoder:
         self.source, self.schema, self.options = source, schema, options
         self.positions = _match_columns(source, schema)
         self.kept = [source.find(name, "The list of columns to keep") for name in keep]
-        self._features: dict[str, list[Feature]] = {}
-        for feature in schema.features:
-            self._features.setdefault(feature.column, []).append(feature)
 
     @property
     def as_text(self) -> frozenset[int]:
@@ -90,7 +91,8 @@ class Encoder:
     def encode(self, rows: pd.DataFrame) -> NewRows:
         values, unseen, newly_missing = [], {}, {}
         for known in self.schema.inputs:
-            arrays, strangers = _encode(self.column(rows, known), known, self._features[known.name])
+            features = self.schema.features_by_column[known.name]
+            arrays, strangers = _encode(self.column(rows, known), known, features)
             values += arrays
             if strangers:
                 unseen[known.name] = strangers
@@ -122,11 +124,8 @@ def _encode(
     if known.kind == "category":
         codes, unseen, _ = match_categories(column, features[0].categories)
         return [np.where(codes < 0, np.nan, codes)], unseen
-    dates = read_dates(column, known)
-    if dates.time_only and features[0].part == "date":
-        row = int(np.isnan(dates.seconds).argmin())
-        raise DataError(f"{column.cite(row)}, a time of day, where training had dates. Correct it.")
-    return [date_part(dates.seconds, feature.part or "date") for feature in features], Counter()
+    seconds = read_dates(column, known).seconds
+    return [date_part(seconds, feature.part) for feature in features if feature.part], Counter()
 
 
 def _as_written(values: pd.Series) -> list[str]:

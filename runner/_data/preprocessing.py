@@ -8,9 +8,10 @@ import numpy as np
 
 from runner._data.dataset import Dataset
 from runner._data.scaling import measure, row_blocks
-from runner._data.schema import Feature, check_format
+from runner._data.schema import Feature, Schema
+from runner._data.stored import Floats, Integers, expect, restore, restoring, store
 from runner._data.wording import abridge, list_setting
-from runner._errors import DataError, StorageError
+from runner._errors import DataError
 
 FORMAT = 1
 MAX_LEVELS = 255  # of one column, its pool included
@@ -29,13 +30,21 @@ Encoding = Literal["onehot", "native"]
 class _Numbers:
     """The number features. Each becomes `(x * unit - center) * gain`."""
 
-    indices: np.ndarray
+    indices: Integers
     names: tuple[str, ...]
-    unit: np.ndarray
-    center: np.ndarray
-    gain: np.ndarray
-    fill: np.ndarray  # the output for a missing cell under one-hot coding
-    flagged: np.ndarray  # which of these features get a missing indicator
+    unit: Floats
+    center: Floats
+    gain: Floats
+    fill: Floats  # the output for a missing cell under one-hot coding
+    flagged: Integers  # which of these features get a missing indicator
+
+    def check(self) -> None:
+        size = len(self.indices)
+        lists = (self.names, self.unit, self.center, self.gain, self.fill)
+        expect(all(len(each) == size for each in lists), "the numbers' lists differ in length")
+        expect((self.unit > 0).all() and (self.gain >= 0).all(), "a scale is not valid")
+        expect((np.diff(self.indices) > 0).all(), "the numbers are out of order")
+        expect((np.diff([-1, *self.flagged, size]) > 0).all(), "flagged is not valid")
 
     def scale(self, block: np.ndarray, out: np.ndarray) -> None:
         with np.errstate(over="ignore"):
@@ -53,9 +62,17 @@ class _Category:
     index: int
     name: str
     labels: tuple[str, ...]  # of the levels
-    levels: np.ndarray  # the level of each schema code; _NO_LEVEL where training never saw it
-    counts: np.ndarray  # training rows at each level
+    levels: Integers  # the level of each schema code; _NO_LEVEL where training never saw it
+    counts: Integers  # training rows at each level
     missing: int  # training rows with none
+
+    def check(self) -> None:
+        used = set(self.levels.tolist()) - {_NO_LEVEL}
+        counted = len(self.counts) == len(self.labels) and (self.counts > 0).all()
+        expect(
+            used == set(range(len(self.labels))) and counted and self.missing >= 0,
+            f"the levels of {self.name} are not valid",
+        )
 
     def recode(self, codes: np.ndarray) -> np.ndarray:
         known = np.fmin(codes, len(self.levels)).astype(np.intp)  # NaN goes past the end
@@ -84,21 +101,21 @@ class _Category:
 class Preprocessor:
     encoding: Encoding
     standardize: bool
-    _numbers: _Numbers
-    _categories: tuple[_Category, ...]
+    numbers: _Numbers
+    coded: tuple[_Category, ...]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The output columns, in the user's words."""
-        numbers = self._numbers
+        numbers = self.numbers
         if self.encoding == "native":
             by_index = dict(zip(numbers.indices.tolist(), numbers.names, strict=True))
-            by_index |= {category.index: category.name for category in self._categories}
+            by_index |= {category.index: category.name for category in self.coded}
             return tuple(by_index[index] for index in range(len(by_index)))
         return (
             *numbers.names,
             *(f"{numbers.names[flagged]} is missing" for flagged in numbers.flagged),
-            *(name for category in self._categories for name in category.one_hot_names),
+            *(name for category in self.coded for name in category.one_hot_names),
         )
 
     @cached_property
@@ -106,17 +123,19 @@ class Preprocessor:
         """Which outputs hold category codes."""
         mask = np.zeros(len(self.names), dtype=bool)
         if self.encoding == "native":
-            mask[[category.index for category in self._categories]] = True
+            mask[[category.index for category in self.coded]] = True
         return mask
 
     @cached_property
     def categories(self) -> tuple[tuple[str, ...], ...]:
         """For each output, the labels of its codes; () for a number."""
-        labels = {category.index: category.labels for category in self._categories}
-        return tuple(labels[i] if coded else () for i, coded in enumerate(self.categorical))
+        labels = {category.index: category.labels for category in self.coded}
+        return tuple(labels[i] if codes else () for i, codes in enumerate(self.categorical))
 
     def transform(self, features: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """The model's input for the given rows, or for all of them."""
+        if features.shape[1] != len(self.numbers.indices) + len(self.coded):
+            raise ValueError("The features are not those that the preprocessing was learned on.")
         out = np.empty((len(features if rows is None else rows), len(self.names)))
         write = self._write_native if self.encoding == "native" else self._write_one_hot
         for part in row_blocks(len(out), features.shape[1]):
@@ -124,21 +143,21 @@ class Preprocessor:
         return out
 
     def _write_native(self, block: np.ndarray, out: np.ndarray) -> None:
-        if self.standardize and not self._categories:
-            self._numbers.scale(block, out)
+        if self.standardize and not self.coded:
+            self.numbers.scale(block, out)
             return
         out[:] = block
         if self.standardize:
-            numbers = block[:, self._numbers.indices]
-            self._numbers.scale(numbers, numbers)
-            out[:, self._numbers.indices] = numbers
-        for category in self._categories:
+            numbers = block[:, self.numbers.indices]
+            self.numbers.scale(numbers, numbers)
+            out[:, self.numbers.indices] = numbers
+        for category in self.coded:
             levels = category.recode(block[:, category.index])
             out[:, category.index] = np.where(levels == _NO_LEVEL, np.nan, levels)
 
     def _write_one_hot(self, block: np.ndarray, out: np.ndarray) -> None:
-        numbers = self._numbers
-        values = block[:, numbers.indices] if self._categories else block
+        numbers = self.numbers
+        values = block[:, numbers.indices] if self.coded else block
         scaled = out[:, : values.shape[1]]
         gaps = np.isnan(values)
         if self.standardize:
@@ -149,29 +168,38 @@ class Preprocessor:
             np.copyto(scaled, numbers.fill, where=gaps)
         start = values.shape[1] + len(numbers.flagged)
         out[:, values.shape[1] : start] = gaps[:, numbers.flagged]
-        for category in self._categories:
-            coded = category.one_hot_rows[category.recode(block[:, category.index])]
-            out[:, start : start + coded.shape[1]] = coded
-            start += coded.shape[1]
+        for category in self.coded:
+            columns = category.one_hot_rows[category.recode(block[:, category.index])]
+            out[:, start : start + columns.shape[1]] = columns
+            start += columns.shape[1]
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "encoding": self.encoding,
-            "standardize": self.standardize,
-            "numbers": _store(self._numbers),
-            "categories": [_store(category) for category in self._categories],
-        }
+        return {"format": FORMAT, **store(self)}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Preprocessor":
-        try:
-            check_format(stored, FORMAT, "preprocessing")
-            numbers = _Numbers(**_restore(stored["numbers"]))
-            categories = tuple(_Category(**_restore(each)) for each in stored["categories"])
-            return cls(stored["encoding"], stored["standardize"], numbers, categories)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise StorageError(f"The stored preprocessing is damaged ({error!r}).") from error
+    def from_json(cls, stored: dict[str, Any], schema: Schema | None = None) -> "Preprocessor":
+        """With a `schema`, also check that the two belong together."""
+        with restoring(stored, FORMAT, "preprocessing") as content:
+            learned: Preprocessor = restore(cls, content, "it")
+            learned._check(schema)
+        return learned
+
+    def _check(self, schema: Schema | None) -> None:
+        self.numbers.check()
+        for category in self.coded:
+            category.check()
+        numbers = zip(self.numbers.indices.tolist(), self.numbers.names, strict=True)
+        inputs = sorted(
+            [(index, name, "number", 0) for index, name in numbers]
+            + [(each.index, each.name, "category", len(each.levels)) for each in self.coded]
+        )
+        indices = [index for index, *_ in inputs]
+        expect(inputs and indices == list(range(len(inputs))), "a feature is absent or repeated")
+        order = [category.index for category in self.coded]
+        expect(order == sorted(order), "the categories are out of order")
+        if schema is not None:
+            wanted = [(i, f.name, f.kind, len(f.categories)) for i, f in enumerate(schema.features)]
+            expect(inputs == wanted, "it does not match the schema")
 
 
 def learn_preprocessor(
@@ -244,26 +272,3 @@ def _learn_category(
         labels += (POOL,)
     level_counts = np.bincount(levels[present], minlength=len(labels))
     return _Category(index, feature.name, labels, levels, level_counts, len(codes) - len(present))
-
-
-# How each list in the stored format is held in memory.
-_STORED_LISTS: dict[str, Any] = {
-    **dict.fromkeys(("names", "labels"), tuple),
-    **dict.fromkeys(("indices", "flagged", "levels", "counts"), lambda x: np.array(x, np.intp)),
-    **dict.fromkeys(("unit", "center", "gain", "fill"), lambda x: np.array(x, np.float64)),
-}
-
-
-def _store(part: _Numbers | _Category) -> dict[str, Any]:
-    values = {name: getattr(part, name) for name in part.__dataclass_fields__}
-    return {
-        name: np.asarray(value, dtype=object).tolist() if name in _STORED_LISTS else value
-        for name, value in values.items()
-    }
-
-
-def _restore(stored: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _STORED_LISTS[name](value) if name in _STORED_LISTS else value
-        for name, value in stored.items()
-    }

@@ -1,16 +1,18 @@
 """What a model needs to know about its table: the columns, their categories and the classes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from runner._data.options import Task
-from runner._errors import StorageError
+from runner._data.stored import expect, restore, restoring, store
 
 FORMAT = 1
 
 InputKind = Literal["number", "category", "date"]
+DatePart = Literal["date", "month", "weekday", "hour"]
 LabelType = Literal["text", "integer", "float", "boolean"]
 
 
@@ -26,6 +28,7 @@ class InputColumn:
     grouped: bool = False  # its numbers had thousands marks
     unit: str = ""
     dayfirst: bool | None = None
+    time_only: bool = False  # it had times of day without dates
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Feature:
     kind: Literal["number", "category"]
     column: str  # the input column it comes from
     categories: tuple[str, ...] = ()  # the label of each code
-    part: str | None = None  # which part of a date it is
+    part: DatePart | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,13 @@ class Schema:
     def input_kinds(self) -> dict[str, InputKind]:
         return {column.name: column.kind for column in self.inputs}
 
+    @cached_property
+    def features_by_column(self) -> dict[str, list[Feature]]:
+        grouped: dict[str, list[Feature]] = {}
+        for feature in self.features:
+            grouped.setdefault(feature.column, []).append(feature)
+        return grouped
+
     def labels(self, codes: np.ndarray) -> np.ndarray:
         """The labels of class codes, in their original type. Regression values pass through."""
         if self.task == "regression":
@@ -79,49 +89,49 @@ class Schema:
         return labels[np.asarray(codes, dtype=np.intp)]
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "target_column": asdict(self.target_column),
-            "task": self.task,
-            "classes": list(self.classes),
-            "positive": self.positive,
-            "label_type": self.label_type,
-            "inputs": [asdict(column) for column in self.inputs],
-            "features": [
-                {**vars(feature), "categories": list(feature.categories)}
-                for feature in self.features
-            ],
-            "width": self.width,
-            "has_header": self.has_header,
-            "missing": None if self.missing is None else list(self.missing),
-        }
+        return {"format": FORMAT, **store(self)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
-        try:
-            check_format(stored, FORMAT, "schema")
-            return cls(
-                target_column=InputColumn(**stored["target_column"]),
-                task=stored["task"],
-                classes=tuple(stored["classes"]),
-                positive=stored["positive"],
-                label_type=stored["label_type"],
-                inputs=tuple(InputColumn(**column) for column in stored["inputs"]),
-                features=tuple(
-                    Feature(**{**feature, "categories": tuple(feature["categories"])})
-                    for feature in stored["features"]
-                ),
-                width=stored["width"],
-                has_header=stored["has_header"],
-                missing=None if stored["missing"] is None else tuple(stored["missing"]),
-            )
-        except (KeyError, TypeError) as error:
-            raise StorageError(f"The stored schema is damaged ({error!r}).") from error
+        with restoring(stored, FORMAT, "schema") as content:
+            schema: Schema = restore(cls, content, "it")
+            _check_target(schema)
+            _check_columns(schema)
+        return schema
 
 
-def check_format(stored: dict[str, Any], newest: int, what: str) -> None:
-    if stored["format"] > newest:
-        raise StorageError(
-            f"The stored {what} has format {stored['format']}, and this release reads up to "
-            f"{newest}. Upgrade tabular-runner to open it."
-        )
+def _check_target(schema: Schema) -> None:
+    classes, classifies = len(schema.classes), schema.task == "classification"
+    kind = "category" if classifies else "number"
+    fits = schema.target_column.kind == kind and (classes > 1 if classifies else not classes)
+    expect(fits, "the target does not suit the task")
+    expect(len(set(schema.labels(np.arange(classes)))) == classes, "a class is listed twice")
+    expect(schema.positive in ((0, 1) if classes == 2 else (None,)), "positive is not a class")
+
+
+def _check_columns(schema: Schema) -> None:
+    columns = (*schema.inputs, schema.target_column)
+    names, positions = {c.name for c in columns}, {c.position for c in columns}
+    expect(len(names) == len(positions) == len(columns), "a column is listed twice")
+    expect(min(positions) >= 0 and max(positions) < schema.width, "a position is outside the table")
+    expect(all(c.decimal in (".", ",") for c in columns), "a decimal mark is not valid")
+    grouped = schema.features_by_column
+    in_order = tuple(feature for name in schema.input_columns for feature in grouped.get(name, ()))
+    complete = len(grouped) == len(schema.inputs) > 0
+    expect(complete and in_order == schema.features, "the features do not follow the inputs")
+    for column in schema.inputs:
+        expect(_suits(grouped[column.name], column), f"the features of {column.name} are not valid")
+
+
+def _suits(features: list[Feature], column: InputColumn) -> bool:
+    parts, first = [feature.part for feature in features], features[0]
+    if column.kind == "category":
+        distinct = len(set(first.categories)) == len(first.categories)
+        return parts == [None] and first.kind == "category" and distinct
+    if any(feature.kind != "number" or feature.categories for feature in features):
+        return False
+    if column.kind == "number":
+        return parts == [None]
+    if column.time_only:
+        return parts == ["hour"]
+    return parts[0] == "date" and None not in parts and len(set(parts)) == len(parts)

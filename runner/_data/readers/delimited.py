@@ -35,8 +35,16 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
     plain = {}
     if stated_decimal(options) in (None, parsed_decimal):
         plain = _plain_columns(layout.body, width, parsed_decimal, options)
-    first_line = layout.body[0].number
-    body = Body(path, options, top.separator, parsed_decimal, width, first_line, frozenset(plain))
+    body = Body(
+        path=path,
+        options=options,
+        separator=top.separator,
+        decimal=parsed_decimal,
+        width=width,
+        first_line=layout.first_number(expected.every_row),
+        keep_empty=expected.every_row,
+        plain=frozenset(plain),
+    )
     return Source(
         label=path.name,
         header=layout.names(width),
@@ -93,7 +101,7 @@ def _sample_rows(top: _Top, path: Path) -> list[Row]:
         place = f"Line {number} of {path.name}"
         cells, taken = dialect.read_record(line, lines, top.separator, place)
         if any(cells := [clean(cell) for cell in cells]):
-            rows.append(Row(number, cells))
+            rows.append(Row(number, cells, len(taken)))
         number += len(taken)
     return rows
 

@@ -66,8 +66,10 @@ def check_marks(options: DatasetOptions) -> None:
     if options.decimal not in (None, ".", ","):
         raise DataError(f"dataset.decimal must be '.' or ',', not {options.decimal!r}.")
     thousands = options.thousands
-    if thousands is not None and (len(thousands) != 1 or thousands.isalnum() or thousands in "+-"):
-        raise DataError(f"dataset.thousands must be one mark such as ',', not {thousands!r}.")
+    if thousands not in (None, ",", ".", " ", "'"):
+        raise DataError(
+            f"dataset.thousands must be a comma, dot, space or apostrophe, not {thousands!r}."
+        )
     if thousands is not None and thousands == options.decimal:
         raise DataError(
             f"dataset.decimal and dataset.thousands are both '{thousands}'. Change one."

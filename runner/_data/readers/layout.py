@@ -23,6 +23,7 @@ _SAMPLE_COLUMNS = 200
 class Row(NamedTuple):
     number: int  # from 1, as an editor or a spreadsheet shows it
     cells: list[str]  # cleaned
+    lines: int = 1  # a quoted cell can run over several
 
     @property
     def filled(self) -> int:
@@ -42,6 +43,13 @@ class Layout:
     header: Row | None
     body: list[Row]  # the sample's data rows
     warnings: tuple[str, ...]
+    above: Row | None  # the header, or the units under it
+
+    def first_number(self, with_empty_rows: bool) -> int:
+        """The number of the first data row."""
+        if with_empty_rows and self.above:
+            return self.above.number + self.above.lines
+        return self.body[0].number
 
     def names(self, width: int) -> tuple[str, ...]:
         cells = self.header.cells if self.header else []
@@ -58,6 +66,7 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
     if has_header is None:
         has_header = evidence.is_header(start, label)
     body = rows[start + has_header :]
+    header = above = rows[start] if has_header else None
     warnings = []
     if start:
         warnings.append(
@@ -69,10 +78,10 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
             f"Skipped row {body[0].number} of {label} ({body[0].excerpt}), which looks like units "
             "or a second header; put numbers in its number columns if it is data."
         )
-        body = body[1:]
+        above, *body = body
     if not body:
         raise DataError(f"{label} has a header but no data rows.")
-    return Layout(rows[start] if has_header else None, body, tuple(warnings))
+    return Layout(header, body, tuple(warnings), above)
 
 
 def shown_decimal(body: list[Row]) -> str | None:

@@ -15,10 +15,11 @@ from runner._errors import DataError, did_you_mean
 
 @dataclass(frozen=True)
 class Expected:
-    """What is known of a table's header before it is read."""
+    """What is known of a table before it is read."""
 
     names: frozenset[str] = frozenset()  # folded
     header: bool | None = None  # whether a file like it had one
+    every_row: bool = False  # keep empty rows among the data, so that an output lines up with it
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,11 @@ def open_workbook(path: Path, options: DatasetOptions, expected: Expected) -> So
         ) from error
     label = path.name if len(book.sheet_names) == 1 else f"sheet {quote(sheet)} of {path.name}"
     layout = find_layout(_top_rows(grid), label, options, expected)
-    body = {number: cells for number, cells in grid.items() if number >= layout.body[0].number}
+    first = layout.first_number(expected.every_row)
+    body = {number: cells for number, cells in grid.items() if number >= first}
     rows = pd.DataFrame(list(body.values()), index=list(body), dtype=object)
+    if expected.every_row:
+        rows = rows.reindex(range(first, max(body) + 1))
     texts = [
         Row(row.number, [clean(cell) for cell in grid[row.number] if isinstance(cell, str)])
         for row in layout.body

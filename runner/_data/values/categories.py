@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 
 from runner._data.values.column import RawColumn
+from runner._data.values.numbers import parse_number
 from runner._data.values.text import (
     USUAL_MARKERS,
     label_key,
@@ -66,7 +68,10 @@ def match_categories(
     merged = {}
     for index in np.flatnonzero(~missing_labels(column)):
         text = cells.texts[index]
-        codes[index] = code = find_label(text, code_of)
+        code = find_label(text, code_of)
+        if code < 0 and isinstance(cells.originals[index], Real):
+            code = _codes_by_value(labels).get(parse_number(text, "."), -1)
+        codes[index] = code
         if code < 0:
             unseen[text] += int(cells.counts[index])
         elif without_zero_decimals(text) != labels[code]:
@@ -87,6 +92,14 @@ def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[str]:
 @lru_cache(maxsize=256)
 def code_table(labels: tuple[str, ...]) -> dict[str, int]:
     return {label_key(label): code for code, label in enumerate(labels)}
+
+
+@lru_cache(maxsize=256)
+def _codes_by_value(labels: tuple[str, ...]) -> dict[float, int]:
+    """For labels such as 007 and 1.50, which a DataFrame or a sheet has turned into numbers."""
+    values = [parse_number(label, ".") for label in labels]
+    uses = Counter(values)
+    return {v: code for code, v in enumerate(values) if uses[v] == 1 and not np.isnan(v)}
 
 
 def find_label(text: str, code_of: dict[str, int]) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from runner._data.schema import InputColumn
+from runner._data.schema import DatePart, InputColumn
 from runner._data.values.column import RawColumn
 from runner._errors import DataError
 
@@ -52,7 +52,10 @@ def parse_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     ]
     dayfirst = _choose_order(column, texts, known)
     dates = _to_seconds([_with_year_first(text, dayfirst) for text in texts])
-    if np.isnan(dates[column.filled]).any():
+    if known and known.time_only:
+        times = np.array([_since_midnight(text) for text in texts])
+        return Dates(np.where(np.isnan(times), dates % _DAY, times), time_only=True)
+    if not known and np.isnan(dates[column.filled]).any():
         times = np.array([_since_midnight(text) for text in texts])
         if np.isnan(times).sum() < np.isnan(dates).sum():
             return Dates(times, time_only=True)
@@ -78,7 +81,7 @@ def read_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     return Dates(dates.seconds[column.cells.codes], dates.time_only, dates.dayfirst)
 
 
-def date_part(seconds: np.ndarray, part: str) -> np.ndarray:
+def date_part(seconds: np.ndarray, part: DatePart) -> np.ndarray:
     if part == "date":
         return seconds / _DAY
     if part == "hour":
@@ -90,12 +93,12 @@ def date_part(seconds: np.ndarray, part: str) -> np.ndarray:
     return np.where(np.isnan(days), np.nan, months % 12 + 1)
 
 
-def useful_parts(dates: Dates) -> list[str]:
+def useful_parts(dates: Dates) -> list[DatePart]:
     """The date itself, and each other part that varies."""
     if dates.time_only:
         return ["hour"]
     present = dates.seconds[~np.isnan(dates.seconds)]
-    cycles = ("month", "weekday", "hour") if len(present) else ()
+    cycles: tuple[DatePart, ...] = ("month", "weekday", "hour") if len(present) else ()
     return ["date", *(part for part in cycles if np.ptp(date_part(present, part)))]
 
 
@@ -110,17 +113,23 @@ def _choose_order(column: RawColumn, texts: list[str], known: InputColumn | None
         return known.dayfirst
     day_first = sum(int(match[1]) > 12 for match in found)
     month_first = sum(int(match[3]) > 12 for match in found)
-    if day_first or month_first:
+    # A new row must read the same whichever rows come with it, so each speaks for itself.
+    if (day_first or month_first) and not known:
         return day_first >= month_first
     # Nobody writes the month first with dots, and 01/01 needs no order.
-    doubtful = {match[0] for match in found if match[2] != "." and int(match[1]) != int(match[3])}
+    doubtful = {
+        match[0]
+        for match in found
+        if match[2] != "." and 12 >= int(match[1]) != int(match[3]) <= 12
+    }
     if doubtful:
         row = column.cells.first_row(np.array([text in doubtful for text in texts]))
         raise DataError(
-            f"{column.cite(row)}, and none of its dates shows whether the day or the month "
-            "comes first. Add dataset.dayfirst=true or dataset.dayfirst=false."
+            f"{column.cite(row)}, and none of {'the training' if known else 'its'} dates shows "
+            "whether the day or the month comes first. Add dataset.dayfirst=true or "
+            "dataset.dayfirst=false."
         )
-    return True if found[0][2] == "." else None
+    return True if found[0][2] == "." and not known else None
 
 
 def _with_year_first(text: str, dayfirst: bool | None) -> str:
@@ -129,6 +138,8 @@ def _with_year_first(text: str, dayfirst: bool | None) -> str:
         year, month, day, clock = found.groups()
     elif found := _YEAR_LAST.fullmatch(text):
         first, _, second, year, clock = found.groups()
+        if dayfirst is None:
+            dayfirst = int(second) <= 12
         day, month = (first, second) if dayfirst else (second, first)
         if len(year) == 2:
             year = ("19" if year >= "69" else "20") + year

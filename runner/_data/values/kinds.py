@@ -9,7 +9,7 @@ import pandas as pd
 from runner._data.schema import InputKind
 from runner._data.values.column import RawColumn
 from runner._data.values.dates import looks_like_date, parse_dates
-from runner._data.values.numbers import bare_texts, unit_of
+from runner._data.values.numbers import unit_of
 from runner._data.values.text import without_zero_decimals
 
 _SAMPLE = 1000  # distinct cells that are enough to rule a kind out
@@ -36,7 +36,7 @@ def infer_kind(column: RawColumn) -> Kind:
     if column.holds_numbers or not column.filled.any():
         return Kind("number")
     filled = np.flatnonzero(column.filled)
-    texts = bare_texts(column)
+    texts = column.cells.texts
     sample = [texts[index] for index in filled[:: 1 + len(filled) // _SAMPLE]]
     if any(map(looks_like_date, sample)) and _holds_dates(column):
         return Kind("date")

@@ -85,16 +85,9 @@ def unit_of(text: str) -> str | None:
     return unit if unit and fitting_decimals(amount) else None
 
 
-def bare_texts(column: RawColumn, unit: str = "") -> list[str]:
-    """The distinct cells without the unit, and without a thousands mark other than . or ,"""
-    texts = column.cells.texts
-    if unit:
-        pairs = zip(texts, map(split_unit, texts), strict=True)
-        texts = [amount if found == unit else text for text, (amount, found) in pairs]
-    thousands = column.options.thousands
-    if thousands and thousands not in OTHER_MARK:
-        texts = [text.replace(thousands, "") for text in texts]
-    return texts
+def _without_unit(texts: list[str], unit: str) -> list[str]:
+    pairs = zip(texts, map(split_unit, texts), strict=True)
+    return [amount if found == unit else text for text, (amount, found) in pairs] if unit else texts
 
 
 def read_numbers(column: RawColumn, unit: str = "", known: InputColumn | None = None) -> Numbers:
@@ -126,7 +119,7 @@ def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
 
 
 def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numbers:
-    cells, texts = column.cells, bare_texts(column, unit)
+    cells, texts = column.cells, _without_unit(column.cells.texts, unit)
     stored = np.array([isinstance(cell, Real | Decimal) for cell in cells.originals], dtype=bool)
     written = column.filled & ~stored
     readings = {mark: np.full(len(texts), np.nan) for mark in ".,"}
@@ -135,10 +128,13 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numb
             cell = cells.originals[index]
             reading[index] = parse_number(texts[index], mark) if written[index] else cell
     decimal = _choose_decimal(column, readings, known)
-    if (stray := column.filled & np.isnan(readings[decimal])).any():
+    values = readings[decimal]
+    if known and not stated_decimal(column.options):
+        values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
+    if (stray := column.filled & np.isnan(values)).any():
         raise _stray_cell(column, cells.first_row(stray), trained=known is not None)
     grouped = any(OTHER_MARK[decimal] in texts[index] for index in np.flatnonzero(written))
-    return Numbers(readings[decimal][cells.codes], decimal, grouped, unit)
+    return Numbers(values[cells.codes], decimal, grouped, unit)
 
 
 def _choose_decimal(
@@ -147,7 +143,8 @@ def _choose_decimal(
     if stated := stated_decimal(column.options):
         return stated
     read = {mark: column.cells.counts[~np.isnan(readings[mark])].sum() for mark in readings}
-    if read["."] != read[","]:
+    # A new row must read the same whichever rows come with it, so only training takes a vote.
+    if read["."] != read[","] and not known:
         return "." if read["."] > read[","] else ","
     usual = column.file_decimal or (known.decimal if known else ".")
     if known and known.grouped and known.decimal == usual:

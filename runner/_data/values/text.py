@@ -11,7 +11,8 @@ import numpy as np
 USUAL_MARKERS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 # Missing among numbers and dates, in any letter case, where they cannot be anything else.
 _NO_VALUE = {marker.casefold() for marker in USUAL_MARKERS} | {
-    *("", "none", "nat", "n.a.", "\\n", ".", "-", "--", "–", "—")
+    *("", "none", "nat", "n.a.", "\\n", ".", "-", "--", "–", "—"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),  # a formula that failed
 }
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\x1a"))
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
