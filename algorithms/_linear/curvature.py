@@ -20,6 +20,8 @@ MEMORY = 50  # secants
 # many times higher misleads more than it helps.
 STALE = 1.5
 
+QUADRATIC = 0.02  # how far from symmetric the curvature that two secants imply may be
+
 # Eigenvalues under this share of the largest are rounding: the columns are collinear.
 NEGLIGIBLE = 1e-13
 
@@ -29,6 +31,24 @@ class _Secant(NamedTuple):
     change: np.ndarray  # in the objective's gradient
     product: float  # of the two
     loss: float  # where the move began
+
+
+def _conjugate(
+    move: np.ndarray, change: np.ndarray, last: _Secant
+) -> tuple[np.ndarray, np.ndarray]:
+    """Take out what the last secant already says, if one quadratic explains both.
+
+    The new secant then does not overwrite the last, which gives whole steps the convergence of
+    exact line searches.
+    """
+    forth, back, both = (
+        move.dot(last.change),
+        change.dot(last.move),
+        move.dot(change) * last.product,
+    )
+    if (forth - back) ** 2 < QUADRATIC**2 * both and forth * back < 0.99 * both:
+        return move - forth / last.product * last.move, change - back / last.product * last.change
+    return move, change
 
 
 class Curvature(ABC):
@@ -46,11 +66,17 @@ class Curvature(ABC):
     def learn(self, before: Point, after: Point) -> None:
         self._secants = [old for old in self._secants if old.loss < STALE * after.loss]
         move = after.theta - before.theta
-        self._remember(move, after.gradient - before.gradient + self._penalty * move, before.loss)
+        change = after.gradient - before.gradient + self._penalty * move
+        if self._secants:
+            move, change = _conjugate(move, change, self._secants[-1])
+        self._remember(move, change, before.loss)
 
     def forget(self) -> None:
         """Start afresh, after a step that led nowhere."""
         self._secants = []
+
+    def age(self) -> None:  # noqa: B027
+        """Take note of a long move."""
 
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
         """The move to the minimum of the quadratic model, by the two-loop recursion."""
@@ -72,7 +98,7 @@ class Curvature(ABC):
         product = move.dot(change)
         if product > 0:  # as convexity promises, but for rounding
             self._secants.append(_Secant(move, change, product, loss))
-            del self._secants[: -MEMORY]
+            del self._secants[:-MEMORY]
 
     @abstractmethod
     def _first_guess(self, vector: np.ndarray) -> np.ndarray:
@@ -132,6 +158,11 @@ class HessianCurvature(Curvature):
     def forget(self) -> None:
         super().forget()
         self._hessian, self._inverse, self._slow_steps = None, None, 0
+
+    def age(self) -> None:
+        self._slow_steps += 1
+        if self._slow_steps >= self.price / 2:
+            self.forget()
 
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
         if self._hessian is None:

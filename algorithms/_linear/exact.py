@@ -1,8 +1,7 @@
 """The loop of the exact solvers: propose a step, search along it, stop near the optimum.
 
-A step's *size* is its largest change to a parameter: relative where the parameter is large, and
-stricter where its column is widely spread. Its *gain* is -gradient · step, twice the fall in the
-objective that the quadratic model promises.
+A step's *gain* is -gradient · step, twice the fall in the objective that the quadratic model
+promises.
 """
 
 from typing import NamedTuple
@@ -14,9 +13,14 @@ from algorithms._linear.curvature import ColumnCurvature, Curvature, HessianCurv
 from algorithms._linear.loss import Loss, Point, make_loss
 from algorithms._linear.separation import SeparationWatch
 from algorithms._linear.solution import Solution, Stop
+from algorithms._linear.stopping import StoppingRule
+from algorithms._linear.trail import Trail
 
 NO_GAIN = 1e-20  # what rounding in the gradient can promise by itself
 MAX_BACKTRACKS = 40
+
+# Over a shorter way, the quadratic model finds the next optimum better than the Trail does.
+LONG_LEAP = 0.01
 
 
 class _Position(NamedTuple):
@@ -31,43 +35,59 @@ class ExactSolver:
     """Solves for one strength after another, each from where the last one ended."""
 
     def __init__(self, loss: Loss, name: str, tol: float, max_iter: int) -> None:
-        self.tol, self.max_iter = tol, max_iter
+        self.max_iter = max_iter
         self._columns = columns = describe(loss.X)
         if columns.offsets is not None:
             loss = make_loss(columns.X, loss.y, max(loss.shape[0], 2), loss.class_weight)
         self.loss = loss
-        spreads = np.append(np.sqrt(np.maximum(columns.variances, 1)), 1)
-        self._smallest_scale = np.tile(1 / spreads, loss.shape[0])
+        self._stopping = StoppingRule(name, tol, columns, loss.shape[0])
         self._curvature: Curvature = (
             HessianCurvature(loss) if name == "newton" else ColumnCurvature(loss, columns)
         )
         self._point = loss.at(loss.intercepts_only())
         self._penalty = loss.penalty(0.0)
-        self._longest_run = 0
-        # The sizes of the first two steps in the last warm-started fit that took two.
-        self._opening: list[float] = []
+        self._trail = Trail()
 
     def solve(self, strength: float) -> Solution:
         if not np.isfinite(self._columns.variances).all():
             return Solution(self._point.theta, [self._point.loss], Stop.OVERFLOWED)
         self._penalty = self.loss.penalty(strength)
         self._curvature.set_penalty(self._penalty)
-        watch = SeparationWatch(self.loss) if strength == 0 else None
-        solution = self._minimise(watch)
-        if watch and watch.is_partial(self._point):
-            solution = solution._replace(stop=Stop.SEPARABLE)
+        self._stopping.start_fit(from_last_optimum=len(self._trail) > 0)
+        here = self._position(self._point)
+        if strength == 0:
+            watch = SeparationWatch(self.loss)
+            solution = self._minimise(here, watch)
+            if watch.is_partial(self._point):
+                solution = solution._replace(stop=Stop.SEPARABLE)
+        else:
+            solution = self._minimise(self._leap(here, self._trail.extend(strength)))
+            self._trail.add(strength, solution.theta)
         return solution._replace(theta=self._for_original_columns(solution.theta))
 
-    def _minimise(self, watch: SeparationWatch | None) -> Solution:
-        here = self._position(self._point)
-        curve, sizes, idle = [here.objective], [], 0
+    def _leap(self, here: _Position, guess: np.ndarray | None) -> _Position:
+        """Start from the guess, if it is far away and better."""
+        theta = here.point.theta
+        if guess is None or self._stopping.size(guess - theta, theta) < LONG_LEAP:
+            return here
+        there = self._position(self.loss.at(guess))
+        if not there.objective < here.objective:
+            return here
+        self._curvature.learn(here.point, there.point)
+        self._curvature.age()
+        self._stopping.start_fit(from_last_optimum=False)
+        self._point = there.point
+        return there
+
+    def _minimise(self, here: _Position, watch: SeparationWatch | None = None) -> Solution:
+        curve, idle = [here.objective], 0
         for iteration in range(self.max_iter):
             theta = here.point.theta
             step = self._curvature.step(here.point, here.gradient)
             gain = -float(here.gradient.dot(step))
-            sizes.append((np.abs(step) / np.maximum(np.abs(theta), self._smallest_scale)).max())
             idle += gain < NO_GAIN
-            if self._is_last_step(sizes) or idle > 3 + iteration / 4:
+            is_last = self._stopping.is_last(step, theta, here.gradient, self._penalty[0])
+            if is_last or idle > 3 + iteration / 4:
                 # The quadratic model is exact this near the optimum: no need to read the data.
                 return Solution(theta + step, [*curve, here.objective - gain / 2], Stop.CONVERGED)
             before, here = here, self._advance(here, step, gain)
@@ -79,21 +99,6 @@ class ExactSolver:
                 if watch.is_complete(here.point):
                     return Solution(here.point.theta, curve, Stop.SEPARABLE)
         return Solution(here.point.theta, curve, Stop.OUT_OF_ITERATIONS)
-
-    def _is_last_step(self, sizes: list[float]) -> bool:
-        """Whether the newest step of this fit should land within `tol` of the optimum."""
-        error = sizes[-1]
-        if len(sizes) == 2 and self._longest_run > 1:
-            self._opening = sizes.copy()
-        elif len(sizes) == 1 and self._opening:
-            # Along a path, a first step misses by about the share that the last one did, or
-            # by more if it is longer.
-            first, miss = self._opening
-            error = min(error, miss * max(error / first, (error / first) ** 2))
-        # A step understates the distance left by up to the condition number, and the number of
-        # iterations that a fit takes grows as its square root.
-        self._longest_run = max(self._longest_run, len(sizes))
-        return error * max(10, (self._longest_run / 12) ** 2) <= self.tol
 
     def _advance(self, here: _Position, step: np.ndarray, gain: float) -> _Position:
         there = self._search(here, step, gain) if gain > 0 else None

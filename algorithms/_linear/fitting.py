@@ -118,7 +118,8 @@ def _solve_exactly(
 
 def _fastest_exact(loss: Loss, fits: int) -> str:
     """A path spreads the cost of a Hessian over several fits, though not that of its inverse."""
-    affordable = MAX_HESSIAN_PRICE * min(fits**0.5, 5)
+    spread = min(fits**0.5, 5) if loss.rows > loss.size else 1
+    affordable = MAX_HESSIAN_PRICE * spread
     return "newton" if hessian_price(loss) <= affordable else "lbfgs"
 
 

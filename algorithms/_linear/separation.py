@@ -1,6 +1,5 @@
 """Recognising, as a fit at C=0 goes along, that it has no finite optimum."""
 
-
 from algorithms._linear.loss import Loss, Point
 
 FLAT = 1e-10  # once the loss falls by less, a finite optimum leaves no margin far to go
