@@ -75,8 +75,9 @@ class Curvature(ABC):
         """Start afresh, after a step that led nowhere."""
         self._secants = []
 
-    def age(self) -> None:  # noqa: B027
-        """Take note of a long move."""
+    def learn_from_leap(self, before: Point, after: Point) -> None:
+        """A long move that was no step of this model's."""
+        self.learn(before, after)
 
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
         """The move to the minimum of the quadratic model, by the two-loop recursion."""
@@ -159,10 +160,12 @@ class HessianCurvature(Curvature):
         super().forget()
         self._hessian, self._inverse, self._slow_steps = None, None, 0
 
-    def age(self) -> None:
+    def learn_from_leap(self, before: Point, after: Point) -> None:
         self._slow_steps += 1
         if self._slow_steps >= self.price / 2:
             self.forget()
+        else:
+            self.learn(before, after)
 
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
         if self._hessian is None:
@@ -199,8 +202,9 @@ def _invert(hessian: np.ndarray, penalty: np.ndarray, outputs: int) -> np.ndarra
     """The inverse of the penalised Hessian, or its pseudo-inverse if it may be singular."""
     matrix = hessian.copy()
     matrix.ravel()[:: len(matrix) + 1] += penalty
-    diagonal = matrix.diagonal().reshape(outputs, -1).mean(axis=0)
+    diagonal = matrix.diagonal()
     if outputs > 1:
+        diagonal = diagonal.reshape(outputs, -1).mean(axis=0)
         # Adding one vector to every class changes no probability. No gradient points that way,
         # so any curvature given to those directions only serves to make the matrix regular.
         by_class = matrix.reshape(outputs, len(diagonal), outputs, len(diagonal))

@@ -10,7 +10,7 @@ import numpy as np
 
 from algorithms._linear.columns import describe
 from algorithms._linear.curvature import ColumnCurvature, Curvature, HessianCurvature
-from algorithms._linear.loss import Loss, Point, make_loss
+from algorithms._linear.loss import Loss, Point
 from algorithms._linear.separation import SeparationWatch
 from algorithms._linear.solution import Solution, Stop
 from algorithms._linear.stopping import StoppingRule
@@ -35,10 +35,10 @@ class ExactSolver:
     """Solves for one strength after another, each from where the last one ended."""
 
     def __init__(self, loss: Loss, name: str, tol: float, max_iter: int) -> None:
-        self.max_iter = max_iter
+        self._max_iter = max_iter
         self._columns = columns = describe(loss.X)
         if columns.offsets is not None:
-            loss = make_loss(columns.X, loss.y, max(loss.shape[0], 2), loss.class_weight)
+            loss = loss.with_features(columns.X)
         self.loss = loss
         self._stopping = StoppingRule(name, tol, columns, loss.shape[0])
         self._curvature: Curvature = (
@@ -73,15 +73,14 @@ class ExactSolver:
         there = self._position(self.loss.at(guess))
         if not there.objective < here.objective:
             return here
-        self._curvature.learn(here.point, there.point)
-        self._curvature.age()
+        self._curvature.learn_from_leap(here.point, there.point)
         self._stopping.start_fit(from_last_optimum=False)
         self._point = there.point
         return there
 
     def _minimise(self, here: _Position, watch: SeparationWatch | None = None) -> Solution:
         curve, idle = [here.objective], 0
-        for iteration in range(self.max_iter):
+        for iteration in range(self._max_iter):
             theta = here.point.theta
             step = self._curvature.step(here.point, here.gradient)
             gain = -float(here.gradient.dot(step))

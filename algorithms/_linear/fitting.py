@@ -33,6 +33,8 @@ SOLVERS = ("auto", *DEFAULT_LIMITS)
 # For one fit, `auto` takes Newton's method while a Hessian costs no more than this many gradients.
 MAX_HESSIAN_PRICE = 60
 
+FAINT_PENALTY = 1e-10  # as C over the number of rows
+
 
 @dataclass(frozen=True)
 class LinearFit:
@@ -107,8 +109,9 @@ def _limits(solver: str, tol: float | None, max_iter: int | None) -> Limits:
 def _solve_exactly(
     loss: Loss, strengths: list[float], solver: str, tol: float | None, max_iter: int | None
 ) -> Iterator[tuple[str, Solution]]:
-    # At C=0 the optimum may be missing or not unique, so a warm start would show in the answer.
-    for _, group in groupby(strengths, key=lambda strength: strength == 0):
+    # With next to no penalty the optimum may be missing or not unique. A warm start would then
+    # show in the answer, so each such strength is a path of its own.
+    for _, group in groupby(strengths, key=lambda C: min(C, FAINT_PENALTY * loss.rows)):
         path = list(group)
         name = _fastest_exact(loss, len(path)) if solver == "auto" else solver
         exact = ExactSolver(loss, name, *_limits(name, tol, max_iter))

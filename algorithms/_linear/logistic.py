@@ -87,6 +87,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit from scratch."""
+        vars(self).pop("coef_", None)  # if this fit raises, the last one must not answer for it
         self._check_numbers()
         features, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(labels)
@@ -144,10 +145,10 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _check_numbers(self) -> None:
-        if not (_is_finite(self.C, Real) and self.C >= 0):
-            raise ValueError(f"C must be a finite number, 0 or more; got {self.C!r}.")
-        kinds = {"alpha": Real, "tol": Real, "max_iter": Integral, "batch_size": Integral}
-        for name, kind in kinds.items():
+        for name, value in (("C", self.C), ("tol", 0 if self.tol is None else self.tol)):
+            if not (_is_finite(value, Real) and value >= 0):
+                raise ValueError(f"{name} must be a finite number, 0 or more; got {value!r}.")
+        for name, kind in (("alpha", Real), ("max_iter", Integral), ("batch_size", Integral)):
             value = getattr(self, name)
             if value is not None and not (_is_finite(value, kind) and value > 0):
                 noun = "number" if kind is Real else "integer"

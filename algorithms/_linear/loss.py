@@ -58,13 +58,16 @@ class Loss(ABC):
         self, X: np.ndarray, y: np.ndarray, outputs: int, class_weight: np.ndarray | None
     ) -> None:
         self.X, self.y, self.rows = X, y, len(X)
-        self.class_weight = class_weight
+        self._class_weight = class_weight
         self.weights = None if class_weight is None else class_weight[y]
         self.shape = (outputs, X.shape[1] + 1)
         self.size = outputs * self.shape[1]
         self.penalised = np.ones(self.size)
         self.penalised.reshape(self.shape)[:, -1] = 0
         self.blocks = self._blocks(max(self.shape[1], 4 * outputs))
+
+    def with_features(self, X: np.ndarray) -> "Loss":
+        return make_loss(X, self.y, max(self.shape[0], 2), self._class_weight)
 
     def penalty(self, strength: float) -> np.ndarray:
         """The penalty's second derivative in each parameter."""
@@ -157,7 +160,8 @@ class BinaryLoss(Loss):
     def _hessian_sum(
         self, X: np.ndarray, scores: np.ndarray, root_weights: np.ndarray
     ) -> np.ndarray:
-        root = 0.5 / np.cosh(0.5 * scores[0])  # of p (1 - p)
+        half = np.minimum(0.5 * np.abs(scores[0]), LARGEST_EXPONENT)
+        root = 0.5 / np.cosh(half)  # of p (1 - p)
         scaled = _scaled_rows(X, root * root_weights)
         return scaled.T @ scaled
 
