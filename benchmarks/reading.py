@@ -17,13 +17,12 @@ from runner._data.preprocessing import learn_preprocessor
 from runner._data.splits import make_splits
 
 ROWS, COLUMNS = 1_000_000, 50
-DECIMALS = 6
 BARE = "pandas.read_csv, one thread"
 SPLIT = SplitOptions("random", repeats=1, test_size=0.35, stratify=True)
 
 
-def write_table(path: Path) -> None:
-    values = np.random.default_rng(0).standard_normal((COLUMNS, ROWS)).round(DECIMALS)
+def write_table(path: Path, decimals: int) -> None:
+    values = np.random.default_rng(0).standard_normal((COLUMNS, ROWS)).round(decimals)
     columns = {f"x{position}": column for position, column in enumerate(values)}
     columns["label"] = (values[0] + values[1] > 0).astype(np.int64)
     pyarrow.csv.write_csv(pyarrow.table(columns), path)
@@ -57,27 +56,32 @@ def peak_megabytes(entrant: Callable[[], object]) -> float:
         tracemalloc.stop()
 
 
+def compare(path: Path, decimals: int, repeats: int) -> None:
+    write_table(path, decimals)
+    entrants: dict[str, Callable[[], object]] = {
+        BARE: lambda: read_bare(path, threads=1),
+        "read and prepare, one thread": lambda: read_and_prepare(path),
+        "pandas.read_csv, its default threads": lambda: read_bare(path, threads=None),
+    }
+    timings = race(entrants, repeats)
+    size = path.stat().st_size / 1e6
+    print_table(
+        f"Reading {ROWS:,} x {COLUMNS} numbers with {decimals} decimals ({size:.0f} MB of CSV)",
+        ["", "seconds", "times the first row", "peak MB"],
+        [
+            [
+                name,
+                f"{timing.median:.2f}",
+                f"{timings[BARE].speedup_over(timing):.2f}",
+                f"{peak_megabytes(entrants[name]):.0f}",
+            ]
+            for name, timing in timings.items()
+        ],
+    )
+
+
 def main(options: Options) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "numbers.csv"
-        write_table(path)
-        entrants: dict[str, Callable[[], object]] = {
-            BARE: lambda: read_bare(path, threads=1),
-            "read and prepare, one thread": lambda: read_and_prepare(path),
-            "pandas.read_csv, its default threads": lambda: read_bare(path, threads=None),
-        }
-        timings = race(entrants, options.repeats)
-        bare = timings[BARE]
-        print_table(
-            f"Reading {ROWS:,} x {COLUMNS} numbers from {path.stat().st_size / 1e6:.0f} MB of CSV",
-            ["", "seconds", "times the first row", "peak MB"],
-            [
-                [
-                    name,
-                    f"{timing.median:.2f}",
-                    f"{bare.speedup_over(timing):.2f}",
-                    f"{peak_megabytes(entrants[name]):.0f}",
-                ]
-                for name, timing in timings.items()
-            ],
-        )
+        # Short numbers parse faster, which leaves less time for everything else.
+        for decimals in (6, 16):
+            compare(Path(folder) / "numbers.csv", decimals, options.repeats)

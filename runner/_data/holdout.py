@@ -8,7 +8,7 @@ from runner._data.dataset import Dataset
 from runner._data.new_rows import NewRows, open_new_file
 from runner._data.options import DatasetOptions
 from runner._data.readers.formats import options_for_second_file
-from runner._data.rows import read_rows, without_totals
+from runner._data.rows import read_rows
 from runner._data.target import missing_target_warning
 from runner._data.values.categories import match_categories, merge_warning
 from runner._data.wording import abridge, count, quote
@@ -22,7 +22,7 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
     schema = dataset.schema
     encoder = open_new_file(path, schema, options_for_second_file(path, options))
     source = encoder.source
-    rows, warnings = without_totals(source, read_rows(source, encoder.as_text))
+    rows, warnings = read_rows(source, encoder.as_text)
     new = encoder.encode(rows)
     if new.target is None or np.isnan(new.target).all():
         raise DataError(

@@ -27,7 +27,7 @@ def numbers_identify_rows(column: RawColumn, values: np.ndarray) -> bool:
     """Values that merely all differ are not enough: the name or the pattern must say so too."""
     if _counts_rows(values):
         return True
-    named_so = bool(_ID_NAME.search(column.name))
+    named_so = column.is_index or bool(_ID_NAME.search(column.name))
     if not named_so and (column.named or column.position > 0):
         return False
     values = values[~np.isnan(values)]

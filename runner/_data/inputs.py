@@ -81,6 +81,12 @@ def _read_number(column: RawColumn, kind: Kind) -> Input:
             f"Read column {column.title} as numbers, without its unit {quote(kind.unit)}; add "
             f"{column.setting('categorical')} if it holds categories."
         )
+    if kind.word_row is not None:
+        warnings.append(
+            f"{column.cite(kind.word_row)}, which was read as missing; add "
+            f"{column.setting('categorical')} if it is a category like the numbers, or "
+            f"{column.missing_setting(kind.word_row)} to confirm."
+        )
     feature = Feature(column.name, "number", column.name)
     return Input(described, [feature], [numbers.values], warnings)
 

@@ -14,8 +14,9 @@ from runner._data.readers.builtin import open_builtin
 from runner._data.readers.frames import open_frame
 from runner._data.readers.source import Expected, Source
 from runner._data.roles import Roles, assign_roles
-from runner._data.rows import read_rows, without_totals
+from runner._data.rows import read_rows
 from runner._data.schema import Schema
+from runner._data.sentinels import sentinel_warnings
 from runner._data.split_column import Division, read_division
 from runner._data.target import Target, choose_positive, missing_target_warning, read_target
 from runner._data.values.column import RawColumn
@@ -77,6 +78,7 @@ def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOp
     if roles.split is not None:
         division = read_division(table.columns[roles.split], split.scheme)
     target = table.target
+    about_inputs += sentinel_warnings(_number_columns(table, inputs))
     return Dataset(
         name=options.name,
         features=stack([values for read in inputs for values in read.values]),
@@ -100,7 +102,7 @@ def _read_labelled(
         as_text.add(roles.target)
     if split.scheme == "group" and roles.split is not None:
         as_text.add(roles.split)
-    rows, warnings = without_totals(source, read_rows(source, as_text))
+    rows, warnings = read_rows(source, as_text)
     column = source.column(rows, roles.target, options)
     target = read_target(column, as_labels=roles.target in labels, typed=source.typed)
     missing = np.isnan(target.values)
@@ -115,6 +117,11 @@ def _read_labelled(
         used,
         warnings,
     )
+
+
+def _number_columns(table: _Labelled, inputs: list[Input]) -> list[tuple[RawColumn, np.ndarray]]:
+    read = [(table.target.column, table.target.values), *((i.column, i.values[0]) for i in inputs)]
+    return [(table.columns[c.position], values) for c, values in read if c.kind == "number"]
 
 
 def _refuse_idle_notation(

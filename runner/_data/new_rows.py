@@ -10,6 +10,7 @@ import pandas as pd
 
 from runner._data.inputs import stack
 from runner._data.options import DatasetOptions
+from runner._data.preprocessing import MAX_LEVELS
 from runner._data.readers.formats import check_marks, open_file
 from runner._data.readers.frames import open_frame
 from runner._data.readers.source import Expected, Source
@@ -21,6 +22,8 @@ from runner._data.values.numbers import read_numbers
 from runner._data.values.text import fold, to_text
 from runner._data.wording import abridge, count, quote
 from runner._errors import DataError, did_you_mean
+
+EXPANDED_CELLS = 1 << 22  # at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,15 @@ def read_new_rows(
     path: str | Path, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
 ) -> Iterator[NewRows]:
     encoder = open_new_file(path, schema, options, keep, every_row=True)
-    chunks = (rows for rows in encoder.source.chunks(encoder.as_text) if len(rows))
+    # The model expands these rows, to at most a column for each category.
+    step = 1 + EXPANDED_CELLS // sum(
+        1 + min(len(f.categories), MAX_LEVELS) for f in schema.features
+    )
+    chunks = (
+        rows.iloc[start : start + step]
+        for rows in encoder.source.chunks(encoder.as_text)
+        for start in range(0, len(rows), step)
+    )
     first = next(chunks, None)
     if first is None:
         raise DataError(f"{encoder.source.label} has a header but no data rows.")

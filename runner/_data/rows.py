@@ -1,4 +1,4 @@
-"""Gather a Source's rows, and leave out a totals row."""
+"""Gather a Source's rows, and leave out those that are not data."""
 
 import re
 from collections.abc import Set
@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from runner._data.readers.source import Source
-from runner._data.values.text import fold, to_text
-from runner._data.wording import quote
+from runner._data.values.text import clean, fold, to_text
+from runner._data.wording import count, quote
 from runner._errors import DataError
 
 _TOTALS = re.compile(
@@ -17,14 +17,31 @@ _TOTALS = re.compile(
 )
 
 
-def read_rows(source: Source, as_text: Set[int]) -> pd.DataFrame:
-    chunks = list(source.chunks(as_text))
-    if not sum(map(len, chunks)):
+def read_rows(source: Source, as_text: Set[int]) -> tuple[pd.DataFrame, list[str]]:
+    """The data rows, and warnings about any that were left out."""
+    rows, warnings = _without_repeated_headers(source, _gather(source, as_text))
+    if not len(rows):
         raise DataError(f"{source.label} has a header but no data rows.")
-    if len(chunks) > 1 and not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
+    reason = len(rows) > 2 and (_totals_label(rows) or _totals_sums(rows))
+    if not reason:
+        return rows, warnings
+    return rows.iloc[:-1], [
+        *warnings,
+        f"Left out {source.row_word} {rows.index[-1]} of {source.label}, a totals row ({reason}); "
+        "move it off the bottom if it is data.",
+    ]
+
+
+def _gather(source: Source, as_text: Set[int]) -> pd.DataFrame:
+    # The copy packs a chunk's columns into one allocation, which is large enough to go back to
+    # the system when it is freed.
+    chunks = [chunk if source.typed else chunk.copy() for chunk in source.chunks(as_text)]
+    if len(chunks) < 2:
+        return chunks[0] if chunks else pd.DataFrame(columns=range(len(source.names)))
+    if not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
         chunks.clear()
-        chunks = list(source.chunks(as_text | spoiled))
-    return chunks[0] if len(chunks) == 1 else pd.concat(chunks)
+        return _gather(source, as_text | spoiled)
+    return pd.concat(chunks)
 
 
 def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:
@@ -33,15 +50,21 @@ def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:
     return set(np.flatnonzero(numeric.any(axis=0) & ~numeric.all(axis=0)).tolist())
 
 
-def without_totals(source: Source, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    if len(rows) < 3:
+def _without_repeated_headers(source: Source, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Files that were joined end to end have one for each part."""
+    named = {position: name for position, name in enumerate(source.header) if name}
+    if source.typed or len(named) < 2 or any(rows[p].dtype.kind != "O" for p in named):
         return rows, []
-    reason = _totals_label(rows) or _totals_sums(rows)
-    if not reason:
-        return rows, []
-    return rows.iloc[:-1], [
-        f"Left out {source.row_word} {rows.index[-1]} of {source.label}, a totals row ({reason}); "
-        "move it off the bottom if it is data."
+    repeats = rows
+    for position, name in named.items():
+        cells = repeats[position]
+        same = [cell for cell in cells.unique() if clean(to_text(cell)) == name]
+        repeats = repeats[cells.isin(same)]
+        if not len(repeats):
+            return rows, []
+    return rows.drop(repeats.index), [
+        f"Left out {count(len(repeats), 'repeat')} of the header, from {source.row_word} "
+        f"{repeats.index[0]} of {source.label}; delete them from the file to stop this warning."
     ]
 
 

@@ -64,10 +64,18 @@ def missing_target_warning(column: RawColumn, missing: np.ndarray, task: Task) -
     remedy = "fill the target in to use them"
     if task == "classification" and (markers := wordlike_markers(column)):
         remedy = f'add "dataset.missing=[]" if {quote(markers[0])} is a real class'
+    elif task == "classification" and (words := _valueless_words(column, missing)):
+        remedy = f"add dataset.task=classification if {quote(words[0])} is a real class"
     return [
         f"Left out {count(int(missing.sum()), 'row')} with no value for the target "
         f"{column.title}, from {column.locate(int(missing.argmax()))}; {remedy}."
     ]
+
+
+def _valueless_words(column: RawColumn, missing: np.ndarray) -> list[str]:
+    """Cells such as 'none', which count as missing only because the others are numbers."""
+    cells = np.setdiff1d(column.cells.codes[missing], np.flatnonzero(missing_labels(column)))
+    return [column.cells.texts[cell] for cell in cells]
 
 
 def _few_labels(column: RawColumn, kind: Kind) -> bool:

@@ -20,6 +20,7 @@ _COMMENT = re.compile(r"(#+|%+|//)(\s(?!of\b)|$)")  # "# of rooms" is a column's
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.I)
 _PLAIN = {mark: re.compile(rf"[-+]?\d*[{mark}]?\d+([eE][-+]?\d+)?") for mark in ".,"}
 _PLAIN_SAMPLE = 30
+_DOTTED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> Source:
@@ -28,10 +29,12 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
     layout = find_layout(rows, path.name, options, expected)
     if top.comments and not layout.header and options.header is None:
         layout = _with_commented_header(layout, top)
+    layout = _with_row_names(layout, path)
     width = _table_width(layout)
     decimal = stated_decimal(options) or shown_decimal(layout.body)
     # A comma inside a field of a comma-separated file is in quotes, where it proves little.
     parsed_decimal = "." if top.separator == "," else decimal or "."
+    dotted = frozenset() if decimal else _may_group_with_dots(layout.body, width, top.separator)
     plain = {}
     if stated_decimal(options) in (None, parsed_decimal):
         plain = _plain_columns(layout.body, width, parsed_decimal, options)
@@ -43,7 +46,7 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
         width=width,
         first_line=layout.first_number(expected.every_row),
         keep_empty=expected.every_row,
-        plain=frozenset(plain),
+        plain=frozenset(plain) - dotted,
     )
     return Source(
         label=path.name,
@@ -53,6 +56,7 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
         typed=False,
         decimal=decimal,
         varied=frozenset(p for p, distinct in plain.items() if 2 * distinct > _PLAIN_SAMPLE),
+        dotted=dotted,
         warnings=layout.warnings,
         notes=_describe(top, layout, decimal),
     )
@@ -113,6 +117,22 @@ def _with_commented_header(layout: Layout, top: _Top) -> Layout:
     return replace(layout, header=Row(top.skipped, cells))
 
 
+def _with_row_names(layout: Layout, path: Path) -> Layout:
+    """R's write.table leaves the column of row names out of the header."""
+    header, body = layout.header, layout.body
+    if header is None or any(len(row.cells) != len(header.cells) + 1 for row in body):
+        return layout
+    labels = {row.cells[0] for row in body if "." not in row.cells[0]}
+    if len(labels) < max(len(body), 5) or not all(row.cells[-1] for row in body):
+        return layout
+    warning = (
+        f"The header of {path.name} is one name short, so the first column was taken for row "
+        "labels; add the name to the header if it is another column that lacks one."
+    )
+    named = header._replace(cells=["", *header.cells])
+    return replace(layout, header=named, warnings=(*layout.warnings, warning))
+
+
 def _table_width(layout: Layout) -> int:
     widths = [len(row.cells) for row in layout.body]
     if layout.header is None:
@@ -132,6 +152,19 @@ def _plain_columns(
         if all(map(_PLAIN[decimal].fullmatch, cells - blanks)):
             plain[position] = len(cells)
     return plain
+
+
+def _may_group_with_dots(body: list[Row], width: int, separator: str) -> frozenset[int]:
+    """The columns whose 1.234 may be over a thousand, in a file that shows no decimal mark."""
+    doubtful = set()
+    for position in range(width):
+        cells = [row.cells[position] for row in body if position < len(row.cells)]
+        dotted = list(filter(_DOTTED.fullmatch, cells))
+        # A program that writes 12.500 for 12.5 would not write 980 beside it.
+        uneven = any(cell.endswith("0") for cell in dotted) and any(map(str.isdecimal, cells))
+        if dotted and (separator == ";" or uneven):
+            doubtful.add(position)
+    return frozenset(doubtful)
 
 
 def _describe(top: _Top, layout: Layout, decimal: str | None) -> tuple[str, ...]:

@@ -14,11 +14,11 @@ import pandas as pd
 from runner._data.options import DatasetOptions
 from runner._data.readers.dialect import WHITESPACE
 from runner._data.readers.files import open_text
-from runner._data.readers.row_check import RowCheck
+from runner._data.readers.row_check import Block, RowCheck
 from runner._data.values.text import USUAL_MARKERS
 from runner._errors import DataError
 
-BLOCKS_PER_CHUNK = 96
+BLOCKS_PER_CHUNK = 192  # 50 MB
 
 # Before 3.1, pandas can get the last digit of a number wrong unless it is asked not to.
 _PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -27,6 +27,16 @@ _EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 def blank_spellings(options: DatasetOptions) -> list[str]:
     return ["", *USUAL_MARKERS, *(options.missing or ())]
+
+
+class _BlockStream(io.TextIOBase):
+    """Spares joining the blocks: pandas' parser takes whatever length a read returns."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self._texts = (block.text for block in blocks)
+
+    def read(self, size: int | None = -1) -> str:
+        return next(self._texts, "")
 
 
 @dataclass(frozen=True)
@@ -48,15 +58,15 @@ class Body:
             )
             blocks = iter(check)
             while batch := list(islice(blocks, BLOCKS_PER_CHUNK)):
-                data, numbers = zip(*batch, strict=True)
-                yield self._parse(b"".join(data), np.concatenate(numbers), self.plain - as_text)
+                yield self._parse(batch, self.plain - as_text)
 
-    def _parse(self, data: bytes, numbers: np.ndarray, plain: Set[int]) -> pd.DataFrame:
+    def _parse(self, blocks: list[Block], plain: Set[int]) -> pd.DataFrame:
         positions = list(range(self.width))
+        numbers = np.concatenate([block.numbers for block in blocks])
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 rows = pd.read_csv(
-                    io.BytesIO(data),
+                    _BlockStream(blocks),
                     sep=r"\s+" if self.separator == WHITESPACE else self.separator,
                     header=None,
                     names=positions,
@@ -66,7 +76,7 @@ class Body:
                     keep_default_na=False,
                     na_values=dict.fromkeys(plain, blank_spellings(self.options)),
                     decimal=self.decimal,
-                    skipinitialspace=b" " in data,  # it slows the parser
+                    skipinitialspace=any(" " in block.text for block in blocks),  # it is slow
                     **_EXACT,
                 )
             rows.index = pd.Index(numbers)
@@ -77,4 +87,4 @@ class Body:
             ) from error
         numeric = {p for p, dtype in enumerate(rows.dtypes) if dtype.kind in "iuf"}
         # In a column that turns out to be text, NA and TRUE must stay as they were written.
-        return rows if plain <= numeric else self._parse(data, numbers, plain & numeric)
+        return rows if plain <= numeric else self._parse(blocks, plain & numeric)

@@ -18,16 +18,22 @@ from runner._data.wording import abridge
 from runner._errors import DataError
 
 
+def zip_member(path: Path) -> str:
+    """The name of the only file in an archive."""
+    with _explained(path), zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+    if len(names) != 1:
+        raise DataError(
+            f"{path.name} must hold exactly one file, but holds {abridge(names) or 'none'}. "
+            "Unpack it and name the table to read."
+        )
+    return names[0]
+
+
 def _open_zip(path: Path) -> Any:
     with zipfile.ZipFile(path) as archive:
-        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if len(names) != 1:
-            raise DataError(
-                f"{path.name} must hold exactly one file, but holds {abridge(names) or 'none'}. "
-                "Unpack it and name the table to read."
-            )
         try:
-            return archive.open(names[0])
+            return archive.open(zip_member(path))
         except RuntimeError as error:  # a password, or a rare kind of compression
             raise DataError(f"{path.name} cannot be opened ({error}). Unpack it first.") from error
 
@@ -47,22 +53,33 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     decompress = DECOMPRESSORS.get(path.suffix.lower())
     try:
         with (
+            _explained(path),
             decompress(path) if decompress else path.open("rb") as binary,
             io.TextIOWrapper(binary, encoding=_codec(encoding)) as stream,
         ):
             yield stream
     except UnicodeError as error:
         raise encoding_error(path, encoding) from error
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
-        raise DataError(f"{path} cannot be read: {reason}.") from error
+        raise DataError(
+            f"{path} cannot be read: {reason}. Check that it is complete, that you may read it, "
+            "and that its suffix says what it is."
+        ) from error
 
 
 def encoding_error(path: Path, encoding: str | None) -> DataError:
     return DataError(
         f"{path.name} is not {encoding or 'UTF-8'} text. Name its encoding, as in "
         "dataset.encoding=gbk (Chinese), dataset.encoding=cp1252 (Western European) or "
-        "dataset.encoding=utf-16, or save it as UTF-8."
+        "dataset.encoding=utf-16, or save it as UTF-8. A workbook or an archive needs its own "
+        "suffix, such as .xlsx or .gz."
     )
 
 

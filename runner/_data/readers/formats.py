@@ -1,5 +1,6 @@
 """Choose the reader for a file, and refuse the options that it has no use for."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from runner._data.options import DatasetOptions
 from runner._data.readers.arff import open_arff
 from runner._data.readers.delimited import open_delimited
-from runner._data.readers.files import DECOMPRESSORS
+from runner._data.readers.files import DECOMPRESSORS, zip_member
 from runner._data.readers.frames import open_parquet
 from runner._data.readers.source import Expected, Source
 from runner._data.readers.workbook import open_workbook
@@ -41,8 +42,7 @@ _NOT_TABLES = {
 
 
 def open_file(location: str | Path, options: DatasetOptions, expected: Expected) -> Source:
-    path = Path(location).expanduser()
-    _check_file(path)
+    path = _existing_file(location)
     chosen = _format_of(path)
     unused = tuple(key for key in LAYOUT_KEYS if key not in chosen.keys)
     refuse_options(options, unused, f"{path.name}, which is {chosen.noun}")
@@ -51,7 +51,7 @@ def open_file(location: str | Path, options: DatasetOptions, expected: Expected)
 
 def options_for_second_file(location: str, options: DatasetOptions) -> DatasetOptions:
     """The first file's options, less those that describe only that file or its format."""
-    shared = set(_format_of(Path(location)).keys) - {"skip_rows"}
+    shared = set(_format_of(_existing_file(location)).keys) - {"skip_rows"}
     cleared: dict[str, Any] = {key: None for key in LAYOUT_KEYS if key not in shared}
     return replace(options, **cleared)
 
@@ -78,7 +78,8 @@ def check_marks(options: DatasetOptions) -> None:
 
 def _format_of(path: Path) -> _Format:
     compressed = path.suffix.lower() in DECOMPRESSORS
-    suffix = (path.with_suffix("") if compressed else path).suffix.lower()
+    inner = path.with_suffix("") if compressed else path
+    suffix = (Path(zip_member(path)) if path.suffix.lower() == ".zip" else inner).suffix.lower()
     if suffix in _NOT_TABLES:
         raise DataError(
             f"{path.name} is a {suffix} file, which is not supported. Save the table as CSV, "
@@ -90,7 +91,8 @@ def _format_of(path: Path) -> _Format:
     return chosen
 
 
-def _check_file(path: Path) -> None:
+def _existing_file(location: str | Path) -> Path:
+    path = Path(os.path.expanduser(location))  # Path.expanduser raises on Excel's ~$book.xlsx
     try:
         if path.is_dir():
             raise DataError(f"{path} is a folder. Name the data file inside it.")
@@ -103,3 +105,4 @@ def _check_file(path: Path) -> None:
             raise DataError(f"{path.name} is empty.")
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+    return path

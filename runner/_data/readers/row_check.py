@@ -19,7 +19,7 @@ BLOCK_CHARACTERS = 1 << 18  # stays in the processor's cache through the several
 
 
 class Block(NamedTuple):
-    data: bytes  # whole rows, in UTF-8
+    text: str  # whole rows
     numbers: np.ndarray  # the line on which each starts
 
 
@@ -36,27 +36,26 @@ class RowCheck:
 
     def __iter__(self) -> Iterator[Block]:
         while text := self._stream.read(BLOCK_CHARACTERS) + self._stream.readline():
-            data = text.encode()
-            if not self._held and (lines := self._count_if_regular(text, data)):
-                yield Block(data, np.arange(self._line, self._line + lines))
+            if not self._held and (lines := self._count_if_regular(text)):
+                yield Block(text, np.arange(self._line, self._line + lines))
                 self._line += lines
-            elif (block := self._check_lines(text)).data:
+            elif (block := self._check_lines(text)).text:
                 yield block
 
-    def _count_if_regular(self, text: str, data: bytes) -> int:
+    def _count_if_regular(self, text: str) -> int:
         """The number of lines, if each is plainly one row of the right width; else 0."""
-        if self._width == 1 or b"\0" in data or not data.endswith(b"\n"):
+        if self._width == 1 or "\0" in text or not text.endswith("\n"):
             return 0
-        if self._separator == WHITESPACE or b'"' in data:
+        if self._separator == WHITESPACE or '"' in text:
             return self._count_records(text[:-1].split("\n"))
-        characters, marks = np.frombuffer(data, np.uint8), self._width - 1
+        characters, marks = np.frombuffer(text.encode(), np.uint8), self._width - 1
         starts = np.append(0, np.flatnonzero(characters[:-1] == ord("\n")) + 1)
         separators = characters == ord(self._separator)
         # Narrow sums are fast. They wrap round, but then the total shows it.
         sums = np.add.reduceat(separators.view(np.uint8), starts, dtype=np.min_scalar_type(marks))
         if (sums != marks).any() or np.count_nonzero(separators) != marks * len(starts):
             return 0
-        if np.isin(characters[starts], list(self._padding.encode())).any():
+        if not set(self._padding.encode()).isdisjoint(characters[starts].tobytes()):
             return self._count_filled(text[:-1].split("\n"))
         return len(starts)
 
@@ -84,7 +83,7 @@ class RowCheck:
                 self._held.clear()
             elif self._keep_empty and (line.strip(" \n") or self._width == 1):
                 self._held.append(number)
-        return Block("".join(records).replace("\0", "").encode(), np.array(numbers))
+        return Block("".join(records).replace("\0", ""), np.array(numbers))
 
     def _check_record(self, line: str, rest: Iterator[str]) -> str:
         """The text of the row that starts with `line`, or "" if it is empty."""

@@ -34,6 +34,7 @@ class Source:
     decimal: str | None = None
     categorical: frozenset[int] = frozenset()  # columns that the file declares as categories
     varied: frozenset[int] = frozenset()  # columns that start with many distinct plain numbers
+    dotted: frozenset[int] = frozenset()  # columns whose dots may mark thousands
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -54,6 +55,8 @@ class Source:
             place=f"{self.row_word} {{}} of {self.label}",
             named=bool(self.header[position]),
             file_decimal=self.decimal,
+            dotted=position in self.dotted,
+            is_index=position == 0 and self.has_header and not self.header[0],
         )
 
     def lookup(self, name: str) -> int | None:
@@ -68,6 +71,12 @@ class Source:
         """The position of the column that the setting `key` names."""
         width = len(self.names)
         if isinstance(column, int) and -width <= column < width:
+            if str(column) in self.header and self.header[column] != str(column):
+                raise DataError(
+                    f"{key} says {column}, which in {self.label} is both the name of a column and "
+                    f"the position of {quote(self.names[column])}. Write \"'{column}'\" for the "
+                    "first, or the name of the second."
+                )
             return column % width
         if (position := self.lookup(str(column))) is not None:
             return position
@@ -84,6 +93,11 @@ class Source:
             return (
                 f"It has no header, so its {count(last + 1, 'column')} go by position, 0 to "
                 f"{last}. If its first row does hold names, add dataset.header=true."
+            )
+        if not last:
+            return (
+                f"It has only one column, {quote(self.header[0])}. If that should be several, set "
+                "dataset.sep."
             )
         named = [name for name in self.header if name]
         shown = named if len(named) <= 40 else [*named[:30], "...", *named[-5:]]

@@ -15,7 +15,7 @@ from runner._data.values.text import (
     natural_order,
     without_zero_decimals,
 )
-from runner._data.wording import abridge, count, quote
+from runner._data.wording import abridge, count, list_setting, quote
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def read_categories(column: RawColumn) -> Categories:
     }
     names = tuple(labels[key] for key in ordered)
     warnings = (*merge_warning(column, merged), *_case_warning(column, names))
+    warnings += _unlisted_marker_warning(column, names)
     return Categories(names, codes[cells.codes], warnings)
 
 
@@ -110,6 +111,18 @@ def find_label(text: str, code_of: dict[str, int]) -> int:
 
 def _commonest(spellings: Counter[str]) -> str:
     return min(spellings, key=lambda text: (-spellings[text], len(text), text))
+
+
+def _unlisted_marker_warning(column: RawColumn, labels: tuple[str, ...]) -> tuple[str, ...]:
+    """dataset.missing replaces the usual markers, which someone who adds one may not expect."""
+    listed = column.options.missing
+    if not listed or not (unlisted := [label for label in labels if label in USUAL_MARKERS]):
+        return ()
+    return (
+        f"Kept {abridge(map(quote, unlisted))} as a label in column {column.title}, since "
+        f"dataset.missing does not list it; use {list_setting('missing', (*listed, *unlisted))} "
+        "if it means missing.",
+    )
 
 
 def _case_warning(column: RawColumn, labels: tuple[str, ...]) -> list[str]:

@@ -43,6 +43,8 @@ class RawColumn:
     place: str  # "line {} of sales.csv", with a gap for the row number
     named: bool = True
     file_decimal: str | None = None  # the decimal mark that the file shows elsewhere
+    dotted: bool = False  # its dots may mark thousands
+    is_index: bool = False  # it stands where pandas and R save their row labels
 
     @property
     def reference(self) -> str | int:

@@ -19,7 +19,7 @@ _YEAR_FIRST = re.compile(rf"([12]\d{{3}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_THE
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/]|年0?)(0[1-9]|1[0-2]|[1-9](?=月))月?")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2([12]\d{{3}}|\d\d){_THEN_CLOCK}", re.I)
 _MONTH_NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}}, )?(?:\d\d?[- ]{_MONTH}[- ,]+(?:\d\d)?\d\d|{_MONTH} \d\d?,? \d{{4}})"
+    rf"(?:[a-z]{{3,9}}, )?(?:\d\d?[- ]{_MONTH}[- ,]+(?:\d\d)?\d\d|{_MONTH} (?:\d\d?,? )?\d{{4}})"
     + _THEN_CLOCK,
     re.I,
 )

@@ -24,7 +24,7 @@ _DATE_SHARE = 0.8
 class Kind:
     name: InputKind
     unit: str = ""
-    word_row: int | None = None  # in categories that are mostly numbers, a row that is not
+    word_row: int | None = None  # in a column of mostly numbers, a row that casts doubt on `name`
 
 
 def infer_kind(column: RawColumn) -> Kind:
@@ -73,7 +73,16 @@ def _number_or_category(column: RawColumn, texts: list[str]) -> Kind:
     all_amounts = rows_by_unit.total() == number_rows + word_rows
     few_words = words.sum() <= _FEW_WORDS or (all_amounts and len(rows_by_unit) <= _FEW_WORDS)
     if few_strays or (few_words and numbers.sum() > _FEW_NUMBERS):
-        return Kind("number", unit)
-    # Labels such as 1st, 2nd and 3rd need no comment.
-    mostly_numbers = number_rows >= word_rows and (not unit or fractions)
-    return Kind("category", word_row=column.cells.first_row(words) if mostly_numbers else None)
+        is_scale = numbers.sum() <= _FEW_NUMBERS
+        return Kind("number", unit, _row_saying_none(column) if is_scale else None)
+    # Labels such as 1st, 2nd and 3rd need no comment, but 5 kg among 12 g does.
+    measured = fractions or any(" " in texts[index] for index in np.flatnonzero(numbers))
+    doubtful = (number_rows >= word_rows or all_amounts) and (not unit or measured)
+    return Kind("category", word_row=column.cells.first_row(words) if doubtful else None)
+
+
+def _row_saying_none(column: RawColumn) -> int | None:
+    """Among 1, 2 and 3, None may be the lowest step of a scale."""
+    none = np.array([text.casefold() == "none" for text in column.cells.texts])
+    none &= ~column.marked(column.options.missing or ())
+    return column.cells.first_row(none) if none.any() else None

@@ -146,7 +146,7 @@ def _choose_decimal(
     # A new row must read the same whichever rows come with it, so only training takes a vote.
     if read["."] != read[","] and not known:
         return "." if read["."] > read[","] else ","
-    usual = column.file_decimal or (known.decimal if known else ".")
+    usual = column.file_decimal or (known.decimal if known else "," if column.dotted else ".")
     if known and known.grouped and known.decimal == usual:
         return usual
     # Cells like 1,234 fit both marks. Taking the file's usual mark as decimal is safe;
@@ -166,7 +166,7 @@ def _stray_cell(column: RawColumn, row: int, trained: bool) -> DataError:
     text = column.cells.texts[column.cells.codes[row]]
     problem = "which is not a number"
     if marks := fitting_decimals(text):
-        problem = f"whose decimal mark {quote(marks[0])} is not the column's"
+        problem = f"whose decimal mark {quote(marks[0])} is not the column's (see dataset.decimal)"
     elif unit_of(text):
         problem = "whose unit is not that of the other cells"
     remedy = f"Correct the cell, or add {column.missing_setting(row)} to read it as missing"
