@@ -87,7 +87,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit from scratch."""
-        vars(self).pop("coef_", None)  # if this fit raises, the last one must not answer for it
+        self.__dict__.pop("coef_", None)  # if this fit raises, the last must not answer for it
         self._check_numbers()
         features, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(labels)

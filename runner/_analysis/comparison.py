@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from runner._analysis.bootstrap import build_ledger, central_interval
 from runner._analysis.metrics import Metric
@@ -34,16 +34,22 @@ class Comparison:
     more_splits_help: bool
 
 
-def compare(scores: np.ndarray, *, higher_is_better: bool, test_train_ratio: float) -> Comparison:
-    """Paired t-tests on (candidates, splits) scores, with Nadeau and Bengio's variance."""
+def compare(
+    scores: np.ndarray, *, higher_is_better: bool, test_train_ratio: float, groups: float = np.inf
+) -> Comparison:
+    """Paired t-tests on (candidates, splits) scores, with Nadeau and Bengio's variance.
+
+    `groups` is their number, where Splits keep groups whole.
+    """
     scores = np.where(np.isfinite(scores), scores, np.nan)
     best = leader(scores, higher_is_better)
     mean, error, freedom = corrected_mean(scores, test_train_ratio)
-    reach = stdtrit(freedom, 0.975) * error
+    reach = stdtrit(_capped(freedom, groups), 0.975) * error
     shortfalls = scores[best] - scores if higher_is_better else scores - scores[best]
-    tails = _upper_tail(*corrected_mean(shortfalls, test_train_ratio), size=mean[best])
+    shortfall, paired_error, paired_freedom = corrected_mean(shortfalls, test_train_ratio)
+    tails = _upper_tail(shortfall, paired_error, _capped(paired_freedom, groups), size=mean[best])
     p_value, worse = _judge(tails, best, scores)
-    more_help = _more_splits_help(freedom[best], test_train_ratio)
+    more_help = _more_splits_help(freedom[best], test_train_ratio, groups)
     return Comparison(best, mean, mean - reach, mean + reach, p_value, worse, more_help)
 
 
@@ -91,8 +97,13 @@ def corrected_mean(
     return mean, np.sqrt(variance * (1 / (freedom + 1) + test_train_ratio)), freedom
 
 
+def _capped(freedom: np.ndarray | float, groups: float) -> np.ndarray | float:
+    """A variance is uncertain for want of groups as well as of Splits, and the two doubts add."""
+    return 1 / (1 / freedom + 1 / (groups - 1))
+
+
 def _upper_tail(
-    shortfall: np.ndarray, error: np.ndarray, freedom: np.ndarray | int, size: float
+    shortfall: np.ndarray, error: np.ndarray, freedom: np.ndarray | float, size: float
 ) -> np.ndarray:
     """One-sided p. A shortfall that never varies is certain, unless it is only rounding."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -108,9 +119,9 @@ def _judge(tails: np.ndarray, best: int, scores: np.ndarray) -> tuple[np.ndarray
     return p_value, (p_value < SIGNIFICANCE) | (~may_win & may_win.any())
 
 
-def _more_splits_help(freedom: float, test_train_ratio: float) -> bool:
+def _more_splits_help(freedom: float, test_train_ratio: float, groups: float) -> bool:
     if np.isnan(freedom):
         return True
-    width = stdtrit(freedom, 0.975) * np.sqrt(1 / (freedom + 1) + test_train_ratio)
-    limit = ndtri(0.975) * np.sqrt(test_train_ratio)
+    width = stdtrit(_capped(freedom, groups), 0.975) * np.sqrt(1 / (freedom + 1) + test_train_ratio)
+    limit = stdtrit(groups - 1, 0.975) * np.sqrt(test_train_ratio)
     return bool(limit < (1 - MATERIAL_NARROWING) * width)

@@ -114,11 +114,16 @@ METRICS: dict[str, Metric] = {
 
 
 def score(
-    truth: np.ndarray, predictions: Predictions, *, n_classes: int, positive: int | None
+    truth: np.ndarray,
+    predictions: Predictions,
+    *,
+    n_classes: int,
+    positive: int | None,
+    only: Metric | None = None,
 ) -> dict[str, np.ndarray]:
-    """Every metric of the task, each (candidates,). `n_classes` is 0 for regression."""
+    """Every metric of the task, or `only` one, each (candidates,). Regression has 0 classes."""
     task = "classification" if n_classes else "regression"
-    metrics = [metric for metric in METRICS.values() if metric.task == task]
+    metrics = [only] if only else [metric for metric in METRICS.values() if metric.task == task]
     scores = {metric.name: np.full(len(predictions.values), np.nan) for metric in metrics}
     with np.errstate(all="ignore"):  # 0 / 0 is how an undefined metric becomes NaN
         for batch, outcomes in batches(truth, predictions, n_classes, positive):

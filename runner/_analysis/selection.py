@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from runner._analysis.bootstrap import build_ledger, central_interval
 from runner._analysis.metrics import Metric
@@ -64,5 +65,16 @@ def selection_score(
     if np.isnan(correction):
         return UNDEFINED
     estimate = float(np.clip(means[best] + correction, *metric.bounds))
-    low, high = central_interval(metric, honest)
+    spread = (honest - mean_of_defined(honest)) * _spread_factor(counts.shape[1])
+    low, high = central_interval(metric, estimate + spread)
     return SelectionScore(estimate, min(float(low), estimate), max(float(high), estimate))
+
+
+def _spread_factor(units: int) -> float:
+    """From the spread of scores on the units left out to the uncertainty of a score on them all.
+
+    The former is wider, as it rests on about a third of the units. But a spread that is itself
+    estimated from few units needs Student's allowance.
+    """
+    left_out = (1 - 1 / units) ** units
+    return np.sqrt(left_out / (1 - left_out)) * stdtrit(units - 1, 0.975) / ndtri(0.975)

@@ -191,10 +191,10 @@ def test_only_losses_and_errors_are_better_when_lower():
     assert lower == {"log_loss", "brier", "rmse", "mae"}
 
 
-def test_scoring_and_fitting_import_nothing_heavy():
+def test_fitting_scoring_and_judging_import_nothing_heavy():
     program = (
-        "import sys, runner._analysis.metrics, runner._analysis.selection, "
-        "algorithms._linear.fitting; print({'scipy', 'sklearn', 'numba'} & set(sys.modules))"
+        "import sys, runner._analysis.verdict, algorithms._linear.fitting; "
+        "print({'scipy.stats', 'scipy.optimize', 'sklearn', 'numba'} & set(sys.modules))"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout.strip() == "set()", result.stderr
