@@ -28,7 +28,7 @@ examples:
 
 main keys (`list` shows them all):
   model       logreg, tree, forest, hist_gb, or your own YAML
-  C           logreg's L2 strength: larger shrinks more (scikit-learn's C is 1/C)
+  C           L2 strength: larger shrinks more (scikit-learn's C is 1/C)
   alpha       learning rate of gradient descent
   depth       maximum depth of a tree; n_estimators is the number of trees
   dataset     wdbc, iris, wine, digits, diabetes, or a file with dataset.target

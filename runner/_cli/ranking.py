@@ -2,7 +2,7 @@
 
 from runner._cli.terminal import Terminal
 from runner._runs import wording
-from runner._runs.record import ProblemRecord
+from runner._runs.record import CandidateRecord, ProblemRecord
 
 _MOST_ROWS = 30
 _MOST_WARNINGS = 8
@@ -21,7 +21,7 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
         for place, candidate in enumerate(problem.candidates)
         if whole or place < _MOST_ROWS or candidate.name == problem.recommended
     ]
-    rows = [wording.table_row(problem, candidate) for candidate in listed]
+    rows = [_row(problem, candidate) for candidate in listed]
     styles = [
         "bold" if c.name == problem.recommended else _STYLES.get(c.verdict or "", "")
         for c in listed
@@ -30,7 +30,7 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
         rows.append([f"and {more:,} more in summary.csv", "", "", ""])
     rows.append(wording.baseline_row(problem))
     terminal.table(wording.header(problem), rows, [*styles, "dim", "dim"], right=[1])
-    for note in wording.notes(problem):
+    for note in ["* recommended"] * bool(problem.recommended) + wording.notes(problem):
         terminal.say(note, "dim")
     warnings = wording.warnings(problem)
     if warnings:
@@ -39,3 +39,8 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
         terminal.check(text)
     if len(warnings) > _MOST_WARNINGS:
         terminal.check(f"The report has {len(warnings) - _MOST_WARNINGS:,} more warnings.")
+
+
+def _row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
+    *cells, verdict = wording.table_row(problem, candidate)
+    return [*cells, verdict.replace(", recommended", " *")]  # names need the room

@@ -101,7 +101,8 @@ class _Grid:
         base = {**{k: v for k, v in self.request.defaults.items() if k in keys}, **base}
         axes = self._axes(keys)
         for chosen in itertools.product(*axes.values()):
-            point, written = {**base, **dict(zip(axes, chosen, strict=True))}, {}
+            point = {**base, **dict(zip(axes, chosen, strict=True))}
+            written: dict[str, str] = {}
             if "${" in spell(point):
                 resolved, written = resolve({**self.context, **point})
                 point = {key: resolved[key] for key in point}

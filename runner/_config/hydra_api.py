@@ -59,7 +59,7 @@ def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
 
 def _range(typed: str, sweep: RangeSweep) -> list[Any]:
     """In decimal arithmetic, since Hydra's own range(0.1,0.4,0.1) drifts and includes 0.4."""
-    bounds = (sweep.start, sweep.stop, sweep.step)
+    bounds: tuple[Any, ...] = (sweep.start, sweep.stop, sweep.step)
     if sweep.step == 0 or not all(map(math.isfinite, bounds)):
         raise ConfigError(f"{typed} never ends. Give finite bounds and a step other than 0.")
     start, stop, step = (Decimal(str(bound)) for bound in bounds)

@@ -18,7 +18,7 @@ from runner._digest import code_digest
 from runner._errors import ConfigError, RunnerError
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
-from runner._execution.local_engine import COMPILING, Task, interruptibly, thread_budget
+from runner._execution.local_engine import Task, thread_budget
 from runner._execution.plan import code_versions
 from runner._models.base import Model
 from runner._observer import Observer
@@ -50,8 +50,6 @@ def run_on_dask(
 ) -> Generator[tuple[int, list[Result]]]:
     """Yield each task's position and Results as it finishes."""
     models = {job.model for _, job in tasks}
-    if not engine.address:  # once here, so that the workers find it compiled
-        interruptibly(lambda: [model.prepare(lambda: observer.note(COMPILING)) for model in models])
     versions = {model: code_versions(model) for model in models}
     supplies = f"tabular-runner-{uuid.uuid4().hex}"
     with _connected(engine) as client:

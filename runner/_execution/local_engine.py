@@ -1,6 +1,6 @@
 """Running Jobs in threads, under one budget for Jobs, trees and BLAS."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from runner._data.dataset import Dataset
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
+from runner._models.base import Model
 from runner._observer import Observer
 
 T = TypeVar("T")
@@ -26,12 +27,12 @@ def thread_budget(workers: int | None) -> int:
     return workers or int(cpu_count())
 
 
-def run_locally(
-    tasks: Sequence[Task], workers: int | None, observer: Observer
-) -> Generator[tuple[int, list[Result]]]:
-    """Yield each task's position and Results as it finishes."""
-    models = {job.model for _, job in tasks}
+def load_models(models: Collection[Model], observer: Observer) -> None:
     interruptibly(lambda: [model.prepare(lambda: observer.note(COMPILING)) for model in models])
+
+
+def run_locally(tasks: Sequence[Task], workers: int | None) -> Generator[tuple[int, list[Result]]]:
+    """Yield each task's position and Results as it finishes."""
     budget = thread_budget(workers)
     largest = max(dataset.features.nbytes for dataset, _ in tasks)
     lanes = max(1, min(budget, _COPIES_BYTES // max(largest, 1)))

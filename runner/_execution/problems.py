@@ -52,9 +52,7 @@ def _load_datasets(problems: Sequence[ProblemOptions], frame: pd.DataFrame | Non
         if frame is not None and (source.path or source.builtin):
             raise ConfigError(f"Both data= and dataset={source.name} give the data. Keep one.")
         if frame is None and not (source.path or source.builtin):
-            raise ConfigError(
-                "The data came from a frame. Name a file that holds it: dataset=FILE."
-            )
+            raise ConfigError("There is no data. Name it: dataset=FILE.")
         key = (source, split.column, split.test_path, split.column is not None and split.scheme)
         if key not in loaded:
             loaded[key] = load_dataset(replace(source, name=name), split, frame)

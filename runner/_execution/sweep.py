@@ -9,7 +9,7 @@ from runner._config.experiment import Engine
 from runner._errors import ConfigError
 from runner._execution.cache import Cache
 from runner._execution.job import Job, Result
-from runner._execution.local_engine import Task, run_locally
+from runner._execution.local_engine import Task, load_models, run_locally
 from runner._execution.plan import Family, families, settings_key
 from runner._execution.problems import Problem
 from runner._observer import Observer
@@ -50,6 +50,8 @@ def run_sweep(
     fitted = sum(len(work.members) for work in pending)
     if pending:
         tasks = [(work.family.problem.dataset, work.job) for work in pending]
+        if not engine.address:  # local Dask workers, too, then find the kernels compiled
+            load_models({job.model for _, job in tasks}, observer)
         working = observer.working("Fitting", fitted)
         with working as advance, closing(_run(tasks, engine, observer)) as done:
             for position, results in done:
@@ -86,7 +88,7 @@ def _run(
     tasks: Sequence[Task], engine: Engine, observer: Observer
 ) -> Generator[tuple[int, list[Result]]]:
     if engine.kind == "local":
-        return run_locally(tasks, engine.workers, observer)
+        return run_locally(tasks, engine.workers)
     from runner._execution.dask_engine import run_on_dask
 
     return run_on_dask(tasks, engine, observer)

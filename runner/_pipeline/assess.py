@@ -14,7 +14,7 @@ from runner._analysis.data_checks import data_checks
 from runner._analysis.metrics import METRICS
 from runner._analysis.result_checks import result_checks
 from runner._analysis.verdict import Entrant, Judgement, Trial, judge
-from runner._config.experiment import Experiment
+from runner._config.experiment import Candidate, Experiment
 from runner._digest import digest
 from runner._execution.job import Result
 from runner._execution.plan import code_versions, split_digest
@@ -146,7 +146,7 @@ def _candidates(
             model=candidate.model.name,
             kind=candidate.model.kind,
             settings=candidate.shown,
-            complexity=list(candidate.model.complexity(candidate.settings)),
+            complexity=_complexity(candidate),
             code=codes[candidate.model],
             verdict="failed" if failure else None,
             means=nothing if failure else means[position],
@@ -160,6 +160,13 @@ def _candidates(
         )
         records.append(record)
     return records
+
+
+def _complexity(candidate: Candidate) -> list[float]:
+    """It is stored, so a value from the environment must not show through it."""
+    hidden = [candidate.settings.get(key) for key in candidate.written]
+    kind, *sizes = candidate.model.complexity(candidate.settings)
+    return [kind, *(0 if abs(size) in hidden else size for size in sizes)]
 
 
 def mean_of(scores: np.ndarray) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from runner._analysis.baseline import baseline
 from runner._analysis.metrics import METRICS
@@ -19,18 +20,14 @@ Member = tuple[RunRecord, ProblemRecord]
 def compare_runs(runs: Sequence[RunRecord], metric: str | None) -> list[ProblemRecord]:
     """A record for each Problem. A Candidate's name ends with the numbers of its Runs."""
     first, *others = runs
-    for other in others:
-        _require_counterparts(other, first)
     by_problem = [
         [(first, problem), *((other, _counterpart(first, problem, other)) for other in others)]
         for problem in first.problems
     ]
+    for other in others:
+        for problem in other.problems:  # none may be left out in silence
+            _counterpart(other, problem, first)
     return [_merged(members, metric) for members in by_problem]
-
-
-def _require_counterparts(run: RunRecord, other: RunRecord) -> None:
-    for problem in run.problems:
-        _counterpart(run, problem, other)
 
 
 def _counterpart(run: RunRecord, problem: ProblemRecord, other: RunRecord) -> ProblemRecord:
@@ -70,7 +67,7 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     rows = Tables(run.problem_folder(first)).rows()
     trial = trial_of(rows, metric, first.split["scheme"], first.classes, first.positive, first.seed)
     # The same Candidate with the same scores counts once, however many Runs hold it.
-    distinct: dict[object, tuple[CandidateRecord, Tables, list[int]]] = {}
+    distinct: dict[tuple[str, str, bytes], tuple[CandidateRecord, Tables, list[int]]] = {}
     scores = {}
     for number, (run, problem) in enumerate(members, start=1):
         tables = Tables(run.problem_folder(problem))
@@ -87,7 +84,11 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
             entrants[position] = entrant(
                 candidate, tables.predictions(candidate.position), scores[key]
             )
-        unjudged = {"verdict": candidate.failure and "failed", "low": math.nan, "high": math.nan}
+        unjudged: dict[str, Any] = {
+            "verdict": candidate.failure and "failed",
+            "low": math.nan,
+            "high": math.nan,
+        }
         name = f"{names[position]} {spell(numbers)}"
         candidates.append(replace(candidate, name=name, position=position, **unjudged))
     trivial = baseline(trial, [split.train for split in rows.splits])

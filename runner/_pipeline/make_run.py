@@ -65,7 +65,7 @@ def make_run(
         reused=sweep.reused,
         warnings=warnings,
         provenance=provenance({candidate.model for candidate in experiment.candidates}),
-        tracking=experiment.tracking and recorded(experiment.tracking),
+        tracking=recorded(experiment.tracking) if experiment.tracking else None,
         problems=records,
     )
     run = replace(run, warnings=[*warnings, *_result_warnings(run)])

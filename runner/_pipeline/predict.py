@@ -36,7 +36,8 @@ def predict_file(
     write: Callable[[bytes], object],
 ) -> Predicted:
     """`write` takes the CSV, a piece at a time."""
-    count, warnings = 0, []
+    count = 0
+    warnings: list[str] = []
     surprises, scorer = Surprises(), _Scorer(model.schema)
     for rows in read_new_rows(path, model.schema, options, keep):
         output = model.output(rows)

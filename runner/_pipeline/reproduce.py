@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from runner._analysis.metrics import METRICS
 from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions
 from runner._config.request import read_request
@@ -16,6 +17,7 @@ from runner._execution.problems import Problem, load_problems
 from runner._execution.sweep import run_sweep
 from runner._observer import Observer
 from runner._pipeline.assess import score_table
+from runner._runs.frames import scores_frame, summary_frame
 from runner._runs.provenance import provenance
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._runs.tables import Tables
@@ -55,7 +57,7 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
         problem = replace(problem, splits=tables.rows().splits)
         (grid,) = run_sweep([problem], experiment.engine, None, observer).grids
         _compare(found, record, problem, tables.scores(), score_table(problem, grid))
-        _check_published(found, run, record, tables.scores())
+    found.differences += _edited_tables(run)
     return found
 
 
@@ -78,7 +80,9 @@ def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
 
 def _moved(problem: ProblemOptions, data: str | None, test: str | None) -> ProblemOptions:
     dataset, split = problem.dataset, problem.split
-    if not dataset.builtin and (data or dataset.path):
+    if not (dataset.builtin or dataset.path or data):
+        raise ConfigError("This Run's data came from a frame. Name a file of it: dataset=FILE.")
+    if not dataset.builtin:
         dataset = replace(dataset, path=_find(dataset.path, data, "dataset"))
     if split.test_path:
         beside = data and (data if Path(data).is_dir() else str(Path(data).parent))
@@ -148,18 +152,17 @@ def _gaps(then: np.ndarray, now: np.ndarray) -> np.ndarray:
     return np.where((then == now) | (np.isnan(then) & np.isnan(now)), 0, np.nan_to_num(gaps, nan=1))
 
 
-def _check_published(
-    found: Reproduction, run: RunRecord, record: ProblemRecord, stored: pd.DataFrame
-) -> None:
-    """scores.csv is what people read, so it must still say what was compared."""
-    path, names = run.path / "scores.csv", list(record.candidates[0].means.keys() - {"fit_time"})
-    try:
-        table = pd.read_csv(path, float_precision="round_trip").query(f"problem == {record.number}")
-        same = not (_gaps(stored[names].to_numpy(), table[names].to_numpy(float)) > 1e-9).any()
-    except (OSError, ValueError, KeyError, NameError):
-        same = False
-    if not same:
-        found.differences.append(f"scores.csv was edited: it differs from {record.label}'s scores.")
+def _edited_tables(run: RunRecord) -> Iterator[str]:
+    """The CSV files are what people read, so they must still say what was compared."""
+    for name, stored in (("scores.csv", scores_frame(run)), ("summary.csv", summary_frame(run))):
+        metrics = [metric for metric in METRICS if metric in stored]
+        try:
+            published = pd.read_csv(run.path / name)[metrics].to_numpy(float)
+            same = np.allclose(published, stored[metrics], rtol=1e-9, atol=0, equal_nan=True)
+        except (OSError, ValueError, KeyError):
+            same = False
+        if not same:
+            yield f"{name} was edited or lost: it does not hold the Run's scores."
 
 
 def _environment_drift(run: RunRecord, experiment: Experiment) -> Iterator[str]:

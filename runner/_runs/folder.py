@@ -135,13 +135,15 @@ def _numbers(values: dict[str, float | None]) -> dict[str, float]:
 
 
 def finished_runs(output_dir: Path) -> list[Path]:
-    """Oldest first."""
+    """Oldest first. One that is damaged takes its place by its file's time, to be refused later."""
     created = {}
     for path in (output_dir / "runs").glob("*/run.json"):
-        stored = read_json(path)
-        with reading(path):
+        try:
+            stored = json.loads(path.read_bytes())
             if stored["status"] == "finished":
-                created[path.parent] = str(stored["created"])
+                created[path.parent] = datetime.fromisoformat(stored["created"]).timestamp()
+        except (OSError, ValueError, KeyError, TypeError):
+            created[path.parent] = path.lstat().st_mtime
     return sorted(created, key=created.__getitem__)
 
 
@@ -161,5 +163,5 @@ def find_run(name: str | Path, output_dir: Path) -> Path:
         raise StorageError(f"{name} has no run.json: it is an unfinished Run, or not a Run at all.")
     hint = did_you_mean(str(name), [path.name for path in (output_dir / "runs").glob("*")])
     raise StorageError(
-        f"There is no Run '{name}' in {output_dir}. Give a Run's folder, its name or `latest`.{hint}"
+        f"There is no Run '{name}' in {output_dir}. Give its folder, its name or `latest`.{hint}"
     )

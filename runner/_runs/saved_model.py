@@ -92,8 +92,8 @@ class Surprises:
             for column, count in (+self._unseen_rows).items()
         ]
         missing = [
-            f"'{column}' is missing in {counted(count, 'row')} but never was in training; linear models "
-            "fill in the usual value, and trees follow the larger branch."
+            f"'{column}' is missing in {counted(count, 'row')} but never was in training; "
+            "linear models fill in the usual value, and trees follow the larger branch."
             for column, count in (+self._missing).items()
         ]
         return unseen + missing

@@ -59,14 +59,14 @@ def _why(problem: ProblemRecord) -> str:
         return "It is the only Candidate with a score, so there is nothing to compare."
     if problem.recommended != problem.best:
         return (
-            f"It is the simplest Candidate that the data cannot tell from the best, {problem.best}, "
-            f"and is within the margin of {margin(problem)}."
+            "It is the simplest Candidate that the data cannot tell from the best "
+            f"({problem.best}), and is within the margin of {margin(problem)}."
         )
     if not tied:
         return "It has the best score, and every other Candidate is worse by more than chance."
     return (
-        f"It has the best score. The data cannot tell {tied:,} other{'s' * (tied > 1)} from it, but "
-        f"none is both simpler and within the margin of {margin(problem)}."
+        f"It has the best score. The data cannot tell {counted(tied, 'other')} from it, "
+        f"but none is both simpler and within the margin of {margin(problem)}."
     )
 
 
@@ -77,13 +77,12 @@ def margin(problem: ProblemRecord) -> str:
 
 def _honest_score(problem: ProblemRecord) -> str:
     score = problem.selection_score
-    if math.isnan(score["estimate"]):
-        return ""
     scored = [c for c in problem.candidates if c.verdict != "failed"]
-    lead = "Corrected for having been picked, the best" if len(scored) > 1 else "On new rows, it"
+    if math.isnan(score["estimate"]) or len(scored) == 1:
+        return ""
     return (
-        f"{lead} should score about {figure(score['estimate'])} "
-        f"(95% interval {interval(score['low'], score['high'])})."
+        "Corrected for having been picked, the best should score about "
+        f"{figure(score['estimate'])} (95% interval {interval(score['low'], score['high'])})."
     )
 
 

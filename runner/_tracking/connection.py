@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mlflow import MlflowClient
+from mlflow import MlflowClient, set_tracking_uri
 from mlflow.entities import DatasetInput, Metric, Param, ViewType
 from mlflow.exceptions import MlflowException
 
@@ -51,6 +51,7 @@ class Connection:
             sqlite_store.create_if_absent(database, root)
             if destination.uri is None:
                 sqlite_store.follow_move(database, root)
+        set_tracking_uri(destination.address)  # the registry looks models up through this
         self.client = MlflowClient(destination.address, destination.address)
         self.experiment_id = self._experiment()
         tell(opened=True)
@@ -62,7 +63,7 @@ class Connection:
             page = self.client.search_runs(
                 [self.experiment_id], f"tags.sweep = '{sweep}'", self._view, 500, page_token=token
             )
-            found.update({run.data.tags.get(KEY_TAG): run.info for run in page})
+            found.update({run.data.tags.get(KEY_TAG, ""): run.info for run in page})
             self.tell(searched=len(found))
             if not (token := page.token):
                 return found
@@ -97,11 +98,12 @@ class Connection:
     def _experiment(self) -> str:
         name, root = self.destination.experiment, self.destination.artifact_root
         if self.client.get_experiment_by_name(name) is None:
-            location = root and (root / digest(name)[:8]).as_uri()
+            location = (root / digest(name)[:8]).as_uri() if root else None
             kind = {"mlflow.experimentKind": "custom_model_development"}
             with unless_it_exists():
                 self.client.create_experiment(name, location, kind)
         experiment = self.client.get_experiment_by_name(name)
+        assert experiment is not None
         if experiment.lifecycle_stage == "deleted":
             raise StorageError(
                 f"its experiment '{name}' was deleted, and MLflow does not reuse the name. "

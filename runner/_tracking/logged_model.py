@@ -29,7 +29,8 @@ _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean
 
 def log_model(connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any) -> None:
     """`source` is the RunInfo of the saved Candidate's run."""
-    client, described = connection.client, read_description(run.model_folder(problem))
+    client: Any = connection.client
+    described = read_description(run.model_folder(problem))
     key = source.run_id
     earlier = client.search_logged_models([connection.experiment_id], f"tags.`{KEY_TAG}` = '{key}'")
     connection.check()
@@ -91,7 +92,7 @@ def _signature(problem: ProblemRecord, described: Any) -> ModelSignature:
 
     `required=False` is what lets a value be missing. The model checks columns and values itself.
     """
-    inputs = [ColSpec(AnyType(), name, required=False) for name in problem.features]
+    inputs: list[Any] = [ColSpec(AnyType(), name, required=False) for name in problem.features]
     label = _LABEL_TYPES[described["schema"]["label_type"]] if problem.classes else "double"
     shares = [ColSpec("double", f"probability_{name}") for name in problem.classes]
     return ModelSignature(Schema(inputs), Schema([ColSpec(label, "prediction"), *shares]))

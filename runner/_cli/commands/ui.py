@@ -1,6 +1,7 @@
 """Opening MLflow's UI on the right store, at the latest sweep's leaderboard."""
 
 from argparse import Namespace
+from contextlib import suppress
 
 from runner._cli.terminal import Terminal, shown
 from runner._cli.words import read_words
@@ -33,5 +34,6 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
         terminal.note("Press Ctrl-C to stop.")
 
     terminal.note("Starting MLflow's UI on 127.0.0.1.")
-    serve(destination, port, ready)
+    with suppress(KeyboardInterrupt):
+        serve(destination, port, ready)
     return 0

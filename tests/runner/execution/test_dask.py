@@ -1,0 +1,109 @@
+import shutil
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import runner
+from runner._execution import sweep as sweeping
+from tests.support import (
+    ROOT,
+    customers_file,
+    finish,
+    free_port,
+    kill_all,
+    program,
+    running,
+    start,
+    wait_until,
+    without_times,
+)
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    port, folder = free_port(), tmp_path_factory.mktemp("scheduler")
+    with running("--port", port, *LOOPBACK, module="distributed.cli.dask_scheduler", cwd=folder):
+        wait_until(lambda: listens(port))
+        yield f"tcp://127.0.0.1:{port}"
+
+
+def worker(scheduler, folder, **how):
+    """In a folder of its own, so that it cannot read the data by its path."""
+    Path(folder).mkdir(exist_ok=True)
+    words = (scheduler, *LOOPBACK, "--nthreads", 1, "--no-nanny", "--local-directory", ".")
+    return running(*words, module="distributed.cli.dask_worker", cwd=folder, **how)
+
+
+def assert_same_scores(ours, theirs):
+    pd.testing.assert_frame_equal(
+        without_times(ours.scores), without_times(theirs.scores), rtol=1e-9
+    )
+
+
+def test_a_worker_killed_mid_sweep_loses_nothing(scheduler, sweep):
+    words = (*customers_file(), "model=logreg,forest", "n_estimators=5,20", "split.repeats=40")
+    local = sweep(*words, "cache=false")
+    with worker(scheduler, "doomed") as doomed:
+        remote = start(*words, "engine=dask", f"engine.address={scheduler}", "tracking=none", "-m")
+        wait_until(lambda: list(Path("outputs").rglob("*.entry")))
+        kill_all(doomed)
+    assert len(list(Path("outputs").rglob("*.entry"))) < 80
+    with worker(scheduler, "latecomer"):
+        done = finish(remote)
+    assert done.status == 0, done.err
+    assert_same_scores(runner.load(), local)
+    assert not list(Path("latecomer").glob("outputs"))
+
+
+def test_a_worker_with_other_code_is_refused(scheduler, cli, here):
+    for name in ("runner", "algorithms"):
+        shutil.copytree(ROOT / name, here / "old" / name, ignore=shutil.ignore_patterns("*.nb?"))
+    Path("old/runner/_version.py").write_text('__version__ = "0.0.1"\n')
+    with worker(scheduler, "old", env={"PYTHONPATH": str(here / "old")}):
+        done = cli("engine=dask", f"engine.address={scheduler}", "tracking=none")
+    assert done.status == 2
+    assert "version 0.0.1" in done.text
+
+
+def test_a_local_cluster_listens_on_loopback_only_and_says_nothing_stray(sweep):
+    words = ("C=1,10", "split.repeats=4", "cache=false")
+    local = sweep(*words)
+    process, addresses = start(*words, "engine=dask", "tracking=none", "-m"), set()
+
+    def watch():
+        family = psutil.Process(process.pid)
+        for member in [family, *family.children(recursive=True)]:
+            with suppress(psutil.Error):
+                addresses.update(c.laddr.ip for c in member.net_connections() if not c.raddr)
+        return process.poll() is not None
+
+    wait_until(watch)
+    done = finish(process)
+    assert (done.status, addresses) == (0, {"127.0.0.1"})
+    assert [line for line in done.err.splitlines() if not line.startswith("Fitting")] == []
+    assert_same_scores(runner.load(), local)
+
+
+def test_an_unreachable_scheduler(here):
+    done = program("engine=dask", f"engine.address=tcp://127.0.0.1:{free_port()}", "tracking=none")
+    assert done.status == 2
+    assert "Cannot reach a Dask scheduler" in done.text
+    assert "Traceback" not in done.text
+
+
+def test_a_missing_extra(cli, monkeypatch):
+    monkeypatch.setattr(sweeping, "find_spec", lambda name: None)
+    done = cli("engine=dask", "tracking=none")
+    assert done.status == 2
+    assert "[dask]" in done.text

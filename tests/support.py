@@ -1,0 +1,148 @@
+"""Real processes, servers and small tables for the tests."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        """Both streams, with line breaks undone."""
+        return " ".join(f"{self.out} {self.err}".split())
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def environment(**more):
+    programs = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {**os.environ, "PYTHONPATH": str(ROOT), "PATH": programs, **more}
+
+
+def start(*words, module="runner", env=None, **how):
+    command = [sys.executable, "-m", module, *map(str, words)]
+    how = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **how}
+    return subprocess.Popen(
+        command, env=environment(**(env or {})), text=True, start_new_session=True, **how
+    )
+
+
+def finish(process):
+    out, err = process.communicate(timeout=240)
+    return Done(process.returncode, out, err)
+
+
+def program(*words, **how):
+    return finish(start(*words, **how))
+
+
+def kill_all(process):
+    """The process and all that it started, as a power cut would."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            with suppress(psutil.NoSuchProcess):
+                member.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+    process.communicate()
+
+
+@contextmanager
+def running(*words, **how):
+    process = start(*words, **{"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **how})
+    try:
+        yield process
+    finally:
+        kill_all(process)
+
+
+def wait_until(holds, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def fetch(address, body=None):
+    headers = {"Content-Type": "application/json"}
+    request = urllib.request.Request(address, body and body.encode(), headers)
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
+
+
+def answers(address):
+    with suppress(OSError):
+        fetch(address)
+        return True
+    return False
+
+
+def mlflow_runs(where):
+    """A client and every run, of an output folder's store or of a server."""
+    from mlflow import MlflowClient
+
+    uri = where if "://" in str(where) else f"sqlite:///{Path(where).absolute()}/mlflow.db"
+    client = MlflowClient(uri, uri)
+    return client, client.search_runs([e.experiment_id for e in client.search_experiments()])
+
+
+def customers(rows=160, seed=0):
+    """Numbers, a category, gaps and an identifier, with a target that depends on them."""
+    random = np.random.default_rng(seed)
+    age, spend = random.integers(18, 80, rows), random.gamma(2, 30, rows).round(2)
+    plan = random.choice(["basic", "plus", "家庭"], rows)
+    risk = (50 - age) / 10 + (plan == "basic") * 1.5 - 0.5 + random.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "id": [f"c{number:06}" for number in range(rows)],
+            "age": age,
+            "spend": np.where(random.random(rows) < 0.1, np.nan, spend),
+            "plan": plan,
+            "churn": np.where(risk > 0, "yes", "no"),
+        }
+    )
+
+
+def customers_file(path="customers.csv", rows=160):
+    """Writes the table, and returns the arguments that name it."""
+    customers(rows).to_csv(path, index=False)
+    return f"dataset={path}", "dataset.target=churn"
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, "utf-8")
+
+
+def without_times(scores):
+    return scores.drop(columns="fit_time")
+
+
+def files_holding(text, folder):
+    return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
