@@ -1,0 +1,113 @@
+"""What a report is made of. The HTML and Markdown templates each know how to show these.
+
+Every text is plain text, and only the templates escape it. A `style` is a class in report.css.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`shade` runs from 0 to 1. `anchor` names a Section to link to."""
+
+    text: str
+    shade: float = 0.0
+    marked: bool = False
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A value and its range, as shares of a column's width. A bar grows from `origin`."""
+
+    low: float
+    value: float
+    high: float
+    origin: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str | Cell]
+    style: str = ""
+    span: Span | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`numeric` holds the positions of the columns that are set to the right."""
+
+    header: Sequence[str]
+    rows: Sequence[Row]
+    numeric: Collection[int] = ()
+    title: str = ""
+    caption: str = ""
+    style: str = ""
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    file: str
+    title: str
+    caption: str
+    svg: str
+
+
+@dataclass(frozen=True)
+class Node:
+    """`answer` leads here from the parent. A node with children asks `text`; others predict it."""
+
+    answer: str
+    text: str
+    detail: str
+    children: Sequence[Node] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    title: str
+    caption: str
+    root: Node
+
+
+Block = Paragraph | Bullets | Command | Table | Chart | Tree
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    level: int = 2
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    byline: str
+    sections: Sequence[Section]
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [b for section in self.sections for b in section.blocks if isinstance(b, Chart)]

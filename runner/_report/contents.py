@@ -1,0 +1,70 @@
+"""Which sections a Run's report has, and in what order."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from runner._analysis.result_checks import listed
+from runner._report.blocks import Block, Paragraph, Report, Section
+from runner._report.drawing import house_style
+from runner._report.sections import background, training
+from runner._report.sections.answer import anchor, answer, every_candidate, overview
+from runner._report.sections.intervals import intervals
+from runner._report.sections.recommended import recommended
+from runner._report.sections.settings import settings
+from runner._report.sections.tree import tree
+from runner._runs.record import ProblemRecord, RunRecord
+from runner._runs.tables import Tables
+
+_MOST_IN_FULL = 10  # Problems
+_ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} Problems have charts. See summary.csv."
+
+
+def compose(run: RunRecord) -> Report:
+    with house_style():
+        sections = [section for section in _sections(run) if section.blocks]
+    created = datetime.fromisoformat(run.created)
+    return Report(_title(run), f"Run {run.name}, {created:%Y-%m-%d %H:%M %Z}", sections)
+
+
+def _title(run: RunRecord) -> str:
+    if len(run.problems) == 1:
+        return f"Which model for {run.problems[0].target} in {run.problems[0].label}?"
+    datasets = list(dict.fromkeys(problem.dataset for problem in run.problems))
+    return f"Which model for {listed(datasets)}?"
+
+
+def _sections(run: RunRecord) -> Iterator[Section]:
+    several = len(run.problems) > 1
+    if several:
+        yield Section("", [overview(run.problems), *background.notices(run)])
+    for index, problem in enumerate(run.problems):
+        opening = [*answer(problem), *([] if several else background.notices(run))]
+        if index >= _MOST_IN_FULL:
+            opening.append(Paragraph(_ABRIDGED, "quiet"))
+        yield Section(problem.label if several else "", opening, anchor=anchor(problem))
+        if index < _MOST_IN_FULL:
+            for title, blocks in _evidence(problem, Tables(run.problem_folder(problem))):
+                yield Section(title, list(blocks), level=3 if several else 2)
+    yield Section("Provenance", list(background.provenance(run)))
+    yield Section("Reproduce", list(background.reproduction(run)))
+
+
+def _evidence(problem: ProblemRecord, tables: Tables) -> Iterator[tuple[str, Iterable[Block]]]:
+    has_scores = problem.recommended is not None
+    charts = [*intervals(problem, tables), *settings(problem)] if has_scores else []
+    yield "The Candidates", [*charts, every_candidate(problem)]
+    if has_scores:
+        yield "The recommended Candidate", recommended(problem, tables)
+    yield "Inside the fits on the first split", _exhibits(problem, tables)
+    yield "Data", background.data(problem)
+    yield "Method", background.method(problem)
+
+
+def _exhibits(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    stored = tables.exhibits()
+    if stored["loss_curves"]:
+        yield training.loss_curves(problem, stored["loss_curves"])
+    if stored["out_of_bag"]:
+        yield from training.out_of_bag(problem, stored["out_of_bag"])
+    if stored["tree"]:
+        yield tree(problem, stored["tree"])

@@ -1,0 +1,54 @@
+"""The numbers behind the charts of a classifier. Each curve is of one class against the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from runner._report.abridging import spaced
+
+_THRESHOLDS_A_SIDE = 150
+_BINS = 10
+
+
+class Operating(NamedTuple):
+    """What comes of calling a row positive from each threshold up, the highest first."""
+
+    thresholds: np.ndarray
+    false_positive_rate: np.ndarray
+    recall: np.ndarray
+    precision: np.ndarray
+
+
+class Calibration(NamedTuple):
+    """By bin of predicted probability, without the empty ones."""
+
+    predicted: np.ndarray
+    observed: np.ndarray
+    rows: np.ndarray
+
+
+def confusion_matrix(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+    """(actual, predicted) counts."""
+    cells = truth.astype(np.int64) * n_classes + predicted.astype(np.int64)
+    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+
+def operating_points(shares: np.ndarray, is_positive: np.ndarray) -> Operating:
+    """Exact points, but no more than a chart can show. Both sides must have rows."""
+    sides = [np.sort(shares[is_positive]), np.sort(shares[~is_positive])]
+    picked = [side[spaced(len(side), _THRESHOLDS_A_SIDE)] for side in sides]
+    # The highest negatives decide the corner of a good model's curves, so they all count.
+    thresholds = np.unique(np.concatenate([*picked, sides[1][-_THRESHOLDS_A_SIDE // 3 :]]))[::-1]
+    hits, false_alarms = (len(side) - side.searchsorted(thresholds) for side in sides)
+    rates = false_alarms / len(sides[1]), hits / len(sides[0]), hits / (hits + false_alarms)
+    return Operating(thresholds, *rates)
+
+
+def calibration(shares: np.ndarray, is_positive: np.ndarray) -> Calibration:
+    bins = np.linspace(0, 1, _BINS + 1)[1:-1].searchsorted(shares)
+    rows = np.bincount(bins)
+    filled = rows > 0
+    predicted, observed = (
+        np.bincount(bins, w)[filled] / rows[filled] for w in (shares, is_positive)
+    )
+    return Calibration(predicted, observed, rows[filled])

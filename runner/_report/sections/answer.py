@@ -1,0 +1,112 @@
+"""The first screen: the answer, the ranked table and the checks. Also the table in full."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from runner._report.abridging import at_most, sentences
+from runner._report.blocks import Block, Bullets, Cell, Paragraph, Row, Span, Table
+from runner._runs import wording
+from runner._runs.record import CandidateRecord, ProblemRecord
+
+_FIRST_SCREEN_ROWS = 8
+_MOST_ROWS = 500
+_MOST_UNFOLDED = 30
+_MOST_WARNINGS = 30
+
+
+def scored(problem: ProblemRecord) -> list[CandidateRecord]:
+    return [c for c in problem.candidates if not math.isnan(c.means[problem.metric])]
+
+
+def anchor(problem: ProblemRecord) -> str:
+    return f"problem-{problem.number}"
+
+
+def overview(problems: Sequence[ProblemRecord]) -> Table:
+    rows = []
+    for problem in problems:
+        answer = ["-", "-"]
+        if problem.recommended is not None:
+            score = problem.candidate(problem.recommended).means[problem.metric]
+            answer = [problem.recommended, f"{problem.metric} {wording.figure(score)}"]
+        warned = f"{len(wording.warnings(problem)):,}"
+        rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
+    caption = "Candidates are compared only within a Problem: one table of data and its splits."
+    return Table(["Problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
+
+
+def answer(problem: ProblemRecord) -> Iterator[Block]:
+    yield Paragraph(wording.headline(problem), "headline" if problem.recommended else "headline no")
+    if explanation := wording.explanation(problem):
+        yield Paragraph(" ".join(explanation), "lead")
+    yield _ranking(problem)
+    if warnings := wording.warnings(problem):
+        yield Bullets(at_most(warnings, _MOST_WARNINGS, "run.json"), "warnings")
+    else:
+        yield Paragraph("The checks found nothing wrong.", "quiet")
+
+
+def _leaders(problem: ProblemRecord, most: int) -> list[tuple[int, CandidateRecord]]:
+    """With their ranks. The recommended Candidate is among them wherever it stands."""
+    ranked = enumerate(problem.candidates, start=1)
+    return [(rank, c) for rank, c in ranked if rank <= most or c.name == problem.recommended]
+
+
+def _style(problem: ProblemRecord, candidate: CandidateRecord) -> str:
+    return "recommended" if candidate.name == problem.recommended else candidate.verdict or ""
+
+
+def _ranking(problem: ProblemRecord) -> Table:
+    shown = [candidate for _, candidate in _leaders(problem, _FIRST_SCREEN_ROWS)]
+    rows = [
+        Row(wording.table_row(problem, candidate), _style(problem, candidate), span)
+        for candidate, span in zip(shown, _spans(problem, shown), strict=True)
+    ]
+    if more := len(problem.candidates) - len(shown):
+        rows.append(Row([f"and {more:,} more, listed below", "", "", ""], "aside"))
+    rows.append(Row(wording.baseline_row(problem), "aside"))
+    caption = sentences(
+        f"Means over {wording.splits(problem)}.",
+        any(c.verdict == "tied" for c in shown) and "Tied: the data cannot tell it from the best.",
+        *wording.notes(problem),
+    )
+    return Table(wording.header(problem), rows, [1], caption=caption, style="ranking")
+
+
+def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Span | None]:
+    ranges = [(c.low, c.means[problem.metric], c.high) for c in shown]
+    ends = [end for own in ranges for end in own if not math.isnan(end)]
+    start, length = min(ends, default=0), max(ends, default=0) - min(ends, default=0)
+    if len(shown) == 1 or not length:
+        return [None] * len(shown)
+    shares = [[(end - start) / length for end in own] for own in ranges]
+    return [None if math.isnan(low) else Span(low, mean, high) for low, mean, high in shares]
+
+
+def every_candidate(problem: ProblemRecord) -> Table:
+    listed = _leaders(problem, _MOST_ROWS)
+    rows = [
+        Row([str(rank), *wording.table_row(problem, c), *_particulars(c)], _style(problem, c))
+        for rank, c in listed
+    ]
+    total = len(problem.candidates)
+    caption = sentences(
+        len(listed) < total and f"Abridged to {len(listed):,} of {total:,} Candidates.",
+        f"p is the adjusted p-value against the best, and training is the {problem.metric} on "
+        "training rows. summary.csv has every metric of every Candidate.",
+    )
+    return Table(
+        ["rank", *wording.header(problem), "p", "training"],
+        rows,
+        numeric=[0, 2, 5, 6],
+        title="Every Candidate",
+        caption=caption,
+        style="listing",
+        folded=len(rows) > _MOST_UNFOLDED,
+    )
+
+
+def _particulars(candidate: CandidateRecord) -> list[str]:
+    p = candidate.p_value
+    spelled = "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    return [spelled, wording.figure(candidate.means["train_score"])]

@@ -1,0 +1,114 @@
+"""What the answer rests on: the data, the method, and how to get the same numbers."""
+
+import shlex
+from collections.abc import Iterator
+
+from runner._analysis.comparison import SIGNIFICANCE
+from runner._report.abridging import at_most, sentences
+from runner._report.blocks import Block, Bullets, Command, Paragraph, Row, Table
+from runner._runs import wording
+from runner._runs.record import ProblemRecord, RunRecord
+
+_MOST_COLUMNS = 200
+_MOST_UNFOLDED = 15
+_MOST_NOTICES = 30
+
+_TESTS = {
+    "corrected_t": (
+        "Each Candidate is compared with the best by a one-sided paired t-test over the splits. "
+        "Splits share rows, so the tests and the intervals use Nadeau and Bengio's corrected "
+        "variance."
+    ),
+    "row_bootstrap": (
+        "There is one split, so the intervals and each comparison with the best come from a paired "
+        "bootstrap of its test rows. They do not show how another training set would differ."
+    ),
+}
+_CHECKS = (
+    "The checks look for a score no better than the baseline, a best value at the grid's edge, "
+    "imbalanced classes under accuracy, a large train-test gap, a column that gives the target "
+    "away, duplicate rows across train and test, and fits that did not converge."
+)
+
+
+def data(problem: ProblemRecord) -> Iterator[Block]:
+    yield Bullets(problem.description)
+    shown, total = problem.columns[:_MOST_COLUMNS], len(problem.columns)
+    yield Table(
+        ["column", "kind", "missing", "values"],
+        [Row([c["name"], c["kind"], f"{c['missing']:,}", c["summary"]]) for c in shown],
+        numeric=[2],
+        title=wording.counted(total, "input column"),
+        caption=f"Abridged to the first {len(shown)}." if len(shown) < total else "",
+        style="columns compact",
+        folded=len(shown) > _MOST_UNFOLDED,
+    )
+
+
+def method(problem: ProblemRecord) -> Iterator[Block]:
+    steps = [
+        f"Every Candidate was fitted on the same {wording.splits(problem)}, with seed "
+        f"{problem.seed}, and ranked by its mean {problem.metric} on the test rows. "
+        "Preprocessing is learned from the training rows alone."
+    ]
+    if problem.method == "none":
+        steps.append("These splits support no sound test, so the best mean is recommended.")
+    else:
+        steps += [
+            f"{_TESTS[problem.method]} A Candidate is worse if its p-value, multiplied by the "
+            f"number of comparisons, is below {SIGNIFICANCE:g}. Otherwise it is tied, which does "
+            "not prove it equal.",
+            "The recommendation is the simplest of the best and tied Candidates within "
+            f"{wording.margin(problem)} of the best, one that converged if there is one. From "
+            "simplest: logistic regression, a tree, a forest, other estimators; then a stronger "
+            "penalty, less depth, fewer trees.",
+        ]
+    steps.append(
+        "The best of several scores is partly luck. The corrected score picks a winner on "
+        "resampled rows and scores it on the rows left out (bootstrap bias correction; "
+        "Tsamardinos, Greasidou and Borboudakis 2018)."
+    )
+    yield Bullets([*steps, _CHECKS])
+    facts = {"data fingerprint": problem.fingerprint, "splits digest": problem.splits_digest}
+    saved = problem.saved_model and f"{problem.saved_model}, refitted on all rows"
+    yield _facts({**facts, "saved model": saved or "none"})
+
+
+def notices(run: RunRecord) -> Iterator[Block]:
+    """The Run's warnings, but for those that stand under a Problem's table."""
+    shown = {
+        lead + text
+        for problem in run.problems
+        for text in wording.warnings(problem)
+        for lead in ("", f"{problem.label}: ")
+    }
+    if others := [text for text in run.warnings if text not in shown]:
+        yield Bullets(at_most(others, _MOST_NOTICES, "run.json"), "warnings")
+
+
+def reproduction(run: RunRecord) -> Iterator[Block]:
+    yield Paragraph("To fit everything again and compare every score:")
+    yield Command(f"python -m runner reproduce {shlex.quote(run.name)}")
+    yield Paragraph("The sweep's own command was:")
+    yield Command(run.command)
+
+
+def provenance(run: RunRecord) -> Iterator[Block]:
+    made = run.provenance
+    git = made["git"] or {"commit": "not in a repository", "dirty": False}
+    versions = {**made["packages"], **made["classes"]}
+    yield _facts(
+        {
+            "results": f"{run.fitted:,} fitted and {run.reused:,} reused, in {run.seconds:,.1f} s",
+            "tabular-runner": f"{made['version']}, code digest {made['code']}",
+            "git commit": sentences(
+                git["commit"] or "none yet", git["dirty"] and "with uncommitted changes"
+            ),
+            "platform": f"Python {made['python']} on {made['platform']}",
+            "packages": ", ".join(f"{name} {found}" for name, found in versions.items() if found),
+        }
+    )
+
+
+def _facts(facts: dict[str, str]) -> Table:
+    return Table(["", ""], [Row(pair) for pair in facts.items()], style="facts compact")

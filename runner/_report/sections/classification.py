@@ -1,0 +1,117 @@
+"""The recommended classifier's confusion matrix, and its ROC, precision-recall and calibration."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from runner._report import curves
+from runner._report.abridging import fitted, sentences, width
+from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table
+from runner._report.drawing import GUIDE, SERIES, Plot
+from runner._runs.record import ProblemRecord
+
+_MOST_IN_MATRIX = 26
+_KEPT_OF_MANY = 15
+
+
+def classification(
+    problem: ProblemRecord,
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    shares: Sequence[np.ndarray] | None,
+) -> Iterator[Block]:
+    """`truth` and `predicted` hold the test rows of all Splits; `shares` is still by Split."""
+    matrix = curves.confusion_matrix(truth, predicted, len(problem.classes))
+    actual = matrix.sum(axis=1)
+    most_missed = np.argsort(matrix.diagonal() - actual, kind="stable").tolist()
+    yield _confusion(problem.classes, matrix, most_missed)
+    if shares is None or np.isnan(shares[0][0, 0]):
+        yield Paragraph("It gives no probabilities, so it has no curves.", "quiet")
+        return
+    wanted = most_missed if problem.positive is None else [problem.classes.index(problem.positive)]
+    possible = [code for code in wanted if 0 < actual[code] < len(truth)]
+    if not possible:
+        yield Paragraph("The test rows hold one class only, so there are no curves.", "quiet")
+        return
+    drawn = {
+        problem.classes[code]: (np.concatenate([own[:, code] for own in shares]), truth == code)
+        for code in sorted(possible[: len(SERIES)])
+    }
+    scope = sentences(
+        "Each class against the rest." if problem.positive is None else "",
+        len(drawn) < len(possible) and f"Abridged to the {len(drawn)} classes missed most often.",
+    )
+    points = {label: curves.operating_points(*pair) for label, pair in drawn.items()}
+    yield _roc(problem, points, scope)
+    yield _precision_recall(problem, points, scope)
+    yield _calibration(problem, {k: curves.calibration(*pair) for k, pair in drawn.items()}, scope)
+
+
+def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence[int]) -> Table:
+    labels, abridged = list(classes), len(classes) > _MOST_IN_MATRIX
+    if abridged:
+        kept = sorted(most_missed[:_KEPT_OF_MANY])
+        labels = [*(classes[code] for code in kept), "(others)"]
+        for _ in ("rows", "columns"):
+            matrix = np.vstack([matrix[kept], np.delete(matrix, kept, axis=0).sum(axis=0)]).T
+    dense = len(labels) > 8
+    labels = [fitted(label, 20 if dense else 40) for label in labels]
+    shades = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    rows = [
+        Row([label, *(Cell(f"{n}" if dense else f"{n:,}", s) for n, s in zip(*own, strict=True))])
+        for label, *own in zip(labels, matrix.tolist(), shades.tolist(), strict=True)
+    ]
+    caption = sentences(
+        "Counts of test predictions, shaded by their share of the row.",
+        abridged
+        and f"Abridged to the {_KEPT_OF_MANY} of {len(classes):,} classes missed most often.",
+    )
+    style = sentences(
+        "matrix",
+        len(labels) <= 4 and "half",
+        dense and "dense",
+        dense and max(map(width, labels)) > 3 and "upright",
+    )
+    header = ["actual ↓ predicted →", *labels]
+    return Table(header, rows, range(1, len(header)), "Confusion matrix", caption, style)
+
+
+def _unit_square(x_label: str, y_label: str) -> Plot:
+    plot = Plot(x_label, y_label)
+    plot.axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
+    return plot
+
+
+def _roc(problem: ProblemRecord, points: Mapping[str, curves.Operating], scope: str) -> Chart:
+    plot = _unit_square("false positive rate", "true positive rate")
+    plot.line([0, 1], [0, 1], **GUIDE)
+    for (label, own), colour in zip(points.items(), SERIES, strict=False):
+        plot.line([0, *own.false_positive_rate], [0, *own.recall], label, color=colour)
+    caption = sentences("Nearer the top left is better; the dashed line is chance.", scope)
+    return plot.chart(problem, "roc", "ROC curve", caption)
+
+
+def _precision_recall(
+    problem: ProblemRecord, points: Mapping[str, curves.Operating], scope: str
+) -> Chart:
+    plot = _unit_square("recall", "precision")
+    for (label, own), colour in zip(points.items(), SERIES, strict=False):
+        precision = [own.precision[0], *own.precision]
+        plot.line([0, *own.recall], precision, label, color=colour, drawstyle="steps-pre")
+    caption = sentences("Nearer the top right is better.", scope)
+    return plot.chart(problem, "precision-recall", "Precision-recall curve", caption)
+
+
+def _calibration(
+    problem: ProblemRecord, bins: Mapping[str, curves.Calibration], scope: str
+) -> Chart:
+    plot = _unit_square("predicted probability", "observed share")
+    plot.line([0, 1], [0, 1], **GUIDE)
+    for (label, own), colour in zip(bins.items(), SERIES, strict=False):
+        plot.line(own.predicted, own.observed, label, color=colour, linewidth=1.1)
+        areas = 6 + 70 * np.sqrt(own.rows / own.rows.sum())
+        plot.axes.scatter(own.predicted, own.observed, areas, colour, linewidths=0, clip_on=False)
+    caption = sentences(
+        "On the dashed line, probabilities mean what they say. Larger dots hold more rows.", scope
+    )
+    return plot.chart(problem, "calibration", "Calibration curve", caption)

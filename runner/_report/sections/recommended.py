@@ -1,0 +1,95 @@
+"""The recommended Candidate: its settings and scores, its test predictions and its effects."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from runner._analysis.metrics import METRICS
+from runner._keys import spell
+from runner._report.abridging import sentences
+from runner._report.blocks import Block, Paragraph, Row, Span, Table
+from runner._report.sections.classification import classification
+from runner._report.sections.regression import regression
+from runner._runs import wording
+from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.tables import Tables
+
+_MOST_EFFECTS = 15
+_OTHER_SCORES = {"train_score": "on training rows", "oob_score": "out of bag"}
+
+
+def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    candidate = problem.candidate(problem.recommended)
+    rows, held_out = tables.rows(), tables.predictions(candidate.position)
+    truth = np.concatenate([rows.target[split.test] for split in rows.splits])
+    predicted = np.concatenate(held_out.values)
+    settings = ", ".join(f"{key}={spell(value)}" for key, value in candidate.settings.items())
+    yield Paragraph(
+        sentences(
+            f"{candidate.model} with {settings}.",
+            len(rows.splits) > 1
+            and f"The figures below pool its {len(truth):,} test predictions from all splits, "
+            "so a row counts each time that it was tested.",
+        )
+    )
+    if problem.classes:
+        yield from classification(problem, truth, predicted, held_out.probabilities)
+    else:
+        yield from regression(problem, truth, predicted)
+    yield _scores(problem, candidate)
+    effects = tables.effects()
+    if effects is None:
+        yield Paragraph("It has neither coefficients nor importances to show.", "quiet")
+    else:
+        yield _effects(problem, candidate, effects.dropna(subset="mean"))
+
+
+def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
+    labels = {name: name for name in candidate.means if name in METRICS}
+    labels |= {name: f"{problem.metric} {where}" for name, where in _OTHER_SCORES.items()}
+    rows = [
+        Row([label, wording.figure(candidate.means[name]), wording.figure(candidate.stds[name])])
+        for name, label in labels.items()
+        if not math.isnan(candidate.means[name])
+    ]
+    caption = sentences(
+        "Mean and standard deviation over splits.",
+        problem.positive is not None and f"The positive class is {problem.positive}.",
+    )
+    return Table(["metric", "mean", "std"], rows, [1, 2], "Every metric", caption, "half compact")
+
+
+def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataFrame) -> Table:
+    largest = effects.iloc[np.argsort(-effects["mean"].abs().to_numpy(), kind="stable")]
+    shown = largest.head(_MOST_EFFECTS)
+    names = ["column", "class"] if (shown["class"] != "").any() else ["column"]
+    start, end = min(0, shown["low"].min()), max(0, shown["high"].max())
+    rows = []
+    for effect in shown.to_dict("records"):
+        ends = (effect["low"], effect["mean"], effect["high"], 0)
+        span = Span(*((value - start) / ((end - start) or 1) for value in ends))
+        numbers = [wording.figure(effect["mean"]), wording.interval(effect["low"], effect["high"])]
+        style = "negative" if effect["mean"] < 0 else ""
+        rows.append(Row([*(effect[name] for name in names), *numbers], style, span))
+    caption = sentences(
+        _meaning(problem, candidate),
+        "Columns that are correlated share their effect, and none of it shows a cause.",
+        len(shown) < len(effects) and f"Abridged to the largest {len(shown)} of {len(effects):,}.",
+    )
+    title = "Coefficients" if candidate.kind == "logreg" else "Importances"
+    header = [*names, "mean", "range over splits"]
+    return Table(header, rows, [len(names)], title, caption, "effects compact")
+
+
+def _meaning(problem: ProblemRecord, candidate: CandidateRecord) -> str:
+    if candidate.kind == "external":
+        return "The estimator's own feature importances."
+    if candidate.kind != "logreg":
+        return "Each column's share of the decrease in impurity."
+    scale = (
+        "standardized columns" if candidate.settings.get("standardize") else "the columns' units"
+    )
+    towards = "its row's class" if problem.positive is None else problem.positive
+    return f"On {scale}; a positive coefficient points towards {towards}."

@@ -1,0 +1,36 @@
+"""The recommended regressor's predictions against the truth, and its residuals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from runner._report.abridging import sentences, spaced
+from runner._report.blocks import Chart
+from runner._report.drawing import BLUE, GUIDE, Plot
+from runner._runs.record import ProblemRecord
+
+_MOST_DOTS = 500
+
+
+def regression(problem: ProblemRecord, truth: np.ndarray, predicted: np.ndarray) -> Iterator[Chart]:
+    # Spaced by the size of the error, so that the sample has its shape and both its extremes.
+    shown = np.argsort(truth - predicted, kind="stable")[spaced(len(truth), _MOST_DOTS)]
+    scope = len(shown) < len(truth) and (
+        f"Abridged to {len(shown)} of {len(truth):,} predictions, the largest error included."
+    )
+    truth, predicted = truth[shown], predicted[shown]
+    dots = {"color": BLUE, "alpha": 0.4, "markersize": 4}
+    guessed = f"predicted {problem.target}"
+
+    plot = Plot(f"actual {problem.target}", guessed)
+    ends = [truth.min(), truth.max()]
+    plot.line(ends, ends, **GUIDE)
+    plot.dots(truth, predicted, **dots)
+    caption = sentences("Perfect predictions would lie on the dashed line.", scope)
+    yield plot.chart(problem, "predicted-actual", "Predicted against actual", caption)
+
+    plot = Plot(guessed, "actual minus predicted")
+    plot.axes.axhline(0, **GUIDE)
+    plot.dots(predicted, truth - predicted, **dots)
+    caption = sentences("A trend or a funnel here is something that the model misses.", scope)
+    yield plot.chart(problem, "residuals", "Residuals", caption)

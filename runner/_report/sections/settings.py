@@ -1,0 +1,168 @@
+"""The score against each swept setting, and a heat map of two."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from runner._analysis.metrics import METRICS
+from runner._keys import spell
+from runner._report.abridging import fitted, sentences, thinned, width
+from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table
+from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
+from runner._runs import wording
+from runner._runs.naming import varied_keys
+from runner._runs.record import CandidateRecord, ProblemRecord
+
+_MOST_SETTINGS = 6
+_MOST_POINTS = 60
+_MOST_MAPS = 3
+_MAP_ROWS, _MAP_COLUMNS = 20, 10
+_MEANINGS = {
+    ("logreg", "C"): "C (strength of the penalty)",
+    ("logreg", "alpha"): "alpha (learning rate)",
+}
+
+Family = Sequence[CandidateRecord]  # the Candidates of one model, best first
+
+
+def settings(problem: ProblemRecord) -> Iterator[Block]:
+    families: dict[str, list[CandidateRecord]] = {}
+    for candidate in problem.candidates:
+        families.setdefault(candidate.model, []).append(candidate)
+    varied = varied_keys([(c.model, c.settings) for c in problem.candidates])
+    for number, key in enumerate(problem.varied[:_MOST_SETTINGS], start=1):
+        sweeping = [family for model, family in families.items() if key in varied[model]]
+        yield _profile(problem, key, number, sweeping)
+    mapped = [model for model in families if len(varied[model]) > 1]
+    for model in mapped[:_MOST_MAPS]:
+        yield _heat_map(problem, families[model], varied[model])
+    if len(problem.varied) > _MOST_SETTINGS or len(mapped) > _MOST_MAPS:
+        limits = f"{_MOST_SETTINGS} settings and {_MOST_MAPS} heat maps"
+        yield Paragraph(f"Abridged to at most {limits}; summary.csv has the rest.", "quiet")
+
+
+def _values(candidates: Family, key: str) -> dict[str, str]:
+    """Each value's full spelling and its label: numbers in order, then words, then null."""
+    found = {spell(c.settings[key]): c.settings[key] for c in candidates if key in c.settings}
+    ordered = sorted(found.items(), key=lambda item: _order(item[1]))
+    return {text: f"{v:.4g}" if _is_long(v) else text for text, v in ordered}
+
+
+def _is_long(value: Any) -> bool:
+    return isinstance(value, float) and len(spell(value)) > 7
+
+
+def _order(value: Any) -> tuple[int, float, str]:
+    if isinstance(value, int | float):
+        return (0, value, "")
+    return (2 if value is None else 1, 0, spell(value))
+
+
+def _best_by(family: Family, *keys: str) -> dict[tuple[str, ...], CandidateRecord]:
+    best: dict[tuple[str, ...], CandidateRecord] = {}
+    for candidate in family:
+        if all(key in candidate.settings for key in keys):
+            best.setdefault(tuple(spell(candidate.settings[key]) for key in keys), candidate)
+    return best
+
+
+def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[Family]) -> Chart:
+    families = sweeping[: len(SERIES)]
+    values = _values([candidate for family in families for candidate in family], key)
+    places = {value: place for place, value in enumerate(values)}
+    plot = Plot(_MEANINGS.get((families[0][0].kind, key), key), problem.metric)
+    has_others = False
+    for index, (family, colour) in enumerate(zip(families, SERIES, strict=False)):
+        best = _best_by(family, key)
+        has_others |= len(best) < len(family)
+        shown = thinned([value for value in values if (value,) in best], _MOST_POINTS)
+        own = [best[value,] for value in shown]
+        x = [places[value] + 0.06 * (index - (len(families) - 1) / 2) for value in shown]
+        plot.whiskers(x, [c.low for c in own], [c.high for c in own], color=colour, alpha=0.35)
+        plot.line(
+            x,
+            [c.means[problem.metric] for c in own],
+            family[0].model if len(families) > 1 else None,
+            color=colour,
+            marker="o" if len(own) <= 25 else "",
+        )
+    _ring_recommended(plot, problem, key, families, places)
+    _label_values(plot, list(values.values()))
+    modelled = f" for {families[0][0].model}" if len(families) == 1 else ""
+    caption = sentences(
+        "The best Candidate at each value." if has_others else "The mean at each value.",
+        problem.method != "none" and "Upright lines are 95% intervals.",
+        "Values are in order, not to scale.",
+        len(values) > _MOST_POINTS and f"Abridged to {_MOST_POINTS} of {len(values):,} values.",
+        len(families) < len(sweeping) and f"Abridged to the best {len(families)} models.",
+    )
+    name = "-".join(["setting", str(number), *re.findall("[A-Za-z0-9_]+", key[:40])])
+    return plot.chart(problem, name, f"{problem.metric} against {key}{modelled}", caption)
+
+
+def _ring_recommended(
+    plot: Plot, problem: ProblemRecord, key: str, families: Sequence[Family], places: dict[str, int]
+) -> None:
+    chosen = problem.candidate(problem.recommended)
+    if key in chosen.settings and any(family[0].model == chosen.model for family in families):
+        place, score = places[spell(chosen.settings[key])], chosen.means[problem.metric]
+        ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.6}
+        plot.dots(place, score, "recommended", color=GREEN, **ring)
+
+
+def _label_values(plot: Plot, labels: Sequence[str]) -> None:
+    room = max(12, (LINE_ROOM - 12) // len(labels) - 1)
+    widest = min(room, max(map(width, labels)))
+    step = math.ceil(len(labels) / min(10, (LINE_ROOM - 6) // (widest + 1)))
+    places = range(0, len(labels), step)
+    plot.axes.set_xticks(places, [fitted(labels[place], room) for place in places])
+    margin = max(0.5, 0.04 * len(labels))
+    plot.axes.set_xlim(-margin, len(labels) - 1 + margin)
+
+
+def _heat_map(problem: ProblemRecord, family: Family, keys: Sequence[str]) -> Table:
+    values = {key: _values(family, key) for key in keys}
+    down, across = sorted(keys, key=lambda key: -len(values[key]))[:2]
+    best = _best_by(family, down, across)
+    chosen = _best_by([c for c in family if c.name == problem.recommended], down, across)
+    kept = next(iter(chosen or best), ("", ""))
+    rows = thinned(list(values[down]), _MAP_ROWS, kept[:1])
+    columns = thinned(list(values[across]), _MAP_COLUMNS, kept[1:])
+    shown = {(r, c): best[r, c] for r in rows for c in columns if (r, c) in best}
+    cells = _shaded(problem, shown, marked=set(chosen))
+    caption = sentences(
+        "Darker is better.",
+        bool(chosen) and "The recommended Candidate's cell is in bold.",
+        len(keys) > 2 and "Each cell shows its best Candidate.",
+        len(rows) * len(columns) < len(values[down]) * len(values[across])
+        and f"Abridged from {len(values[down]):,} by {len(values[across]):,} values.",
+    )
+    return Table(
+        [f"{down} ↓ {across} →", *(values[across][column] for column in columns)],
+        [Row([values[down][r], *(cells.get((r, c), "") for c in columns)]) for r in rows],
+        numeric=range(1, len(columns) + 1),
+        title=f"Heat map of {problem.metric} for {family[0].model}",
+        caption=caption,
+        style="matrix half" if len(columns) <= 4 else "matrix",
+    )
+
+
+def _shaded(
+    problem: ProblemRecord,
+    shown: dict[tuple[str, str], CandidateRecord],
+    marked: set[tuple[str, ...]],
+) -> dict[tuple[str, str], Cell]:
+    sign = 1 if METRICS[problem.metric].higher_is_better else -1
+    scores = {place: candidate.means[problem.metric] for place, candidate in shown.items()}
+    merits = {place: sign * score for place, score in scores.items() if not math.isnan(score)}
+    worst, best = min(merits.values(), default=0), max(merits.values(), default=0)
+    shades = {p: 0.08 + 0.92 * (m - worst) / ((best - worst) or 1) for p, m in merits.items()}
+    return {
+        place: Cell(
+            "failed" if candidate.failure else wording.figure(scores[place]),
+            shades.get(place, 0),
+            place in marked,
+        )
+        for place, candidate in shown.items()
+    }
