@@ -27,7 +27,8 @@ def numbers_identify_rows(column: RawColumn, values: np.ndarray) -> bool:
     """Values that merely all differ are not enough: the name or the pattern must say so too."""
     if _counts_rows(values):
         return True
-    named_so = column.is_index or bool(_ID_NAME.search(column.name))
+    saved_index = column.outside_header and column.position == 0  # as pandas and R write one
+    named_so = saved_index or bool(_ID_NAME.search(column.name))
     if not named_so and (column.named or column.position > 0):
         return False
     values = values[~np.isnan(values)]

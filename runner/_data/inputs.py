@@ -17,6 +17,7 @@ from runner._data.values.numbers import read_numbers
 from runner._data.wording import abridge, list_setting, quote
 
 _EMPTY, _CONSTANT = "empty", "constant"
+_NOTES = "notes beside the table (it has no name and few values)"
 _IDENTIFIER, _FREE_TEXT = "an identifier", "an identifier or free text (most values differ)"
 
 
@@ -129,6 +130,8 @@ def _flaw(column: RawColumn, read: Input) -> str | None:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if np.isnan(low):
         return _EMPTY
+    if column.outside_header and np.isnan(values).mean() > 0.5:
+        return _NOTES
     # One value and some blanks, as in a column of ticks, still tells rows apart.
     if low == high and not read.column.had_missing:
         return _CONSTANT

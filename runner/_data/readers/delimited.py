@@ -29,20 +29,16 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
     layout = find_layout(rows, path.name, options, expected)
     if top.comments and not layout.header and options.header is None:
         layout = _with_commented_header(layout, top)
-    layout = _with_row_names(layout, path)
+    layout = _with_row_names(layout, top, path)
     width = _table_width(layout)
     decimal = stated_decimal(options) or shown_decimal(layout.body)
-    # A comma inside a field of a comma-separated file is in quotes, where it proves little.
-    parsed_decimal = "." if top.separator == "," else decimal or "."
     dotted = frozenset() if decimal else _may_group_with_dots(layout.body, width, top.separator)
-    plain = {}
-    if stated_decimal(options) in (None, parsed_decimal):
-        plain = _plain_columns(layout.body, width, parsed_decimal, options)
+    plain = _plain_columns(layout.body, width, decimal or ".", options)
     body = Body(
         path=path,
         options=options,
         separator=top.separator,
-        decimal=parsed_decimal,
+        decimal=decimal or ".",
         width=width,
         first_line=layout.first_number(expected.every_row),
         keep_empty=expected.every_row,
@@ -117,13 +113,16 @@ def _with_commented_header(layout: Layout, top: _Top) -> Layout:
     return replace(layout, header=Row(top.skipped, cells))
 
 
-def _with_row_names(layout: Layout, path: Path) -> Layout:
+def _with_row_names(layout: Layout, top: _Top, path: Path) -> Layout:
     """R's write.table leaves the column of row names out of the header."""
     header, body = layout.header, layout.body
     if header is None or any(len(row.cells) != len(header.cells) + 1 for row in body):
         return layout
-    labels = {row.cells[0] for row in body if "." not in row.cells[0]}
-    if len(labels) < max(len(body), 5) or not all(row.cells[-1] for row in body):
+    labels = [row.cells[0] for row in body]
+    counted = any(labels == [str(first + n) for n in range(len(body))] for first in (0, 1))
+    quoted = top.lines[body[0].number - top.skipped - 1].startswith('"')
+    is_labels = counted or (quoted and len(set(labels)) == len(labels))
+    if len(body) < 5 or not is_labels or not any(row.cells[-1] for row in body):
         return layout
     warning = (
         f"The header of {path.name} is one name short, so the first column was taken for row "

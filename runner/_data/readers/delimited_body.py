@@ -15,7 +15,7 @@ from runner._data.options import DatasetOptions
 from runner._data.readers.dialect import WHITESPACE
 from runner._data.readers.files import open_text
 from runner._data.readers.row_check import Block, RowCheck
-from runner._data.values.text import USUAL_MARKERS
+from runner._data.values.text import GAP_SIGNS, USUAL_MARKERS
 from runner._errors import DataError
 
 BLOCKS_PER_CHUNK = 192  # 50 MB
@@ -26,7 +26,7 @@ _EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 def blank_spellings(options: DatasetOptions) -> list[str]:
-    return ["", *USUAL_MARKERS, *(options.missing or ())]
+    return ["", *USUAL_MARKERS, *GAP_SIGNS, *(options.missing or ())]
 
 
 class _BlockStream(io.TextIOBase):

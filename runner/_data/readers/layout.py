@@ -101,7 +101,7 @@ def _is_value(cell: str) -> bool:
 def _is_series(row: Row) -> bool:
     """Whether the row's numbers, three or more, rise in even steps."""
     numbers = np.array([parse_number(cell, ".") for cell in row.cells])
-    steps = np.diff(numbers[np.isfinite(numbers)])
+    steps = np.diff(numbers[abs(numbers) < 1e15])
     return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05)
 
 

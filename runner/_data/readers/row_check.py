@@ -36,6 +36,8 @@ class RowCheck:
 
     def __iter__(self) -> Iterator[Block]:
         while text := self._stream.read(BLOCK_CHARACTERS) + self._stream.readline():
+            if not text.endswith("\n"):
+                text += "\n"
             if not self._held and (lines := self._count_if_regular(text)):
                 yield Block(text, np.arange(self._line, self._line + lines))
                 self._line += lines
@@ -44,7 +46,7 @@ class RowCheck:
 
     def _count_if_regular(self, text: str) -> int:
         """The number of lines, if each is plainly one row of the right width; else 0."""
-        if self._width == 1 or "\0" in text or not text.endswith("\n"):
+        if self._width == 1 or "\0" in text:
             return 0
         if self._separator == WHITESPACE or '"' in text:
             return self._count_records(text[:-1].split("\n"))

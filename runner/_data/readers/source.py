@@ -38,7 +38,7 @@ class Source:
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def has_header(self) -> bool:
         return any(self.header)
 
@@ -56,7 +56,7 @@ class Source:
             named=bool(self.header[position]),
             file_decimal=self.decimal,
             dotted=position in self.dotted,
-            is_index=position == 0 and self.has_header and not self.header[0],
+            outside_header=self.has_header and not self.header[position],
         )
 
     def lookup(self, name: str) -> int | None:

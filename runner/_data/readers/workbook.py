@@ -5,7 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from runner._data.options import DatasetOptions
 from runner._data.readers.layout import SAMPLE_ROWS, Row, find_layout, shown_decimal
@@ -96,10 +102,22 @@ def _read_grid(book: CalamineWorkbook, name: str, options: DatasetOptions) -> Gr
     first = sheet.start[0] + 1 if sheet.start else 1
     return {
         number: cells
-        for number, cells in enumerate(sheet.to_python(), first)
+        for number, cells in enumerate(_cells(sheet), first)
         if number > (options.skip_rows or 0)
         and any(not isinstance(cell, str) or cell.strip() for cell in cells)
     }
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged over several rows is stored only in the first, but stands for all."""
+    rows = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        spanned = rows[first - top : last - top + 1] if first >= top else []
+        if spanned and 0 <= column - left < len(spanned[0]):
+            for cells in spanned[1:]:
+                cells[column - left] = spanned[0][column - left]
+    return rows
 
 
 def _top_rows(grid: Grid) -> list[Row]:

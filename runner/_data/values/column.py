@@ -44,7 +44,7 @@ class RawColumn:
     named: bool = True
     file_decimal: str | None = None  # the decimal mark that the file shows elsewhere
     dotted: bool = False  # its dots may mark thousands
-    is_index: bool = False  # it stands where pandas and R save their row labels
+    outside_header: bool = False  # the table has a header, which does not name it
 
     @property
     def reference(self) -> str | int:

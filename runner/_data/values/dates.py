@@ -1,7 +1,6 @@
 """Dates and times of day, and the features made from them."""
 
 import re
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,17 +11,25 @@ from runner._data.values.column import RawColumn
 from runner._errors import DataError
 
 _DAY = 86_400.0
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
-_THEN_CLOCK = rf"((?:,? |T){_CLOCK}(?: ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_MONTH_NUMBERS = {name[:n]: i for i, name in enumerate(_MONTHS, 1) for n in range(3, 10)}
+_MONTH = rf"({'|'.join(_MONTH_NUMBERS)})\.?"
+_WEEKDAY = r"(?:[a-z]{3,9}, )?"
+# Its groups are the hour, the rest of the time, a or p, and the offset from UTC.
+_THEN_CLOCK = (
+    r"(?:(?:,? |T)(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?([ap])m)?"
+    r"(?: ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)))?)?"
+)
 _YEAR_FIRST = re.compile(rf"([12]\d{{3}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_THEN_CLOCK}", re.I)
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/]|年0?)(0[1-9]|1[0-2]|[1-9](?=月))月?")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2([12]\d{{3}}|\d\d){_THEN_CLOCK}", re.I)
-_MONTH_NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}}, )?(?:\d\d?[- ]{_MONTH}[- ,]+(?:\d\d)?\d\d|{_MONTH} (?:\d\d?,? )?\d{{4}})"
-    + _THEN_CLOCK,
-    re.I,
+_DAY_THEN_NAME = re.compile(
+    rf"{_WEEKDAY}(\d\d?)[- ]{_MONTH}[- ,]+((?:\d\d)?\d\d){_THEN_CLOCK}", re.I
 )
+_NAME_THEN_DAY = re.compile(rf"{_WEEKDAY}{_MONTH} (?:(\d\d?),? )?(\d{{4}}){_THEN_CLOCK}", re.I)
 _TIME_OF_DAY = re.compile(
     r"([01]?\d|2[0-3])(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|\.([0-5]\d)\.([0-5]\d))(?: ?([ap])m)?",
     re.I,
@@ -40,7 +47,7 @@ def looks_like_date(text: str) -> bool:
     if found := _YEAR_LAST.fullmatch(text):
         # 1.2.10 is more likely a version than a date.
         return found[2] != "." or len(found[4]) == 4 or len(found[1] + found[3]) == 4
-    shapes = (_YEAR_FIRST, _YEAR_AND_MONTH, _MONTH_NAMED, _TIME_OF_DAY)
+    shapes = (_YEAR_FIRST, _YEAR_AND_MONTH, _DAY_THEN_NAME, _NAME_THEN_DAY, _TIME_OF_DAY)
     return any(shape.fullmatch(text) for shape in shapes)
 
 
@@ -51,7 +58,7 @@ def parse_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
         text if filled else "" for text, filled in zip(cells.texts, column.filled, strict=True)
     ]
     dayfirst = _choose_order(column, texts, known)
-    dates = _to_seconds([_with_year_first(text, dayfirst) for text in texts])
+    dates = _to_seconds([_as_iso(text, dayfirst) for text in texts])
     if known and known.time_only:
         times = np.array([_since_midnight(text) for text in texts])
         return Dates(np.where(np.isnan(times), dates % _DAY, times), time_only=True)
@@ -132,36 +139,39 @@ def _choose_order(column: RawColumn, texts: list[str], known: InputColumn | None
     return True if found[0][2] == "." and not known else None
 
 
-def _with_year_first(text: str, dayfirst: bool | None) -> str:
-    """The date in a form that cannot be misread, or "" for a text that is no date."""
+def _as_iso(text: str, dayfirst: bool | None) -> str:
+    """The date in the form that pandas reads fast and surely, or "" for a text that is no date."""
     if found := _YEAR_FIRST.fullmatch(text):
-        year, month, day, clock = found.groups()
+        year, month, day, *clock = found.groups()
     elif found := _YEAR_LAST.fullmatch(text):
-        first, _, second, year, clock = found.groups()
+        first, _, second, year, *clock = found.groups()
         if dayfirst is None:
             dayfirst = int(second) <= 12
         day, month = (first, second) if dayfirst else (second, first)
-        if len(year) == 2:
-            year = ("19" if year >= "69" else "20") + year
     elif found := _YEAR_AND_MONTH.fullmatch(text):
-        year, month, day, clock = found[1], found[2], "1", ""
+        year, month, day, clock = found[1], found[2], None, []
+    elif found := _DAY_THEN_NAME.fullmatch(text):
+        day, month, year, *clock = found.groups()
+    elif found := _NAME_THEN_DAY.fullmatch(text):
+        month, day, year, *clock = found.groups()
     else:
-        return text if _MONTH_NAMED.fullmatch(text) else ""
-    if not (1 <= int(month) <= 12 and int(day)):
         return ""
-    return f"{year}-{month:0>2}-{day:0>2}{(clock or '').lstrip(',')}"
+    if len(year) == 2:
+        year = ("19" if year >= "69" else "20") + year
+    date = f"{year}-{_MONTH_NUMBERS.get(month.lower(), month):0>2}-{day or 1:0>2}"
+    if not any(clock):
+        return date
+    hour, rest, half, offset = clock
+    return f"{date}T{_hour_of_day(hour, half):02}{rest}{offset or ''}"
+
+
+def _hour_of_day(hour: str, half: str | None) -> int:
+    return int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
 
 
 def _to_seconds(texts: list[str]) -> np.ndarray:
     written = np.array(texts, dtype=object)
-    seconds = np.full(len(texts), np.nan)
-    # The general parser is slow, so it gets only month names and twelve-hour clocks.
-    for style in ("ISO8601", "mixed"):
-        if (left := np.isnan(seconds) & (written != "")).any():
-            with warnings.catch_warnings(action="ignore"):
-                parsed = pd.to_datetime(written[left], format=style, utc=True, errors="coerce")
-            seconds[left] = _since_1970(parsed)
-    return seconds
+    return _since_1970(pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce"))
 
 
 def _since_1970(moments: pd.DatetimeIndex) -> np.ndarray:
@@ -172,7 +182,5 @@ def _since_midnight(text: str) -> float:
     found = _TIME_OF_DAY.fullmatch(text)
     if not found:
         return np.nan
-    hour = int(found[1])
-    if found[6]:
-        hour = hour % 12 + 12 * (found[6].lower() == "p")
+    hour = _hour_of_day(found[1], found[6])
     return hour * 3600 + int(found[2] or found[4]) * 60 + float(found[3] or found[5] or 0)

@@ -28,6 +28,7 @@ _UNSIGNED = {
         r"(?:[eE][-+]?\d+)?|(?i:inf|infinity)"
     ),
 }
+_SIMPLE = re.compile(r"-?[0-9]+(?:([.,])[0-9]+)?")  # most cells, which can skip the rules
 _CURRENCY_FIRST = re.compile(r"([-(]?)([A-Z]{0,2}[$€£¥￥₹₩₽]|(?:USD|EUR|GBP|CHF|CNY) ) ?(.+)")
 _UNIT_LAST = re.compile(r"([-+(]?[\d.,' ]*\d\)?) ?((?:[^\W\d]|[%‰°℃℉$€£¥㎡])[^\d\s]{0,11})")
 
@@ -48,6 +49,8 @@ def stated_decimal(options: DatasetOptions) -> str | None:
 
 def parse_number(text: str, decimal: str) -> float:
     """The number that a text spells with the given decimal mark, or NaN."""
+    if (simple := _SIMPLE.fullmatch(text)) and simple[1] in (None, decimal):
+        return float(text.replace(",", "."))
     if not text.isascii():
         text = text.translate(_PLAIN_SIGNS)
     sign = 1.0
@@ -79,7 +82,7 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def unit_of(text: str) -> str | None:
     """The unit of a number, "" for a bare one, and None for a text that is no number."""
-    if fitting_decimals(text):
+    if _SIMPLE.fullmatch(text) or fitting_decimals(text):
         return ""
     amount, unit = split_unit(text)
     return unit if unit and fitting_decimals(amount) else None
@@ -120,20 +123,24 @@ def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
 
 def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numbers:
     cells, texts = column.cells, _without_unit(column.cells.texts, unit)
-    stored = np.array([isinstance(cell, Real | Decimal) for cell in cells.originals], dtype=bool)
-    written = column.filled & ~stored
-    readings = {mark: np.full(len(texts), np.nan) for mark in ".,"}
-    for index in np.flatnonzero(column.filled):
-        for mark, reading in readings.items():
-            cell = cells.originals[index]
-            reading[index] = parse_number(texts[index], mark) if written[index] else cell
+    values = np.full(len(texts), np.nan)
+    written = []
+    for index in np.flatnonzero(column.filled).tolist():
+        cell = cells.originals[index]
+        if isinstance(cell, str) or not isinstance(cell, Real | Decimal):
+            written.append(index)
+        else:
+            values[index] = cell
+    readings = {mark: values.copy() for mark in ".,"}
+    for mark, reading in readings.items():
+        reading[written] = [parse_number(texts[index], mark) for index in written]
     decimal = _choose_decimal(column, readings, known)
     values = readings[decimal]
     if known and not stated_decimal(column.options):
         values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
     if (stray := column.filled & np.isnan(values)).any():
         raise _stray_cell(column, cells.first_row(stray), trained=known is not None)
-    grouped = any(OTHER_MARK[decimal] in texts[index] for index in np.flatnonzero(written))
+    grouped = any(OTHER_MARK[decimal] in texts[index] for index in written)
     return Numbers(values[cells.codes], decimal, grouped, unit)
 
 

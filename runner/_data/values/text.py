@@ -10,10 +10,11 @@ import numpy as np
 # Missing in any column, unless dataset.missing says otherwise.
 USUAL_MARKERS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 # Missing among numbers and dates, in any letter case, where they cannot be anything else.
-_NO_VALUE = {marker.casefold() for marker in USUAL_MARKERS} | {
-    *("", "none", "nat", "n.a.", "\\n", ".", "-", "--", "–", "—"),
-    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),  # a formula that failed
-}
+GAP_SIGNS = (
+    *("NaT", "n.a.", "\\N", ".", "-", "--", "–", "—"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),  # a formula that failed
+)
+_NO_VALUE = {marker.casefold() for marker in ("", "None", *USUAL_MARKERS, *GAP_SIGNS)}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\x1a"))
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
 _DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
@@ -21,6 +22,8 @@ _DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
 
 def to_text(cell: object) -> str:
     """A cell of any type as a text file would hold it."""
+    if isinstance(cell, str):
+        return str(cell)
     if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 1e16:
         return str(int(cell))
     if isinstance(cell, datetime.datetime):

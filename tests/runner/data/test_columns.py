@@ -102,12 +102,20 @@ def test_labels_and_what_is_said_of_them(load_column, cells, options, categories
 
 
 @pytest.mark.parametrize(
-    "style", ["%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d/%m/%y %H:%M", "%m/%d/%Y %I:%M %p"]
+    "style",
+    [
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%B %d, %Y %I:%M%p",
+    ],
 )
 def test_date_features_match_the_standard_library(load_column, style):
     start, steps = datetime.datetime(1969, 6, 1), np.random.default_rng(0).integers(0, 3e7, 24)
     moments = [start + datetime.timedelta(minutes=int(step)) for step in steps]
-    dataset = load_column([moment.strftime(style) for moment in moments])
+    dataset = load_column([moment.strftime(style) for moment in moments], sep=";")
     epoch, day = datetime.datetime(1970, 1, 1), datetime.timedelta(days=1)
     expected = [
         [(m - epoch) / day, m.month, m.isoweekday(), m.hour + m.minute / 60] for m in moments
@@ -123,6 +131,7 @@ def test_date_features_match_the_standard_library(load_column, style):
         (["01/02/2024", "03/04/2024"], {"dayfirst": True}, "a (month)", [2, 4]),
         (["01/02/2024", "03/04/2024"], {"dayfirst": False}, "a (month)", [1, 3]),
         (["2024年3月5日", "2024-07", "Nov 2023"], {}, "a (month)", [3, 7, 11]),
+        (["2024-01-31T01:30+02:00", "1-Sept-24 9:00 -0100"], {}, "a (hour)", [23.5, 10]),
         (["18.30.00", "6:15", "12:00 am"], {}, "a (hour)", [18.5, 6.25, 0]),
     ],
 )

@@ -69,6 +69,13 @@ def test_a_workbook_cites_the_row_that_excel_shows(load, workbook, customers):
         load(workbook({"Data": spoiled}, startrow=2))
 
 
+def test_a_merged_cell_stands_for_each_of_its_rows(load, customers, tmp_path):
+    table = customers.sort_values("city")[["city", "age", "balance", "y"]]
+    # pandas merges the repeated cells of an index.
+    table.set_index(["city", "age"]).to_excel(tmp_path / "book.xlsx", startrow=1, startcol=1)
+    assert load(tmp_path / "book.xlsx").fingerprint == load(table).fingerprint
+
+
 def test_parquet_in_several_batches_without_its_index(load, customers, tmp_path, monkeypatch):
     monkeypatch.setattr(frames, "CHUNK_CELLS", 50)
     saved = customers.astype({"city": "category"}).set_axis(np.arange(40) * 7 % 40)
