@@ -10,6 +10,7 @@ bitmap    the bin is the number of distinct smaller keys, found by counting bits
 
 import numpy as np
 
+from algorithms._trees.instructions import choose, count_bits, plain_loop
 from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import LANES, Routes, Scratch
 
@@ -19,19 +20,25 @@ _NO_KEY = 0xFFFFFFFF  # above every key
 @step
 def gather_keys(column: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
     """Copy the rows' ranks to `keys`, and return the lowest and the highest."""
-    low = high = column[rows[0]]
+    low = high = signed(column[rows[0]])
     for i in range(rows.size):
-        key = column[rows[i]]
+        plain_loop()
+        key = signed(column[rows[i]])
         keys[i] = key
-        low, high = min(low, key), max(high, key)
+        low, high = choose(key < low, key, low), choose(key > high, key, high)
     return signed(low), signed(high)
+
+
+@step
+def is_direct(routes: Routes, n_rows: int, span: int) -> bool:
+    return span <= routes.direct_span + routes.direct_span_per_row * n_rows
 
 
 @step
 def bin_values(routes: Routes, scratch: Scratch, low: int, high: int, bins: np.ndarray) -> int:
     """Fill `bins` from `scratch.keys`, and return how many bins there are."""
     span = high - low + 1
-    if span <= routes.direct_span + routes.direct_span_per_row * bins.size:
+    if is_direct(routes, bins.size, span):
         for i in range(bins.size):
             bins[i] = scratch.keys[i] - low
         return span
@@ -54,6 +61,7 @@ def _count_smaller(keys: np.ndarray, bins: np.ndarray) -> None:
     for lane in range(LANES):
         keys[unsigned(bins.size + lane)] = _NO_KEY
     for i in range(bins.size):
+        plain_loop()
         smaller = np.int32(0)
         for lane in range(LANES):
             smaller = np.int32(smaller + (keys[lane] < keys[i]))
@@ -81,10 +89,11 @@ def _count_distinct_smaller(scratch: Scratch, low: int, span: int, bins: np.ndar
         n_words, n_bins = n_bins, 0
         for word in range(n_words):
             before[word] = n_bins
-            n_bins += _count_bits(bitmap[word])
+            n_bins += count_bits(bitmap[word])
         for i in range(bins.size):
+            plain_loop()
             lower_bits = _bit_of(keys[i] - low, shift) - unsigned(1)
-            bins[i] = before[bins[i]] + _count_bits(bitmap[bins[i]] & lower_bits)
+            bins[i] = before[bins[i]] + count_bits(bitmap[bins[i]] & lower_bits)
         for word in range(n_words):
             bitmap[word] = 0
         shift -= 6
@@ -94,13 +103,3 @@ def _count_distinct_smaller(scratch: Scratch, low: int, span: int, bins: np.ndar
 @step
 def _bit_of(key: int, shift: int) -> int:
     return unsigned(1) << unsigned((key >> shift) & 63)
-
-
-@step
-def _count_bits(word: int) -> int:
-    # LLVM knows this idiom, and emits one instruction where the processor has it.
-    word -= (word >> unsigned(1)) & unsigned(0x5555555555555555)
-    pairs = unsigned(0x3333333333333333)
-    word = (word & pairs) + ((word >> unsigned(2)) & pairs)
-    word = (word + (word >> unsigned(4))) & unsigned(0x0F0F0F0F0F0F0F0F)
-    return signed((word * unsigned(0x0101010101010101)) >> unsigned(56))

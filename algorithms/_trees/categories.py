@@ -11,7 +11,7 @@ largest classes gives an ordering, by its share of the category.
 import numpy as np
 
 from algorithms._trees.jit import signed, step
-from algorithms._trees.layout import DRAWS, MISSING_CATEGORY, SET_BYTES, Node, Scratch
+from algorithms._trees.layout import DRAWS, MISSING_CATEGORY, MSE, SET_BYTES, Node, Rules, Scratch
 
 MAX_ORDERINGS = 8
 
@@ -22,17 +22,19 @@ def count_orderings(node: Node) -> int:
 
 
 @step
-def bin_categories(scratch: Scratch, node: Node, ordering: int, bins: np.ndarray) -> int:
+def bin_categories(
+    rules: Rules, scratch: Scratch, node: Node, ordering: int, bins: np.ndarray
+) -> int:
     """Fill `bins` from the codes in `scratch.keys`, and return how many bins there are."""
     table, keys, order = scratch.table, scratch.keys, scratch.category_order
-    label = _nth_largest(scratch.label_draws, node.n_labels, ordering) if node.n_labels > 2 else -1
+    label = _nth_largest(scratch.label_draws, node.n_labels, ordering) if node.n_labels > 2 else 1
     n_present = 0
     for i in range(bins.size):
         cell, draws, amount = 2 * signed(keys[i]), scratch.masses[i] & DRAWS, scratch.amounts[i]
         order[n_present] = keys[i]
         n_present += table[cell] == 0
         table[cell] += draws
-        table[cell + 1] += amount if label < 0 else draws * (amount == label)
+        table[cell + 1] += amount if rules.criterion == MSE else draws * (amount == label)
 
     _sort_by_mean(table, order[:n_present], scratch.category_mean)
     for place in range(n_present):

@@ -10,6 +10,7 @@ KERNELS = (
     ranks.assign_ranks,
     criteria.fill_entropy_terms,
     grow.grow_trees,
+    traversal.fill_junctions,
     traversal.average_trees,
     importances.add_importances,
 )

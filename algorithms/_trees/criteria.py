@@ -41,22 +41,17 @@ def leaves_enough(left_mass: int, mass: int, min_leaf: int) -> bool:
 
 
 @step
-def variance_score(left: int, left_amount: int, right: int, right_amount: int) -> float:
-    """The fall in the sum of squares, times the node's draws. With labels as amounts it is gini."""
-    contrast = float(left_amount) * right - float(right_amount) * left
-    return contrast * contrast / float(left * right)
+def variance_score(left: int, left_amount: int, draws: int, amount: int) -> float:
+    """The fall in the sum of squares, times the node's draws. For two labels it is gini's."""
+    right, right_amount = float(draws) - float(left), float(amount) - float(left_amount)  # exact
+    contrast = float(left_amount) * right - right_amount * float(left)
+    return contrast * contrast / (float(left) * right)
 
 
 @step
 def pair_entropy(terms: np.ndarray, draws: int, second: int) -> int:
     """The purity of a side of which `second` draws have label 1 and the rest label 0."""
     return terms[unsigned(second)] + terms[unsigned(draws - second)] - terms[unsigned(draws)]
-
-
-@step
-def weighted_pair_purity(criterion: int, first: float, second: float) -> float:
-    weight = first + second
-    return _weighted_term(criterion, first, weight) + _weighted_term(criterion, second, weight)
 
 
 @step

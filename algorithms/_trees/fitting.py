@@ -2,6 +2,7 @@
 
 import math
 import threading
+from contextlib import closing
 
 import numpy as np
 
@@ -9,11 +10,11 @@ from algorithms._trees.criteria import tabulate_terms
 from algorithms._trees.fitted import Forest
 from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
 from algorithms._trees.jit import read_only
-from algorithms._trees.layout import Nodes, Routes, Rules, Training
-from algorithms._trees.memory import new_nodes, new_scratch, written_part
+from algorithms._trees.layout import MOST_CLASSES, Nodes, Routes, Rules, Training
+from algorithms._trees.memory import join, new_nodes, new_scratch, written_part
 from algorithms._trees.ranks import rank_columns
 from algorithms._trees.settings import criterion_code, features_per_node, whole_number
-from algorithms._trees.threads import map_spans, spans
+from algorithms._trees.threads import spans, stream_spans
 
 ROUTES = Routes()
 _MOST_ROWS = 2**30
@@ -48,6 +49,8 @@ def grow_forest(
     n_rows, n_features = X.shape
     n_trees, threads = whole_number("n_trees", n_trees, 1), whole_number("threads", threads, 1)
     depth = n_rows if max_depth is None else whole_number("max_depth", max_depth, 1)
+    if whole_number("n_classes", n_classes, 0) > MOST_CLASSES:
+        raise ValueError(f"There can be at most {MOST_CLASSES:,} classes; got {n_classes:,}.")
     code = criterion_code(criterion, n_classes)
     weights = _class_weights(class_weight, n_classes)
     terms, term_unit = tabulate_terms(code, n_rows)
@@ -126,15 +129,15 @@ def _prepare(
     if weights.size:
         if y.dtype.kind not in "iub" or y.min() < 0 or y.max() >= weights.size:
             raise ValueError(f"y must hold integer class codes from 0 to {weights.size - 1}.")
-        classes, target = y.astype(np.uint32), np.zeros(0)
+        classes, target = y.astype(np.uint16), np.zeros(0)
         eligible = np.flatnonzero(weights[classes]).astype(np.uint32)
         if not eligible.size:
             raise ValueError("Every class in y has a weight of zero.")
     else:
-        classes, target = np.zeros(0, np.uint32), np.ldexp(y.astype(np.float64), exponent)
+        classes, target = np.zeros(0, np.uint16), np.ldexp(y.astype(np.float64), exponent)
         eligible = np.arange(len(y), dtype=np.uint32)
-    ranks, missing_rank = rank_columns(X, mask, threads)
-    return Training(X, ranks, missing_rank, mask, eligible, classes, target, weights)
+    ranks = rank_columns(X, mask, ROUTES, threads)
+    return Training(X, ranks, mask, eligible, classes, target, weights)
 
 
 class _Workspace(threading.local):
@@ -164,5 +167,5 @@ def _grow(data: Training, rules: Rules, n_trees: int, threads: int) -> tuple[Nod
             own.out = new_nodes(data, rules, longest, own.values_per_node)
         return written_part(own.out, len(trees), *sizes)
 
-    parts = map_spans(grow_batch, batches, threads)
-    return Nodes(*map(np.concatenate, zip(*parts, strict=True))), in_bag
+    with closing(stream_spans(grow_batch, batches, threads)) as parts:
+        return join(parts, n_trees), in_bag

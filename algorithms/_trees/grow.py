@@ -10,7 +10,7 @@ import numpy as np
 
 from algorithms._trees.jit import kernel, signed, step, unsigned
 from algorithms._trees.layout import DRAWS, LEAF, MSE, Node, Nodes, Rules, Scratch, Training
-from algorithms._trees.partition import apply_split
+from algorithms._trees.partition import apply_split, finish_splits
 from algorithms._trees.randomness import count_draws, derive
 from algorithms._trees.splitter import find_split
 from algorithms._trees.summaries import summarise_classes, summarise_target
@@ -31,7 +31,7 @@ def grow_trees(
     """
     n_nodes = n_values = n_sets = 0
     for tree in range(in_bag.shape[0]):
-        tree_key, root = derive(rules.seed, first_tree + tree), n_nodes
+        tree_key, root, n_numeric = derive(rules.seed, first_tree + tree), n_nodes, 0
         n_rows = _start_tree(data, rules, scratch, derive(tree_key, 0), in_bag[tree])
         n_pending = _push(scratch.pending, 0, (0, n_rows, 0, derive(tree_key, 1), _NO_PARENT))
         while n_pending:
@@ -53,13 +53,16 @@ def grow_trees(
             if split.feature == LEAF:
                 continue
 
-            middle = start + apply_split(data, scratch, node, split, rows, out, index, n_sets)
+            n_splits = (n_numeric, n_sets)
+            middle = start + apply_split(data, scratch, node, split, rows, out, index, n_splits)
+            n_numeric += not data.categorical[split.feature]
             n_sets += data.categorical[split.feature]
             if split.score - node.baseline > _ROUNDING * abs(node.baseline):
                 out.gain[index] = (split.score - node.baseline) * node.unit
             right = (middle, stop, depth + 1, derive(key, 1), index)
             left = (start, middle, depth + 1, derive(key, 0), _NO_PARENT)
             n_pending = _push(scratch.pending, _push(scratch.pending, n_pending, right), left)
+        finish_splits(data.X, scratch.unfinished[:n_numeric], out)
         out.tree_size[tree] = n_nodes - root
     return n_nodes, n_values, n_sets
 

@@ -5,8 +5,8 @@ Terms used by all of them:
 draws   how often a row is in a tree's sample: 1 without bootstrap.
 mass    rows * 2**32 + draws, for a row or a set of rows, so that one addition counts both.
 label   a class's position among the classes present in a node.
-amount  what a row adds to the sum that a regression or two-class node is split on: its draws times
-        its target in fixed point, or times its label.
+amount  the sum that a regression or two-label node is split on: over its rows, their draws times
+        their target in fixed point, or times their label.
 bin     a small number given to each row of a node, for one feature. A *cut* sends the bins up to
         it left and the others right.
 score   how good a cut is; larger is better. Scores compare only within a node.
@@ -24,16 +24,27 @@ ONE_ROW = 1 << 32
 DRAWS = ONE_ROW - 1  # mass & DRAWS is the number of draws
 LEAF = -1  # a leaf's `feature` and `right`
 MISSING_CATEGORY = 255
+MOST_CLASSES = 2**16
 SET_BYTES = 32  # a set of categories has a bit for each code
 LANES = 32  # the most rows that are ranked by comparing each with all
+
+
+class Ranks(NamedTuple):
+    """Each column's ranks, which ranks.py defines, in the smaller of two types that holds them."""
+
+    narrow: np.ndarray  # (features, rows)
+    wide: np.ndarray  # (features, rows)
+    # By feature:
+    is_narrow: np.ndarray
+    is_complete: np.ndarray  # whether it is numeric, with no missing value
+    missing_rank: np.ndarray
 
 
 class Training(NamedTuple):
     """The data, shared by all trees and never written."""
 
     X: np.ndarray
-    ranks: np.ndarray  # (features, rows)
-    missing_rank: np.ndarray  # by feature
+    ranks: Ranks
     categorical: np.ndarray  # by feature
     eligible: np.ndarray  # the rows that a sample may hold
     classes: np.ndarray  # by row; empty for regression
@@ -44,10 +55,12 @@ class Training(NamedTuple):
 class Routes(NamedTuple):
     """Where the kernels switch between ways of doing the same thing. Only speed depends on it."""
 
-    direct_span: int = 16  # ranks serve as bins when they span no more than this...
+    narrow_ranks: int = 2**16  # a column with fewer distinct values has narrow ranks
+    direct_span: int = 17  # ranks serve as bins when they span no more than this...
     direct_span_per_row: int = 2  # ...plus this for each row of the node
     compared_rows: int = LANES  # up to this many rows are ranked by comparison
-    table_cells_per_row: int = 6  # classes are counted in a table of up to this size
+    table_cells: int = 128  # classes are tallied in a table of up to this size...
+    table_cells_per_row: int = 6  # ...plus this for each row of the node
     shortcuts: bool = True  # skip features known to be constant, and stop at a perfect cut
 
 
@@ -86,9 +99,10 @@ class Scratch(NamedTuple):
     features: np.ndarray  # 0, 1, 2... between nodes
     swaps: np.ndarray  # how the node's draws shuffled `features`
     constant_until: np.ndarray  # by feature: it is constant in nodes that stop here or earlier
+    unfinished: np.ndarray  # the tree's numeric splits: (node, row below, row above, saw missing)
     # By position in the node:
     masses: np.ndarray
-    amounts: np.ndarray  # or the labels, in a node of more than two classes
+    amounts: np.ndarray  # in regression; with classes, the labels
     keys: np.ndarray  # ranks in the feature at hand
     bins: np.ndarray  # (2, rows): the best cut's bins, and those on trial
     spare: np.ndarray

@@ -1,5 +1,7 @@
 """Allocating the arrays that the growing kernel works in and writes to."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from algorithms._trees.layout import (
@@ -15,6 +17,7 @@ from algorithms._trees.layout import (
 )
 
 _CODES = MISSING_CATEGORY + 1
+_SLACK = 1.2  # room for later trees to be larger; pages never written take no memory
 
 
 def new_scratch(data: Training, rules: Rules) -> Scratch:
@@ -22,12 +25,13 @@ def new_scratch(data: Training, rules: Rules) -> Scratch:
     n_classes = data.class_weight.size
     most_bins = max(n_rows + 2, _CODES)
     return Scratch(
-        draws=np.empty(n_rows, np.uint32),
+        draws=np.empty(n_rows, np.uint8),  # 256 draws of one row have a chance below 1e-500
         rows=np.empty(n_rows + 1, np.uint32),
         pending=np.empty((rules.max_depth + 2, 5), np.int64),
         features=np.arange(n_features, dtype=np.uint32),
         swaps=np.empty(n_features, np.uint32),
         constant_until=np.empty(n_features, np.int64),
+        unfinished=np.empty((most_nodes(data, rules) // 2, 4), np.int64),
         masses=np.empty(n_rows, np.int64),
         amounts=np.empty(n_rows, np.int64),
         keys=np.empty(n_rows + LANES, np.uint32),
@@ -75,3 +79,19 @@ def written_part(out: Nodes, n_trees: int, n_nodes: int, n_values: int, n_sets: 
         "category_sets": n_sets,
     }
     return Nodes(**{name: getattr(out, name)[:length].copy() for name, length in lengths.items()})
+
+
+def join(parts: Iterator[Nodes], n_trees: int) -> Nodes:
+    """Concatenate the parts as they arrive, so that the forest is never in memory twice."""
+    first = next(parts)
+    arrays, lengths = list(first), [len(array) for array in first]
+    for part in parts:
+        room = _SLACK * n_trees / (lengths[0] + len(part.tree_size))
+        for field, piece in enumerate(part):
+            array, start = arrays[field], lengths[field]
+            stop = lengths[field] = start + len(piece)
+            if stop > len(array):
+                arrays[field] = np.empty((int(stop * room), *array.shape[1:]), array.dtype)
+                arrays[field][:start] = array[:start]
+            arrays[field][start:stop] = piece
+    return Nodes(*(array[:length] for array, length in zip(arrays, lengths, strict=True)))

@@ -40,8 +40,18 @@ def outline_tree(
     return top
 
 
+def first_tree_depth(nodes: Nodes) -> int:
+    depth, level = 0, np.zeros(1, np.intp)
+    while (splits := level[nodes.feature[level] != LEAF]).size:
+        depth, level = depth + 1, np.concatenate([splits + 1, nodes.right[splits]])
+    return depth
+
+
 def format_rules(
-    outline: Outline, feature_names: Sequence[str], class_names: Sequence[str] | None
+    outline: Outline,
+    feature_names: Sequence[str],
+    categories: Mapping[int, np.ndarray],
+    classes: np.ndarray | None,
 ) -> str:
     """Nested if/else lines, with a prediction at each end."""
     lines = []
@@ -51,19 +61,21 @@ def format_rules(
         if node is None:
             lines.append(f"{indent}else:")
         elif "feature" in node:
-            lines.append(f"{indent}if {_condition(node, feature_names[node['feature']])}:")
+            lines.append(f"{indent}if {_condition(node, feature_names, categories)}:")
             deeper = indent + "    "
             pending += [(node["right"], deeper), (None, indent), (node["left"], deeper)]
         else:
-            lines.append(indent + _prediction(node, class_names))
+            lines.append(indent + _prediction(node, classes))
     return "\n".join(lines)
 
 
-def _condition(split: Mapping[str, Any], name: str) -> str:
+def _condition(split: Outline, names: Sequence[str], categories: Mapping[int, np.ndarray]) -> str:
+    name = names[split["feature"]]
     if "categories" in split:
         if not split["categories"]:
             return f"{name} is missing"
-        test = f"{name} in {{{', '.join(map(str, split['categories']))}}}"
+        labels = categories[split["feature"]][split["categories"]]
+        test = f"{name} in {{{', '.join(map(str, labels))}}}"
     elif split["threshold"] is None:
         return f"{name} is present"
     else:
@@ -71,9 +83,9 @@ def _condition(split: Mapping[str, Any], name: str) -> str:
     return f"{test} or missing" if split["missing_left"] else test
 
 
-def _prediction(leaf: Mapping[str, Any], class_names: Sequence[str] | None) -> str:
+def _prediction(leaf: Outline, classes: np.ndarray | None) -> str:
     rows = f"{leaf['rows']:.0f} row{'' if leaf['rows'] == 1 else 's'}"
-    if class_names is None:
+    if classes is None:
         return f"{leaf['value'][0]:.6g} ({rows})"
     winner = int(np.argmax(leaf["value"]))
-    return f"{class_names[winner]} ({leaf['value'][winner]:.0%} of {rows})"
+    return f"{classes[winner]} ({leaf['value'][winner]:.0%} of {rows})"

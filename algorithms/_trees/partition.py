@@ -2,12 +2,14 @@
 
 Both sides keep their rows in ascending order. What a node never saw, a missing value or a
 category, goes to the side with more draws, and to the right when the sides are equal. A category
-split makes that side the right one, so its set names only categories that it saw.
+split makes that side the right one, so its set names only categories that it saw. A numeric split
+stays *unfinished* until its tree is grown: only then are its threshold and that side written.
 """
 
 import numpy as np
 
 from algorithms._trees.categories import collect_set
+from algorithms._trees.instructions import plain_loop
 from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import DRAWS, Node, Nodes, Scratch, Training
 from algorithms._trees.splitter import Split
@@ -22,29 +24,49 @@ def apply_split(
     rows: np.ndarray,
     out: Nodes,
     index: int,
-    n_sets: int,
+    n_splits: tuple[int, int],
 ) -> int:
-    """Record the split at `index`, and return how many rows go left."""
+    """Record the split at `index`, and return how many rows go left.
+
+    `n_splits` counts the tree's earlier numeric splits, and the output's category splits.
+    """
     bins, cut = scratch.bins[split.buffer, : rows.size], split.cut
-    left_mass = 0
-    for i in range(rows.size):
-        left_mass += scratch.masses[i] * (bins[i] <= cut)
-    left_is_larger = 2 * (left_mass & DRAWS) > node.mass & DRAWS
     categorical = data.categorical[split.feature]
-    if categorical and left_is_larger:
+    if categorical and _left_is_larger(scratch.masses, node, bins, cut):
         for i in range(rows.size):
+            plain_loop()
             bins[i] = bins[i] <= cut
         cut = 0
 
     n_left, below, above = _divide(rows, bins, cut, scratch.spare)
     out.feature[index] = split.feature
     if categorical:
-        column, members = data.ranks[split.feature], out.category_sets[n_sets]
+        column, members = data.ranks.narrow[split.feature], out.category_sets[n_splits[1]]
         out.missing_left[index] = collect_set(column, rows[:n_left], members)
     else:
-        out.threshold[index] = _between(data.X[below, split.feature], data.X[above, split.feature])
-        out.missing_left[index] = split.missing_first if split.saw_missing else left_is_larger
+        out.missing_left[index] = split.missing_first
+        note = scratch.unfinished[n_splits[0]]
+        note[0], note[1], note[2], note[3] = index, below, above, split.saw_missing
     return n_left
+
+
+@step
+def finish_splits(X: np.ndarray, unfinished: np.ndarray, out: Nodes) -> None:
+    """Set a tree's thresholds in one loop, in which the scattered reads of X can overlap."""
+    for i in range(unfinished.shape[0]):
+        index, below, above, saw_missing = unfinished[i]
+        feature = out.feature[index]
+        out.threshold[index] = _between(X[below, feature], X[above, feature])
+        out.missing_left[index] |= (saw_missing == 0) & (2 * out.rows[index + 1] > out.rows[index])
+
+
+@step
+def _left_is_larger(masses: np.ndarray, node: Node, bins: np.ndarray, cut: int) -> bool:
+    left_mass = 0
+    for i in range(bins.size):
+        plain_loop()
+        left_mass += masses[i] * (bins[i] <= cut)
+    return 2 * (left_mass & DRAWS) > node.mass & DRAWS
 
 
 @step
@@ -53,17 +75,18 @@ def _divide(
 ) -> tuple[int, int, int]:
     """Returns the left side's size, a row of its last bin, and a row of the right's first bin."""
     n_left = 0
-    # Distance from the cut in the high half, the row in the low half. Wrong sides wrap to huge.
-    below = above = unsigned(0xFFFFFFFFFFFFFFFF)
+    # A mark is the distance past the cut, then the row. On the left it wraps round to huge.
+    highest, lowest = unsigned(0), unsigned(0xFFFFFFFFFFFFFFFF)
     for i in range(rows.size):
-        row, beyond = rows[i], signed(bins[i]) - cut
+        plain_loop()
+        row, past = rows[i], signed(bins[i]) - cut - 1
         rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
-        n_left += beyond <= 0
-        below = min(below, unsigned(-beyond << 32 | row))
-        above = min(above, unsigned((beyond - 1) << 32 | row))
+        n_left += past < 0
+        mark = unsigned(past << 32 | row)
+        highest, lowest = max(highest, mark), min(lowest, mark)
     for i in range(rows.size - n_left):
         rows[unsigned(n_left + i)] = spare[i]
-    return n_left, signed(below) & 0xFFFFFFFF, signed(above) & 0xFFFFFFFF
+    return n_left, signed(highest) & 0xFFFFFFFF, signed(lowest) & 0xFFFFFFFF
 
 
 @step

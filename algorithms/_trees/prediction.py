@@ -7,15 +7,16 @@ from algorithms._trees.layout import LEAF, Nodes
 from algorithms._trees.threads import map_spans, spans
 from algorithms._trees.traversal import (
     JUNCTION,
-    MISSING_LEFT,
-    ON_CATEGORIES,
     Block,
     Map,
     Payouts,
     average_trees,
+    fill_junctions,
 )
 
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 32_768
+_BLOCK_SUMS = 1 << 20  # a block has fewer rows if it would hold more sums than this
+_SQUAD_CELLS, _LEAST_SQUAD = 2048, 64  # a squad's part of X should stay in the fastest cache
 _NO_BAGS = read_only(np.zeros((0, 0)), np.uint8)
 _HEADROOM = 2.0**32  # means above the largest float divided by this could overflow when added
 
@@ -40,14 +41,8 @@ def category_splits(nodes: Nodes, categorical: np.ndarray) -> np.ndarray:
 
 
 def build_map(nodes: Nodes, categorical: np.ndarray) -> Map:
-    leaf = nodes.feature == LEAF
-    junctions = np.empty(leaf.size, JUNCTION)
-    junctions["threshold"] = np.where(leaf, np.nan, nodes.threshold)
-    junctions["right"] = np.where(leaf, positions_in_tree(nodes.tree_size), nodes.right)
-    junctions["test"] = np.where(leaf, 0, 4 * nodes.feature + MISSING_LEFT * nodes.missing_left)
-    on_sets = category_splits(nodes, categorical)
-    junctions["threshold"][on_sets] = np.arange(on_sets.size)
-    junctions["test"][on_sets] |= ON_CATEGORIES
+    junctions = np.empty(nodes.feature.size, JUNCTION)
+    fill_junctions(nodes, categorical, junctions)
     return Map(starts(nodes.tree_size), junctions, nodes.category_sets)
 
 
@@ -93,14 +88,17 @@ def average(
     def average_block(rows: range) -> None:
         part, n_rows = X[rows.start : rows.stop], len(rows)
         plain = not (trees.category_sets.size or np.isnan(part.min()))
+        squad = min(n_rows, max(_SQUAD_CELLS // X.shape[1], _LEAST_SQUAD))
         block = Block(
-            position=np.empty(n_rows, np.uint32),
-            active=np.empty(n_rows, np.uint32),
-            members=np.tile(np.arange(n_rows, dtype=np.uint32), (n_groups, 1)),
-            votes=np.zeros((n_groups, n_rows), np.int64),
+            position=np.empty(squad, np.uint32),
+            active=np.empty(squad, np.uint32),
+            at=np.empty(squad, np.uint32),
+            members=np.tile(np.arange(squad, dtype=np.uint32), (n_groups, 1)),
+            votes=np.zeros(n_rows, np.int64),
             sums=np.zeros((n_groups, depths.size, n_rows * n_outputs)),
         )
         average_trees(trees, payouts, part, rows.start, plain, bags, depths, sizes, block, means)
 
-    map_spans(average_block, spans(len(X), BLOCK_ROWS, threads), threads)
+    longest = min(BLOCK_ROWS, _BLOCK_SUMS // (n_groups * depths.size * n_outputs))
+    map_spans(average_block, spans(len(X), longest, threads), threads)
     return means

@@ -1,13 +1,13 @@
 """Finding the best cut of a node's bins.
 
-A scan moves the bins to the left side one at a time. It returns the highest score above `best`
-and the first cut that reaches it, or `best` and NO_CUT. An empty bin repeats the score before it,
-so it is never chosen. Every scan leaves `scratch.table` all zero. There are three:
+A scan moves the bins to the left side one at a time. It returns the highest score and the first cut
+that reaches it, or minus infinity and NO_CUT. An empty bin repeats the score before it, so it is
+never chosen. Every scan leaves `scratch.table` all zero. There are three:
 
-pairs   regression and two classes: the table holds each bin's mass and amount.
-table   more classes: the table holds the mass of each bin and label.
-sorted  more classes, where that table would be mostly empty: the rows are put in bin order, and
-        each updates the terms of its own class.
+pairs   regression, and two labels of equal weight: reads the table that tallies.py fills.
+labels  other classes: reads the same table.
+sorted  more than two labels, where that table would be mostly empty: the rows are put in bin order,
+        and each updates the terms of its own label.
 """
 
 import numpy as np
@@ -17,76 +17,73 @@ from algorithms._trees.criteria import (
     pair_entropy,
     purity,
     variance_score,
-    weighted_pair_purity,
     weighted_score,
 )
+from algorithms._trees.instructions import choose, plain_loop
 from algorithms._trees.jit import signed, step, unsigned
-from algorithms._trees.layout import DRAWS, ENTROPY, Node, Rules, Scratch
+from algorithms._trees.layout import DRAWS, ENTROPY, GINI, MSE, Node, Rules, Scratch
 
 NO_CUT = -1
 
 
 @step
-def best_cut(
-    rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int, best: float
+def scan_table(
+    rules: Rules, scratch: Scratch, node: Node, low: int, high: int
 ) -> tuple[float, int]:
-    if node.n_labels == 2:
-        return _scan_pairs(rules, scratch, node, bins, n_bins, best)
-    for label in range(node.n_labels):
-        scratch.left_draws[label] = 0
-    most_cells = min(rules.routes.table_cells_per_row * bins.size, scratch.table.size)
-    if n_bins * node.n_labels <= most_cells:
-        return _scan_table(rules, scratch, node, bins, n_bins, best)
-    return _scan_sorted(rules, scratch, node, bins, n_bins, best)
+    """Scan the tallied bins from `low` to `high`."""
+    # A constant criterion gives each call its own loop, with no test of the criterion inside.
+    if rules.criterion == MSE:
+        return _scan_pairs(MSE, rules, scratch.table, node, low, high)
+    if node.n_labels > 2 or rules.weighted:
+        return _scan_labels(rules, scratch, node, low, high)
+    if rules.criterion == GINI:
+        return _scan_pairs(GINI, rules, scratch.table, node, low, high)
+    return _scan_pairs(ENTROPY, rules, scratch.table, node, low, high)
 
 
 @step
 def _scan_pairs(
-    rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int, best: float
+    criterion: int, rules: Rules, table: np.ndarray, node: Node, low: int, high: int
 ) -> tuple[float, int]:
-    table = scratch.table
-    for i in range(bins.size):
-        cell = 2 * signed(bins[i])
-        mass, amount = table[cell] + scratch.masses[i], table[cell + 1] + scratch.amounts[i]
-        table[cell], table[cell + 1] = mass, amount
-
-    cut, left_mass, left_amount = NO_CUT, 0, 0
-    for bin_ in range(n_bins):
-        left_mass += table[unsigned(2 * bin_)]
-        left_amount += table[unsigned(2 * bin_ + 1)]
+    # `first` and `second` add up the two cells of the bins on the left.
+    draws, amount = node.mass & DRAWS, node.amount
+    best, cut, first, second = -np.inf, NO_CUT, 0, 0
+    for bin_ in range(low, high):
+        plain_loop()
+        first += table[unsigned(2 * bin_)]
+        second += table[unsigned(2 * bin_ + 1)]
         table[unsigned(2 * bin_)] = table[unsigned(2 * bin_ + 1)] = 0
+        left_mass = first if criterion == MSE else first + second
         if leaves_enough(left_mass, node.mass, rules.min_leaf):
-            left, right = left_mass & DRAWS, (node.mass - left_mass) & DRAWS
-            right_amount = node.amount - left_amount
-            if rules.weighted:
-                first, second = scratch.label_weight[0], scratch.label_weight[1]
-                score = weighted_pair_purity(
-                    rules.criterion, first * (left - left_amount), second * left_amount
-                ) + weighted_pair_purity(
-                    rules.criterion, first * (right - right_amount), second * right_amount
-                )
-            elif rules.criterion == ENTROPY:
-                left_purity = pair_entropy(rules.terms, left, left_amount)
-                score = float(left_purity + pair_entropy(rules.terms, right, right_amount))
+            left, left_amount = left_mass & DRAWS, second if criterion == MSE else second & DRAWS
+            if criterion == ENTROPY:
+                right_purity = pair_entropy(rules.terms, draws - left, amount - left_amount)
+                score = float(pair_entropy(rules.terms, left, left_amount) + right_purity)
             else:
-                score = variance_score(left, left_amount, right, right_amount)
-            if score > best:
-                best, cut = score, bin_
+                score = variance_score(left, left_amount, draws, amount)
+            best, cut = _better(best, cut, score, bin_)
+    table[unsigned(2 * high)] = table[unsigned(2 * high + 1)] = 0
     return best, cut
 
 
 @step
-def _scan_table(
-    rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int, best: float
+def _better(best: float, cut: int, score: float, bin_: int) -> tuple[float, int]:
+    return score if score > best else best, choose(score <= best, cut, bin_)
+
+
+@step
+def _scan_labels(
+    rules: Rules, scratch: Scratch, node: Node, low: int, high: int
 ) -> tuple[float, int]:
     table, left_draws, terms = scratch.table, scratch.left_draws, rules.terms
-    for i in range(bins.size):
-        table[unsigned(bins[i] * node.n_labels + scratch.amounts[i])] += scratch.masses[i]
-
-    cut, left_mass = NO_CUT, 0
-    for bin_ in range(n_bins):
+    for label in range(node.n_labels):
+        plain_loop()
+        left_draws[label] = table[unsigned(high * node.n_labels + label)] = 0
+    best, cut, left_mass = -np.inf, NO_CUT, 0
+    for bin_ in range(low, high):
         left_terms = right_terms = 0
         for label in range(node.n_labels):
+            plain_loop()
             cell = unsigned(bin_ * node.n_labels + label)
             mass, table[cell] = table[cell], 0
             left_mass += mass
@@ -96,19 +93,20 @@ def _scan_table(
             right_terms += terms[unsigned(scratch.label_draws[label] - left)]
         if leaves_enough(left_mass, node.mass, rules.min_leaf):
             score = _class_score(rules, scratch, node, left_mass, left_terms, right_terms)
-            if score > best:
-                best, cut = score, bin_
+            best, cut = _better(best, cut, score, bin_)
     return best, cut
 
 
 @step
-def _scan_sorted(
-    rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int, best: float
+def scan_sorted(
+    rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int
 ) -> tuple[float, int]:
     order, left_draws, terms = scratch.spare, scratch.left_draws, rules.terms
     _sort_by_bin(bins, scratch.table[:n_bins], order)
-    cut, left_mass, left_terms, right_terms = NO_CUT, 0, 0, 0
+    best, cut, left_mass, left_terms, right_terms = -np.inf, NO_CUT, 0, 0, 0
     for label in range(node.n_labels):
+        plain_loop()
+        left_draws[label] = 0
         right_terms += terms[unsigned(scratch.label_draws[label])]
 
     for place in range(bins.size - 1):
@@ -123,8 +121,7 @@ def _scan_sorted(
             left_mass, node.mass, rules.min_leaf
         ):
             score = _class_score(rules, scratch, node, left_mass, left_terms, right_terms)
-            if score > best:
-                best, cut = score, signed(bins[i])
+            best, cut = _better(best, cut, score, signed(bins[i]))
     return best, cut
 
 

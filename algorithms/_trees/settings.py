@@ -1,8 +1,11 @@
 """Checking the settings of a fit, and resolving those that depend on the data."""
 
 import math
+import os
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
 
 from algorithms._trees.layout import ENTROPY, GINI, MSE
 
@@ -13,12 +16,28 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def thread_count(n_jobs: Any) -> int:
+    """As in scikit-learn: None is 1, -1 is every processor, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(n_jobs) if int(n_jobs) > 0 else max(1, (usable or 1) + 1 + int(n_jobs))
+
+
 def criterion_code(criterion: str, n_classes: int) -> int:
-    codes = {"entropy": ENTROPY, "gini": GINI} if n_classes else {"mse": MSE}
+    for_classes = {"auto": ENTROPY, "entropy": ENTROPY, "gini": GINI}
+    codes = for_classes if n_classes else {"auto": MSE, "mse": MSE, "squared_error": MSE}
     if not isinstance(criterion, str) or criterion not in codes:
-        task = "classification" if n_classes else "regression"
-        choices = " or ".join(repr(name) for name in codes)
-        raise ValueError(f"criterion must be {choices} for {task}; got {criterion!r}.")
+        choices = "'entropy' or 'gini' for classes" if n_classes else "'mse' for regression"
+        raise ValueError(f"criterion must be {choices}; got {criterion!r}.")
     return codes[criterion]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from algorithms._trees.layout import LEAF, NODE_TYPES, PER_NODE, SET_BYTES, Nodes
+from algorithms._trees.layout import LEAF, MOST_CLASSES, NODE_TYPES, PER_NODE, SET_BYTES, Nodes
 from algorithms._trees.prediction import category_splits, positions_in_tree, starts
 
 FORMAT = 1
@@ -16,7 +16,6 @@ _TYPES = {
     **NODE_TYPES,
 }
 _DIMENSIONS = {"format": 0, "n_classes": 0, "category_sets": 2}  # the others have one
-_MOST_CLASSES = 2**31 - 1
 
 
 def read_arrays(stored: Mapping[str, np.ndarray]) -> tuple[int, np.ndarray, Nodes, np.ndarray]:
@@ -28,7 +27,7 @@ def read_arrays(stored: Mapping[str, np.ndarray]) -> tuple[int, np.ndarray, Node
     nodes = Nodes(**{name: _read(stored, name) for name in NODE_TYPES})
     oob_shares = _read(stored, "oob_shares")
 
-    _require(0 <= n_classes <= _MOST_CLASSES, "n_classes is out of range")
+    _require(0 <= n_classes <= MOST_CLASSES, "n_classes is out of range")
     _require(categorical.size > 0, "it has no features")
     _check_shape_of_trees(nodes)
     _check_splits(nodes, categorical)

@@ -8,7 +8,8 @@ alone, never on whether the node is then split. Terms are in layout.py.
 import numpy as np
 
 from algorithms._trees.criteria import pair_entropy, purity, variance_score, weighted_score
-from algorithms._trees.jit import signed, step
+from algorithms._trees.instructions import plain_loop
+from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import (
     DRAWS,
     ENTROPY,
@@ -20,7 +21,7 @@ from algorithms._trees.layout import (
     Training,
 )
 
-_AMOUNT_RANGE = 2.0**61  # no sum of a node's amounts is larger
+_AMOUNT_RANGE = 2.0**53  # no sum of a node's amounts is larger, so each is exact as a float
 
 
 @step
@@ -30,6 +31,7 @@ def summarise_target(
     """Amounts are centred and scaled node by node, so the target's offset costs no bits."""
     mass, total, low, high = 0, 0.0, np.inf, -np.inf
     for i in range(rows.size):
+        plain_loop()
         draws, value = signed(scratch.draws[rows[i]]), data.target[rows[i]]
         scratch.masses[i] = ONE_ROW + draws
         mass += ONE_ROW + draws
@@ -43,6 +45,7 @@ def summarise_target(
 
     spread, steps, amount = high - low, _AMOUNT_RANGE / node_draws, 0
     for i in range(rows.size):
+        plain_loop()
         level = signed((data.target[rows[i]] - mean) / spread * steps)
         scratch.amounts[i] = level * (scratch.masses[i] & DRAWS)
         amount += scratch.amounts[i]
@@ -54,17 +57,31 @@ def summarise_target(
 def summarise_classes(
     data: Training, rules: Rules, scratch: Scratch, rows: np.ndarray, out: Nodes, at: int
 ) -> Node:
-    for i in range(rows.size):
-        scratch.masses[i] = ONE_ROW + signed(scratch.draws[rows[i]])
-        scratch.class_mass[data.classes[rows[i]]] += scratch.masses[i]
+    masses, labels, class_mass = scratch.masses, scratch.amounts, scratch.class_mass
+    if class_mass.size == 2:  # sums in registers are faster than sums in memory
+        total = second = 0
+        for i in range(rows.size):
+            plain_loop()
+            mass, code = ONE_ROW + signed(scratch.draws[rows[i]]), signed(data.classes[rows[i]])
+            masses[i], labels[i] = mass, code
+            total += mass
+            second += mass * code
+        class_mass[0], class_mass[1] = total - second, second
+    else:
+        for i in range(rows.size):
+            plain_loop()
+            mass, code = ONE_ROW + signed(scratch.draws[rows[i]]), signed(data.classes[rows[i]])
+            masses[i], labels[i] = mass, code
+            class_mass[unsigned(code)] += mass
     mass, n_labels = _assign_labels(data, scratch)
     _write_shares(scratch, n_labels, out, at)
     if n_labels == 1:
         return Node(mass, 0, 1, 0.0, 0.0, 0.0)
 
-    for i in range(rows.size):
-        label = scratch.class_label[data.classes[rows[i]]]
-        scratch.amounts[i] = label * (scratch.masses[i] & DRAWS) if n_labels == 2 else label
+    if n_labels < class_mass.size:
+        for i in range(rows.size):
+            plain_loop()
+            labels[i] = scratch.class_label[unsigned(labels[i])]
     return _class_node(rules, scratch, mass, n_labels)
 
 
@@ -76,11 +93,12 @@ def _assign_labels(data: Training, scratch: Scratch) -> tuple[int, int]:
         class_mass = scratch.class_mass[code]
         scratch.class_mass[code] = 0
         scratch.class_label[code] = n_labels
-        scratch.label_class[n_labels] = code
-        scratch.label_draws[n_labels] = class_mass & DRAWS
+        scratch.label_class[unsigned(n_labels)] = code
+        scratch.label_draws[unsigned(n_labels)] = class_mass & DRAWS
         mass += class_mass
         n_labels += class_mass != 0
     for label in range(n_labels):
+        plain_loop()
         scratch.label_weight[label] = data.class_weight[scratch.label_class[label]]
     return mass, n_labels
 
@@ -89,8 +107,10 @@ def _assign_labels(data: Training, scratch: Scratch) -> tuple[int, int]:
 def _write_shares(scratch: Scratch, n_labels: int, out: Nodes, at: int) -> None:
     weight = 0.0
     for label in range(n_labels):
+        plain_loop()
         weight += scratch.label_weight[label] * scratch.label_draws[label]
     for label in range(n_labels):
+        plain_loop()
         out.value_output[at + label] = scratch.label_class[label]
         out.value[at + label] = scratch.label_weight[label] * scratch.label_draws[label] / weight
 
@@ -100,16 +120,18 @@ def _class_node(rules: Rules, scratch: Scratch, mass: int, n_labels: int) -> Nod
     draws, second = mass & DRAWS, scratch.label_draws[1]
     if rules.weighted:
         for label in range(n_labels):
+            plain_loop()
             scratch.left_draws[label] = 0
         return Node(mass, second, n_labels, weighted_score(rules, scratch, n_labels), np.inf, 1.0)
     if n_labels > 2:
         term_sum = 0
         for label in range(n_labels):
+            plain_loop()
             term_sum += rules.terms[scratch.label_draws[label]]
         baseline = purity(rules.criterion, rules.terms, term_sum, draws)
         return Node(mass, 0, n_labels, baseline, np.inf, rules.term_unit)
     if rules.criterion == ENTROPY:
         baseline = float(pair_entropy(rules.terms, draws, second))
         return Node(mass, second, 2, baseline, 0.0, rules.term_unit)
-    perfect = variance_score(draws - second, signed(0), second, second)
+    perfect = variance_score(second, second, draws, second)
     return Node(mass, second, 2, 0.0, perfect, 2 / draws)

@@ -1,6 +1,6 @@
 """Running independent pieces of work on threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,11 +14,17 @@ def spans(count: int, longest: int, threads: int) -> list[range]:
     return [range(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
 
-def map_spans(
+def stream_spans(
     work: Callable[[range], Outcome], pieces: Sequence[range], threads: int
-) -> list[Outcome]:
+) -> Generator[Outcome, None, None]:
     """The outcomes in order. An interrupt waits only for the pieces under way."""
     if threads == 1 or len(pieces) <= 1:
-        return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, pieces))
+        yield from map(work, pieces)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(work, pieces)
+
+
+def map_spans(work: Callable[[range], None], pieces: Sequence[range], threads: int) -> None:
+    for _ in stream_spans(work, pieces, threads):
+        pass

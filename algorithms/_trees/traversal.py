@@ -3,8 +3,11 @@
 A *junction* is a node as this file reads it, in 16 bytes. A row goes to the next junction if it
 passes the test, and otherwise to `right`. Nothing passes a leaf's test and its `right` is itself.
 
-A block of rows steps through one tree together, a level at a time, so that the processor overlaps
-their memory reads and has no branch to guess. A row is *active* until a step leaves it in place.
+A *block* of many rows goes through one tree after another, so that a tree is fetched from memory
+once. Within it, a *squad* of rows steps through the tree together, a level at a time, so that the
+processor overlaps their reads and has no branch to guess. A row is *active* until it is found at a
+leaf.
+
 Each row adds its trees in index order, so neither blocks nor threads can change a sum, and the
 mean after n trees at depth d is exactly the prediction of that smaller forest.
 """
@@ -13,12 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from algorithms._trees.instructions import choose, plain_loop
 from algorithms._trees.jit import kernel, signed, step, unsigned
-from algorithms._trees.layout import MISSING_CATEGORY
+from algorithms._trees.layout import LEAF, MISSING_CATEGORY, Nodes
 
 # `test` is 4 * feature + flags. In a category split, `threshold` is the number of its set.
 JUNCTION = np.dtype([("threshold", np.float64), ("right", np.uint32), ("test", np.uint32)])
 MISSING_LEFT, ON_CATEGORIES = 1, 2
+_FIRST_STRIDE, _STRIDE = 6, 3  # levels between looks for rows that have reached a leaf
 
 
 class Map(NamedTuple):
@@ -40,11 +45,32 @@ class Payouts(NamedTuple):
 class Block(NamedTuple):
     """Working memory for a block of rows."""
 
+    # For the squad at hand, whose rows count from 0:
     position: np.ndarray  # by row: its node
-    active: np.ndarray
+    active: np.ndarray  # rows
+    at: np.ndarray  # the active rows' nodes
     members: np.ndarray  # (groups, rows): the rows that the tree at hand counts for
-    votes: np.ndarray  # (groups, rows): how many trees have counted for the row
+    # For the whole block:
+    votes: np.ndarray  # by row: how many trees have left it out
     sums: np.ndarray  # (groups, depths, rows * outputs)
+
+
+@kernel
+def fill_junctions(nodes: Nodes, categorical: np.ndarray, junctions: np.ndarray) -> None:
+    root = n_sets = 0
+    for tree in range(nodes.tree_size.size):
+        for node in range(nodes.tree_size[tree]):
+            plain_loop()
+            index = unsigned(root + node)
+            junction, is_split = junctions[index], nodes.feature[index] != LEAF
+            feature = choose(is_split, nodes.feature[index], 0)
+            junction["threshold"] = nodes.threshold[index] * (is_split / is_split)  # 0 / 0 is NaN
+            junction["right"] = choose(is_split, nodes.right[index], node)
+            junction["test"] = 4 * feature + MISSING_LEFT * (is_split & nodes.missing_left[index])
+            if is_split & categorical[feature]:
+                junction["threshold"], junction["test"] = n_sets, junction["test"] | ON_CATEGORIES
+                n_sets += 1
+        root += nodes.tree_size[tree]
 
 
 @kernel
@@ -65,25 +91,30 @@ def average_trees(
     Group 0 counts every tree; group 1, if there is one, only those whose sample left the row out.
     `plain` promises that there is no missing value in X and no category split.
     """
-    n_rows, n_groups, n_outputs = X.shape[0], means.shape[0], means.shape[4]
+    n_groups, n_outputs, members = means.shape[0], means.shape[4], block.members
     size = 0
     for tree in range(sizes[-1]):
         root = trees.tree_start[tree]
-        junctions, start = trees.junctions[root:], payouts.start[root:]
-        n_left_out = 0
-        for row in range(n_rows):
-            block.position[row], block.active[row] = 0, row
-        if n_groups == 2:
-            n_left_out = _list_left_out(in_bag[tree], first_row, block.members[1], block.votes[1])
+        junctions = trees.junctions[root:]
+        for start in range(0, X.shape[0], block.active.size):
+            n_rows = n_active = min(block.active.size, X.shape[0] - start)
+            level = n_left_out = 0
+            for i in range(n_rows):
+                block.active[i], block.at[i], block.position[i] = i, 0, 0
+            if n_groups == 2:
+                votes = block.votes[start : start + n_rows]
+                n_left_out = _list_left_out(in_bag[tree], first_row + start, members[1], votes)
 
-        n_active, level = n_rows, 0
-        for depth in range(depths.size):
-            while n_active and level < depths[depth]:
-                n_active = _descend(junctions, trees.category_sets, X, plain, block, n_active)
-                level += 1
-            for group in range(n_groups):
-                rows = block.members[group, : n_left_out if group else n_rows]
-                _pay(start, payouts, block.position, rows, n_outputs, block.sums[group, depth])
+            for depth in range(depths.size):
+                while n_active and level < depths[depth]:
+                    stride = min(_STRIDE if level else _FIRST_STRIDE, depths[depth] - level)
+                    for _ in range(stride):
+                        _descend(junctions, trees.category_sets, X[start:], plain, block, n_active)
+                    n_active, level = _retire(junctions, block, n_active), level + stride
+                for group in range(n_groups):
+                    rows = members[group, : n_left_out if group else n_rows]
+                    sums = block.sums[group, depth, start * n_outputs :]
+                    _pay(root, payouts, block.position, rows, n_outputs, sums)
 
         while size < sizes.size and sizes[size] == tree + 1:
             _write_means(block, tree + 1, size, first_row, means)
@@ -93,7 +124,8 @@ def average_trees(
 @step
 def _list_left_out(in_bag: np.ndarray, first_row: int, rows: np.ndarray, votes: np.ndarray) -> int:
     count = 0
-    for row in range(rows.size):
+    for row in range(votes.size):
+        plain_loop()
         bit = unsigned(first_row + row)
         left_out = 1 - signed(in_bag[bit >> unsigned(3)] >> (bit & unsigned(7)) & unsigned(1))
         rows[unsigned(count)] = row
@@ -105,24 +137,39 @@ def _list_left_out(in_bag: np.ndarray, first_row: int, rows: np.ndarray, votes: 
 @step
 def _descend(
     junctions: np.ndarray, sets: np.ndarray, X: np.ndarray, plain: bool, block: Block, n_active: int
-) -> int:
-    """Move the active rows down one level, and return how many stay active."""
-    still_active = 0
+) -> None:
+    """Move the active rows down one level."""
+    active, at = block.active, block.at
+    if plain:
+        for i in range(n_active):
+            plain_loop()
+            junction = junctions[at[i]]
+            passes = X[active[i], unsigned(junction["test"] >> 2)] <= junction["threshold"]
+            at[i] = choose(passes, at[i] + 1, junction["right"])
+        return
     for i in range(n_active):
-        row = block.active[i]
-        node = signed(block.position[row])
-        junction = junctions[node]
-        value = X[row, junction["test"] >> 2]
-        passes = value <= junction["threshold"]
-        if not plain:
-            if junction["test"] & ON_CATEGORIES:
-                passes = _is_member(sets[unsigned(junction["threshold"])], value)
-            passes |= (value != value) & (junction["test"] & MISSING_LEFT != 0)
-        right = signed(junction["right"])
-        block.position[row] = right + (node + 1 - right) * passes
-        block.active[unsigned(still_active)] = row
-        still_active += right != node
-    return still_active
+        plain_loop()
+        junction = junctions[at[i]]
+        value = X[active[i], unsigned(junction["test"] >> 2)]
+        if junction["test"] & ON_CATEGORIES:
+            passes = _is_member(sets[unsigned(junction["threshold"])], value)
+        else:
+            passes = value <= junction["threshold"]
+        passes |= (value != value) & (junction["test"] & MISSING_LEFT != 0)
+        at[i] = choose(passes, at[i] + 1, junction["right"])
+
+
+@step
+def _retire(junctions: np.ndarray, block: Block, n_active: int) -> int:
+    """Note where the active rows are, and drop those at a leaf. Returns how many remain."""
+    remaining = 0
+    for i in range(n_active):
+        plain_loop()
+        row, node = block.active[i], block.at[i]
+        block.position[row] = node
+        block.active[unsigned(remaining)], block.at[unsigned(remaining)] = row, node
+        remaining += junctions[node]["right"] != node
+    return remaining
 
 
 @step
@@ -135,18 +182,26 @@ def _is_member(members: np.ndarray, value: float) -> bool:
 
 @step
 def _pay(
-    start: np.ndarray,
+    root: int,
     payouts: Payouts,
     position: np.ndarray,
     rows: np.ndarray,
     n_outputs: int,
     sums: np.ndarray,
 ) -> None:
+    if n_outputs == 1:  # each node has one value
+        values = payouts.value[root:]
+        for i in range(rows.size):
+            plain_loop()
+            sums[rows[i]] += values[position[rows[i]]]
+        return
+    start = payouts.start[root:]
     for i in range(rows.size):
         row = rows[i]
         node = signed(position[row])
         entry, stop = start[node], start[node + 1]
         while entry < stop:
+            plain_loop()
             sums[unsigned(row * n_outputs + payouts.output[entry])] += payouts.value[entry]
             entry += unsigned(1)
 
@@ -157,7 +212,7 @@ def _write_means(block: Block, n_trees: int, size: int, first_row: int, means: n
     for group in range(means.shape[0]):
         for depth in range(means.shape[1]):
             sums, out = block.sums[group, depth], means[group, depth, size, first_row:]
-            for row in range(block.position.size):
-                votes = block.votes[group, row] if group else n_trees
+            for row in range(block.votes.size):
+                votes = block.votes[row] if group else n_trees
                 for output in range(n_outputs):
                     out[row, output] = sums[unsigned(row * n_outputs + output)] / votes
