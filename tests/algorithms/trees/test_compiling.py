@@ -1,0 +1,101 @@
+"""The kernels are compiled once, cached on disk, and never taken from a stale cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from algorithms._trees.compiling import KERNELS, compile_kernels
+from tests.algorithms.trees.cases import random_case
+from tests.support import ROOT
+
+# A small kernel whose callee is in another file, as the real ones' are.
+PROBE = """
+from algorithms._trees.jit import is_ready, kernel
+from algorithms._trees.randomness import derive
+
+@kernel
+def probe():
+    return derive(0, 0)
+
+def report():
+    print(is_ready(probe), probe(), sum(probe.stats.cache_hits.values()))
+"""
+
+
+def run_python(code, folder, environment=None):
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+@pytest.fixture
+def package(tmp_path):
+    copy = tmp_path / "algorithms"
+    shutil.copytree(ROOT / "algorithms", copy, ignore=shutil.ignore_patterns("__pycache__"))
+    (copy / "_trees" / "probe.py").write_text(PROBE)
+    return copy / "_trees"
+
+
+def run_probe(package):
+    """Whether the kernel was ready, its result, and whether it came from the disk."""
+    root = package.parents[1]
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment.update(HOME=str(root / "home"), XDG_CACHE_HOME=str(root / "home"))
+    code = "from algorithms._trees.probe import report; report()"
+    ready, result, hits = run_python(code, root, environment)
+    return ready == "True", int(result), hits == "1"
+
+
+def test_an_edit_to_a_callee_is_noticed(package):
+    ready, before, cached = run_probe(package)
+    assert not ready and not cached
+    assert run_probe(package) == (True, before, True)
+    callee = package / "randomness.py"
+    callee.write_text(callee.read_text().replace("index + 1", "index + 2"))
+    ready, after, cached = run_probe(package)
+    assert not ready and not cached and after != before
+
+
+# Permissions do not stop root, so a file stands where each cache folder would be made.
+def test_a_read_only_package_compiles_only_once(package):
+    (package / "__pycache__").touch()
+    ready, result, _ = run_probe(package)
+    assert not ready
+    assert run_probe(package) == (True, result, True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the user's cache folder is found another way")
+def test_kernels_run_where_nothing_can_be_written(package):
+    (package / "__pycache__").touch()
+    (package.parents[1] / "home").touch()
+    assert run_probe(package) == (False, 0xE220A8397B1DCDAF - 2**64, False)  # SplitMix64's first
+
+
+def test_a_later_process_neither_compiles_nor_imports_scikit_learn():
+    compile_kernels()
+    code = """
+import sys
+from algorithms._trees.compiling import KERNELS, compile_kernels, is_compiled
+print(is_compiled())
+compile_kernels()
+print(all(k.stats.cache_hits and not k.stats.cache_misses for k in KERNELS))
+print("sklearn" in sys.modules)
+"""
+    assert run_python(code, ROOT) == ["True", "True", "False"]
+
+
+def test_no_kind_of_input_compiles_a_kernel_again():
+    compile_kernels()
+    for seed in range(10):
+        case = random_case(seed, 40)
+        forest = case.grow(threads=2)
+        for X in case.X.copy(order="F"), case.X.astype("float32"), case.X[::-1]:
+            forest.training_grid(X, [1, None], [1, 2], voting="hard")
+        type(forest).from_arrays(forest.to_arrays()).predict(case.X[:1])
+    assert [len(kernel.signatures) for kernel in KERNELS] == [1] * len(KERNELS)
+    assert all(kernel.targetoptions["nogil"] for kernel in KERNELS)
