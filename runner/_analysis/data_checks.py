@@ -7,12 +7,14 @@ import pandas as pd
 
 from runner._data.dataset import Dataset
 from runner._data.splits import Split
+from runner._data.wording import list_setting
 
 Check = tuple[str, str]  # a stable code, and a sentence with its remedy
 
 _IMBALANCE = 3  # largest class over smallest
 _GIVEAWAY = 0.93  # the best single column of iris, an easy but honest data set, reaches 0.90
 _GIVEAWAY_ROWS = 20_000
+_FEWEST_ROWS, _FEWEST_CHANGES = 30, 15  # with fewer, luck could put a column in order
 _DUPLICATE_SHARE = 0.03
 _DUPLICATE_SPLITS = 20
 
@@ -39,30 +41,40 @@ def _imbalance(dataset: Dataset, metric: str) -> Iterator[Check]:
 
 
 def _giveaways(dataset: Dataset) -> Iterator[Check]:
-    """Sorted by a column that gives the target away, neighbouring rows share their target."""
     rows = np.random.default_rng(0).permutation(len(dataset.target))[:_GIVEAWAY_ROWS]
-    target = dataset.target[rows]
-    if dataset.schema.classes:
-        shares = np.bincount(target) / len(target)
-        by_chance, unavoidable = len(target) * (1 - shares @ shares), np.count_nonzero(shares) - 1
-    else:
+    target, is_class = dataset.target[rows], bool(dataset.schema.classes)
+    if not is_class:
         target = pd.Series(target).rank().to_numpy()  # so that an outlier cannot decide
-        by_chance, unavoidable = 2 * len(target) * target.var(), 0
-    if len(target) < 30 or by_chance - unavoidable < 15:
-        return
-    sample = dataset.features[rows]
     columns = []
     for position, feature in enumerate(dataset.schema.features):
-        steps = np.diff(target[np.argsort(sample[:, position], kind="stable")])
-        changes = np.count_nonzero(steps) if dataset.schema.classes else steps @ steps
-        if changes - unavoidable <= (1 - _GIVEAWAY) * (by_chance - unavoidable):
+        values, known = dataset.features[rows, position], target
+        if dataset.groups is not None:
+            # What a group repeats is one piece of evidence, however many rows it has.
+            facts = pd.DataFrame({"group": dataset.groups[rows], "x": values, "y": target})
+            distinct = ~facts.duplicated().to_numpy()
+            values, known = values[distinct], target[distinct]
+        if _is_orderly(known[np.argsort(values, kind="stable")], is_class):
             columns.append(feature.column)
     for column in list(dict.fromkeys(columns))[:5]:
         yield (
             "leak",
             f"The column '{column}' alone nearly gives the target away; if it is not known before "
-            f"the outcome it is a leak, so leave it out with 'dataset.drop=[{column}]'.",
+            f"the outcome it is a leak, so leave it out with {list_setting('drop', [column])}.",
         )
+
+
+def _is_orderly(target: np.ndarray, is_class: bool) -> bool:
+    """Sorted by a column that gives the target away, neighbouring rows share their target."""
+    steps = np.diff(target)
+    if is_class:
+        shares = np.bincount(target) / len(target)
+        unavoidable = np.count_nonzero(shares) - 1
+        changes = float(np.count_nonzero(steps) - unavoidable)
+        by_chance = len(target) * (1 - shares @ shares) - unavoidable
+    else:
+        changes, by_chance = float(steps @ steps), 2 * len(target) * target.var()
+    enough = len(target) >= _FEWEST_ROWS and by_chance >= _FEWEST_CHANGES
+    return bool(enough and changes <= (1 - _GIVEAWAY) * by_chance)
 
 
 def _duplicates(dataset: Dataset, splits: Sequence[Split]) -> Iterator[Check]:

@@ -10,7 +10,8 @@ from runner._runs.record import CandidateRecord
 
 _SCORE_GAP = 0.15
 _ERROR_GAP = 0.3  # of the trivial model's error, where the test error is also twice the training's
-_HARD_LIMITS = {("C", 0), ("tol", 0), ("depth", 1), ("min_samples_leaf", 1), ("max_features", 1)}
+_NO_LIMIT_IF_NULL = ("depth", "max_depth", "max_leaf_nodes")
+_LIMITED_BY_ONE = ("depth", "max_depth", "min_samples_leaf", "n_estimators", "max_features")
 
 
 def result_checks(
@@ -37,16 +38,17 @@ def _edges(ranked: Sequence[CandidateRecord], metric: Metric) -> Iterator[Check]
     """The best value is the last one tried, and the setting demonstrably matters."""
     best = ranked[0]
     for key, value in best.settings.items():
-        if not _is_number(value) or (key, value) in _HARD_LIMITS:
+        if not _is_number(value) or value == 0 or (value == 1 and key in _LIMITED_BY_ONE):
             continue
         line = [other for other in ranked[1:] if _differs_only_in(key, best, other)]
-        values = [_as_number(other.settings[key]) for other in line]
         if not any(other.verdict in ("worse", None) for other in line):
             continue
         if line[0].means[metric.name] == best.means[metric.name]:
             continue
-        if value > max(values) or value < min(values):
-            side = "larger" if value > max(values) else "smaller"
+        # A value that failed has been tried too.
+        values = [_as_number(key, other.settings[key]) for other in line]
+        if all(value > other for other in values) or all(value < other for other in values):
+            side = "larger" if value > values[0] else "smaller"
             yield (
                 "edge",
                 f"The best {key}, {spell(value)}, is at the edge of the grid; "
@@ -58,13 +60,15 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _as_number(value: object) -> float:
-    """Null and words such as "all" mean no limit."""
-    return float(value) if isinstance(value, int | float) else math.inf
+def _as_number(key: str, value: object) -> float:
+    """NaN for a word such as "auto", which may lie on either side."""
+    if value == "all" or (value is None and key in _NO_LIMIT_IF_NULL):
+        return math.inf
+    return float(value) if isinstance(value, int | float) else math.nan
 
 
 def _differs_only_in(key: str, one: CandidateRecord, other: CandidateRecord) -> bool:
-    comparable = other.model == one.model and key in other.settings and other.failure is None
+    comparable = other.model == one.model and key in other.settings
     return comparable and {**other.settings, key: None} == {**one.settings, key: None}
 
 
@@ -78,10 +82,11 @@ def _gap(candidate: CandidateRecord, metric: Metric, trivial: float) -> Iterator
         remedy = {"logreg": "a larger C", "external": "stronger regularization"}.get(
             candidate.kind, "a smaller depth, a larger min_samples_leaf"
         )
+        sign = "usual in a deep forest" if candidate.kind == "forest" else "a sign of overfitting"
         yield (
             "gap",
             f"{candidate.name} has a large train-test gap ({metric.name} {train:.3g} on training "
-            f"rows, {test:.3g} on test rows), a sign of overfitting; try {remedy} or more rows.",
+            f"rows, {test:.3g} on test rows), {sign}; try {remedy} or more rows.",
         )
 
 
@@ -89,9 +94,9 @@ def _unconverged(ranked: Sequence[CandidateRecord]) -> Iterator[Check]:
     by_reason: dict[str, list[str]] = {}
     for candidate in ranked:
         if not candidate.converged:
-            by_reason.setdefault(candidate.warnings[0], []).append(candidate.name)
+            by_reason.setdefault(next(iter(candidate.warnings), ""), []).append(candidate.name)
     for reason, names in by_reason.items():
-        yield "convergence", f"{listed(names)} did not converge. {reason}"
+        yield "convergence", f"{listed(names)} did not converge. {reason}".strip()
 
 
 def listed(names: Sequence[str]) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from runner._analysis.comparison import Comparison, compare, compare_on_rows
 from runner._analysis.metrics import Metric
 from runner._analysis.predictions import Predictions
 from runner._analysis.selection import SelectionScore, selection_score
+from runner._analysis.standings import ROUNDING
 
 Method = Literal["corrected_t", "row_bootstrap", "none"]
 
@@ -51,7 +53,45 @@ class Trial:
             scores,
             higher_is_better=self.metric.higher_is_better,
             test_train_ratio=self.test_train_ratio,
+            groups=np.inf if self.groups is None else len(np.unique(self.groups)),
         )
+
+    def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:
+        """Within the metric's range, and allowing for mistakes too rare to have been seen.
+
+        A flawless score never varies, but on few rows it does not promise a flawless model.
+        """
+        if self.n_classes and self.metric.higher_is_better:
+            low = np.minimum(low, estimate - (1 - 0.025 ** (1 / self._tested_rows)))
+        low, high = np.clip([low, high], *self.metric.bounds).tolist()
+        return low, high
+
+    @cached_property
+    def _tested_rows(self) -> int:
+        tested = np.zeros(len(self.target), bool)
+        for rows in self.tests:
+            tested[rows] = True
+        return int(tested.sum())
+
+    def selection_score(self, predictions: Sequence[Predictions]) -> SelectionScore:
+        groups = self.groups
+        if self.scheme == "time" and len(self.tests) > 1:
+            # Rows close in time are alike. Drawn apart, they would let a lucky streak both pick
+            # the winner and score it.
+            groups = np.zeros(len(self.target), np.intp)
+            for window, rows in enumerate(self.tests):
+                groups[rows] = window
+        found = selection_score(
+            self.metric,
+            self.target,
+            self.tests,
+            predictions,
+            n_classes=self.n_classes,
+            positive=self.positive,
+            groups=groups,
+            seed=self.seed,
+        )
+        return SelectionScore(found.estimate, *self.interval(found.estimate, found.low, found.high))
 
 
 @dataclass(frozen=True)
@@ -88,63 +128,63 @@ def judge(trial: Trial, entrants: Sequence[Entrant], margin: float) -> Judgement
     # Simplest first, so that the simplest wins between equal scores.
     order = sorted(range(len(entrants)), key=lambda index: entrants[index].complexity)
     ordered = [entrants[index] for index in order]
-    predictions = stack_predictions(trial, ordered)
+    predictions = StackedPredictions(trial, ordered)
     compared = trial.compare(np.array([entrant.scores for entrant in ordered]), predictions)
-    sign = 1 if trial.metric.higher_is_better else -1
-    means = np.array([np.nanmean(entrant.scores) for entrant in ordered])
-    behind = sign * (means[compared.best] - means)
-    standings = [_standing(compared, place, trial.method) for place in range(len(order))]
+    standings = [_standing(compared, place, trial) for place in range(len(order))]
+    top = compared.mean[compared.best]
+    behind = top - compared.mean if trial.metric.higher_is_better else compared.mean - top
+    behind[compared.best] = 0
+    rounding = ROUNDING * abs(top)
+    behind[np.abs(behind) <= rounding] = 0
     # Scores from 0 to 1 have a natural unit; errors are in the target's units.
-    allowed = margin if trial.metric.higher_is_better else margin * abs(means[compared.best])
+    allowed = margin if trial.metric.higher_is_better else margin * abs(top)
     eligible = [
         place
         for place, standing in enumerate(standings)
-        if standing.verdict in ("best", "tied") and behind[place] <= allowed + 1e-12 * allowed
+        if place == compared.best
+        or (standing.verdict == "tied" and behind[place] <= allowed + rounding)
     ]
     recommended = min(
         eligible, key=lambda p: (not ordered[p].converged, ordered[p].complexity, behind[p])
     )
-    ranking = sorted(range(len(order)), key=lambda p: (p != compared.best, round(behind[p], 12)))
-    selected = selection_score(
-        trial.metric,
-        trial.target,
-        trial.tests,
-        predictions,
-        n_classes=trial.n_classes,
-        positive=trial.positive,
-        groups=trial.groups,
-        seed=trial.seed,
-    )
+    # A mean above the best's rests on too few Splits to count, so it goes last.
+    lags = np.where(behind >= 0, behind, np.inf)
+    ranking = sorted(range(len(order)), key=lambda p: (p != compared.best, lags[p]))
     return Judgement(
         [standings[place] for place in np.argsort(order)],
         [order[place] for place in ranking],
         order[recommended],
-        selected,
+        trial.selection_score(predictions),
         bool(compared.more_splits_help) if trial.method == "corrected_t" else None,
     )
 
 
-def stack_predictions(trial: Trial, entrants: Sequence[Entrant]) -> list[Predictions]:
-    """By Split. Probabilities are large, so they come along only if the metric needs them."""
-    shares = [e.probabilities for e in entrants if e.probabilities is not None]
-    return [
-        Predictions(
-            np.stack([entrant.values[split] for entrant in entrants]),
-            np.stack([by_split[split] for by_split in shares])
-            if trial.metric.needs_probabilities
-            else None,
-        )
-        for split in range(len(trial.tests))
-    ]
+class StackedPredictions(Sequence[Predictions]):
+    """The entrants' Predictions by Split, each made when asked for, since together they are large.
+
+    Probabilities come along only if the metric needs them.
+    """
+
+    def __init__(self, trial: Trial, entrants: Sequence[Entrant]) -> None:
+        self._trial, self._entrants = trial, entrants
+
+    def __len__(self) -> int:
+        return len(self._trial.tests)
+
+    def __getitem__(self, split: Any) -> Any:
+        values = np.stack([entrant.values[split] for entrant in self._entrants])
+        if not self._trial.metric.needs_probabilities:
+            return Predictions(values)
+        shares = [e.probabilities[split] for e in self._entrants if e.probabilities is not None]
+        return Predictions(values, np.stack(shares))
 
 
-def _standing(compared: Comparison, place: int, method: Method) -> Standing:
+def _standing(compared: Comparison, place: int, trial: Trial) -> Standing:
     is_best = place == compared.best
-    if method == "none":
+    if trial.method == "none":
         return Standing("best" if is_best else None, np.nan, np.nan, np.nan)
     return Standing(
         "best" if is_best else "worse" if compared.worse[place] else "tied",
-        float(compared.low[place]),
-        float(compared.high[place]),
+        *trial.interval(compared.mean[place], compared.low[place], compared.high[place]),
         float(compared.p_value[place]),
     )
