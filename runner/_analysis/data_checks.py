@@ -86,10 +86,11 @@ def _duplicates(dataset: Dataset, splits: Sequence[Split]) -> Iterator[Check]:
         or share - _repeated_share(dataset, splits, True) < _DUPLICATE_SHARE
     ):
         return
+    remedy = "use split=group" if dataset.groups is None else "put them in one group"
     yield (
         "duplicates",
         f"{share:.0%} of the test rows have a duplicate among the training rows, which flatters "
-        "the scores if they are the same record; remove the copies, or use split=group.",
+        f"the scores if they are the same record; remove the copies, or {remedy}.",
     )
 
 

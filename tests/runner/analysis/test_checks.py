@@ -99,6 +99,11 @@ def test_copied_rows_are_noticed():
     assert not about_data(pd.concat([frame, frame[:2]]))
 
 
+def test_copies_in_different_groups_get_their_own_remedy():
+    frame = pd.concat([table()] * 2).assign(patient=np.arange(800) // 4)
+    assert "one group" in about_data(frame, split=BY_PATIENT)["duplicates"]
+
+
 def test_rows_that_repeat_by_chance_are_not_copies():
     frame = table()
     assert not about_data(frame.assign(a=frame.a > 0.5, b=frame.b > 0))
