@@ -1,7 +1,6 @@
 """The Python API. It takes the same road as the command line, but prints nothing."""
 
 import html
-import shlex
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -106,7 +105,7 @@ def run(
         _require_frame(data, "data=")
         request.asked.setdefault("dataset", [{"path": None}])
     experiment = expand(request)
-    command = f"python -m runner {shlex.join([*words, '-m'])}"
+    command = _as_typed(words, data is not None, config_dir=config_dir, config_name=config_name)
     with tracker_for(experiment) as tracker:
         outcome = make_run(experiment, command, Observer(), tracker, data)
     notices = list(outcome.run.warnings)
@@ -123,6 +122,11 @@ def run(
 def load(run: str | Path = "latest", *, output_dir: str | Path = "outputs") -> Run:
     """Open a Run by its folder, or by its name or "latest" within `output_dir`."""
     return Run(find_run(run, Path(output_dir).expanduser()))
+
+
+def _as_typed(words: list[str], has_data: bool, **others: object) -> str:
+    named = [f"{name}={str(value)!r}" for name, value in others.items() if value]
+    return f"runner.run({', '.join([repr(words), *['data=frame'] * has_data, *named])})"
 
 
 def _require_frame(frame: object, user: str) -> None:

@@ -191,9 +191,7 @@ def _source(problem: Problem) -> dict[str, Any]:
     """Where the data came from. Only config.yaml holds whole paths."""
     source, written = problem.options.dataset, problem.options.written
     file = source.path and Path(written.get("dataset.path", source.path)).name
-    reader = {key: getattr(source, key) for key in ("encoding", "sep", "decimal", "thousands")}
-    given = {key: value for key, value in reader.items() if f"dataset.{key}" not in written}
-    return {"builtin": source.builtin, "file": file, **given}
+    return {"builtin": source.builtin, "file": file}
 
 
 def _split(problem: Problem) -> dict[str, Any]:

@@ -78,13 +78,12 @@ def scores_frame(run: RunRecord, problems: list[ProblemRecord] | None = None) ->
 
 def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = frame.copy()
-    for name in safe:
-        if not pd.api.types.is_numeric_dtype(safe[name]):
+    safe = frame.copy(deep=False)
+    for name, kind in frame.dtypes.items():
+        if not pd.api.types.is_numeric_dtype(kind):
             safe[name] = safe[name].map(_defused, na_action="ignore")
-    return str(
-        safe.rename(columns=_defused).to_csv(index=False, header=header, lineterminator="\n")
-    )
+    names = header and [_defused(name) for name in frame]
+    return str(safe.to_csv(index=False, header=names, lineterminator="\n"))
 
 
 def _defused(cell: Any) -> Any:

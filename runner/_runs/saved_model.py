@@ -37,7 +37,7 @@ class SavedModel:
         content = read_content(folder, described)
         with reading(folder):
             self.schema = Schema.from_json(described["schema"])
-            self._preprocessor = Preprocessor.from_json(described["preprocessor"])
+            self._preprocessor = Preprocessor.from_json(described["preprocessor"], self.schema)
             if described["content"] == "linear":
                 self._predict = _linear(content, self.schema)
             elif described["content"] == "forest":

@@ -11,6 +11,7 @@ from typing import Any
 from mlflow import MlflowClient, set_tracking_uri
 from mlflow.entities import DatasetInput, Metric, Param, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from runner._digest import digest
 from runner._errors import StorageError
@@ -77,13 +78,15 @@ class Connection:
         metrics = [Metric(key, value, info.start_time, 0) for key, value in entry.metrics.items()]
         client.log_batch(info.run_id, metrics, [Param(*pair) for pair in entry.params.items()])
         client.log_inputs(info.run_id, entry.datasets)
-        with self.staged(files) as folder:
-            client.log_artifacts(info.run_id, str(folder))
+        with self._staged(files) as folder:
+            # The client's own log_artifacts would first fetch the whole run again.
+            place = get_artifact_repository(info.artifact_uri, self.destination.address)
+            place.log_artifacts(str(folder))
         client.set_terminated(info.run_id, "FAILED" if entry.failed else "FINISHED")
         return info
 
     @contextmanager
-    def staged(self, files: Mapping[str, bytes]) -> Iterator[Path]:
+    def _staged(self, files: Mapping[str, bytes]) -> Iterator[Path]:
         """Yield a folder that holds these files, to upload."""
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():

@@ -1,14 +1,13 @@
 """Bringing MLflow up to date with a Run. Whatever is there already is not written again."""
 
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from runner._runs.frames import scores_frame, to_csv
 from runner._runs.record import RunRecord
 from runner._tracking import entries
-from runner._tracking.connection import Connection
+from runner._tracking.connection import Connection, Entry
 from runner._tracking.leaderboard import save_view
 from runner._tracking.logged_model import log_model
 from runner._tracking.receipt import write_receipt
@@ -45,7 +44,7 @@ class SweepLog:
         info = self._runs.get(key)
         return info is None or (info.status == "RUNNING" and info.lifecycle_stage == "active")
 
-    def _write(self, key: str, entry: Any, files: dict[str, bytes]) -> None:
+    def _write(self, key: str, entry: Entry, files: dict[str, bytes]) -> None:
         self._runs[key] = self._connection.write(entry, files, self._runs.get(key))
         self._added += 1
 
