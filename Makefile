@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint benchmark
+
+run: .venv/has-runner
+	$(BIN)/python -m runner model=logreg C=0.1,1,10 -m
+
+test: .venv/has-test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/has-benchmark
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-runner: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv, which takes a minute or two."
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --no-compile -e ".[$*]"
+	@touch $@ .venv/has-runner
