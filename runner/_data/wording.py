@@ -23,6 +23,13 @@ def quote(value: object, limit: int = 60) -> str:
 
 def list_setting(key: str, values: Iterable[object]) -> str:
     """A `dataset.KEY=[...]` argument that can be pasted into a shell."""
-    items = [str(value) for value in values]
-    listed = ",".join(item if re.fullmatch(r"[\w.-]+", item) else f"'{item}'" for item in items)
+    listed = re.sub(r'(["$`])', r"\\\1", ",".join(map(_list_item, values)))
     return f'"dataset.{key}=[{listed}]"'
+
+
+def _list_item(value: object) -> str:
+    text = str(value)
+    is_numeric_name = isinstance(value, str) and text.isdecimal()  # bare, it would be a position
+    if re.fullmatch(r"[\w.-]+", text) and not is_numeric_name:
+        return text
+    return "'" + text.replace("'", "\\'") + "'"

@@ -160,6 +160,14 @@ def test_useless_columns_are_left_out_unless_kept(load, customers, name, values,
     assert name in load(table, keep=(name,)).schema.input_columns
 
 
+@pytest.mark.parametrize(
+    ("name", "listed"),
+    [("size (m²)", "'size (m²)'"), ("owner's $", r"'owner\'s \$'"), ("2024", "'2024'")],
+)
+def test_a_suggested_setting_can_be_pasted_into_a_shell(load, customers, name, listed):
+    assert f'"dataset.keep=[{listed}]"' in load(customers.assign(**{name: 1})).warnings[0]
+
+
 def test_measurements_that_all_differ_are_kept(load, customers):
     table = customers.assign(paid=np.arange(40) * 37 % 101 + 500_000, tick=["x", None] * 20)
     assert load(table).schema.input_columns[-2:] == ("paid", "tick")
