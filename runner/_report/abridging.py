@@ -45,11 +45,6 @@ def thinned(items: Sequence[Item], most: int, keep: Sequence[Item] = ()) -> list
     return [items[place] for place in sorted(places)]
 
 
-def at_most(texts: Sequence[str], most: int, where: str) -> list[str]:
-    more = len(texts) - most
-    return [*texts[:most], f"And {more:,} more in {where}."] if more > 0 else list(texts)
-
-
 def sentences(*parts: str | bool) -> str:
     """Joins the parts that apply, so that a caption can hold `condition and "A sentence."`."""
     return " ".join(part for part in parts if isinstance(part, str) and part)

@@ -66,6 +66,11 @@ class Table:
     folded: bool = False
 
 
+def corner(down: str, across: str) -> str:
+    """The first header of a Table whose rows and columns both have a name."""
+    return f"{down}\N{NO-BREAK SPACE}↓ {across}\N{NO-BREAK SPACE}→"
+
+
 @dataclass(frozen=True)
 class Chart:
     file: str

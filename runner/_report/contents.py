@@ -36,9 +36,9 @@ def _title(run: RunRecord) -> str:
 def _sections(run: RunRecord) -> Iterator[Section]:
     several = len(run.problems) > 1
     if several:
-        yield Section("", [overview(run.problems), *background.notices(run)])
+        yield Section("", list(overview(run)))
     for index, problem in enumerate(run.problems):
-        opening = [*answer(problem), *([] if several else background.notices(run))]
+        opening = list(answer(problem, [] if several else run.warnings))
         if index >= _MOST_IN_FULL:
             opening.append(Paragraph(_ABRIDGED, "quiet"))
         yield Section(problem.label if several else "", opening, anchor=anchor(problem))

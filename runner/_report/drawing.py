@@ -13,7 +13,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 
 from runner._report.abridging import fitted, width
 from runner._report.blocks import Chart
@@ -28,7 +28,7 @@ LINE_ROOM = 56  # letters across a chart
 # In points.
 _WIDTH, _LETTER, _LEGEND_ROW, _ABOVE, _BELOW, _RIGHT = 340, 5.6, 14, 22, 36, 20
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "svg.fonttype": "none",
     "text.parse_math": False,
@@ -66,6 +66,20 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class _PlainNumbers(Formatter):
+    """Ticks that say their whole value, as the layout has no place for an offset or a power."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return f"{x:.6g}"
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        step = abs(values[1] - values[0]) if len(values) > 1 else 0
+        if not 1e-6 < step < 1e8:
+            return [self(value) for value in values]
+        decimals = max(0, math.ceil(-math.log10(step) - 1e-6))
+        return [f"{value:z,.{decimals}f}" for value in values]
+
+
 class Plot:
     """Draw on `axes`, then call `chart`. Lengths are in points."""
 
@@ -75,8 +89,8 @@ class Plot:
         self._x_label, self._y_label, self._height = x_label, y_label, height
         self._legend: list[tuple[Any, str]] = []
         for axis in (self.axes.xaxis, self.axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0:,.9g}"))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(_PlainNumbers())
             axis.set_label_coords(0, 0)  # the labels are figure text, which needs no measuring
 
     def line(self, x: Any, y: Any, label: str | None = None, **style: Any) -> None:
@@ -110,13 +124,14 @@ class Plot:
         legend = _LEGEND_ROW * math.ceil(len(self._legend) / columns)
         bottom = legend + _BELOW
         height = bottom + self._height + (_ABOVE if self._y_label else 4)
+        _fix_ticks(self.axes.yaxis)
         left = max(_RIGHT, 10 + _LETTER * max(map(len, _tick_labels(self.axes.yaxis)), default=0))
         inner = _WIDTH - left - _RIGHT
         self._figure.set_size_inches(_WIDTH / 72, height / 72)
         self.axes.set_position(
             (left / _WIDTH, bottom / height, inner / _WIDTH, self._height / height)
         )
-        self._thin_ticks(inner)
+        _fix_ticks(self.axes.xaxis, room=inner)
         text, x_label = self._figure.text, fitted(self._x_label, LINE_ROOM - 8)
         text((left + inner / 2) / _WIDTH, (legend + 7) / height, x_label, ha="center")
         text(2 / _WIDTH, 1 - 11 / height, fitted(self._y_label, LINE_ROOM))
@@ -128,12 +143,15 @@ class Plot:
                 lines, labels, loc="lower center", ncols=columns, borderaxespad=0, borderpad=0.1
             )
 
-    def _thin_ticks(self, room: float) -> None:
-        """Long numbers on the horizontal axis would run into each other."""
-        locator = self.axes.xaxis.get_major_locator()
-        if isinstance(locator, MaxNLocator):
-            longest = max(map(len, _tick_labels(self.axes.xaxis)))
-            locator.set_params(nbins=max(2, min(5, int(room / (_LETTER * (longest + 4))))))
+
+def _fix_ticks(axis: Any, room: float = math.inf) -> None:
+    """As many as fit side by side in `room`, and none out of sight: ticks are slow to make."""
+    locator = axis.get_major_locator()
+    if isinstance(locator, MaxNLocator):
+        each = _LETTER * (max(map(len, _tick_labels(axis))) + 4)
+        locator.set_params(nbins=max(2, int(min(6, room / each))))
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(FixedLocator([tick for tick in locator() if low <= tick <= high]))
 
 
 def _tick_labels(axis: Any) -> list[str]:

@@ -15,7 +15,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _MARKDOWN_SYNTAX = re.compile(
     r"""[<>&\\`*\[\]|$~\#@{]
     | (?<![^\W_])_ | _(?![^\W_])    # within a word it is no emphasis
-    | :(?=\S) | (?<=www)\.          # addresses and emoji
+    | :(?=//|[\w+-]+:) | (?<=www)\. # addresses and emoji
     | ^[-+=] """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from runner._report.abridging import at_most, sentences
+from runner._report.abridging import sentences
 from runner._report.blocks import Block, Bullets, Cell, Paragraph, Row, Span, Table
 from runner._runs import wording
-from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
 
 _FIRST_SCREEN_ROWS = 8
 _MOST_ROWS = 500
@@ -22,9 +22,10 @@ def anchor(problem: ProblemRecord) -> str:
     return f"problem-{problem.number}"
 
 
-def overview(problems: Sequence[ProblemRecord]) -> Table:
+def overview(run: RunRecord) -> Iterator[Block]:
+    """What opens the report of several Problems."""
     rows = []
-    for problem in problems:
+    for problem in run.problems:
         answer = ["-", "-"]
         if problem.recommended is not None:
             score = problem.candidate(problem.recommended).means[problem.metric]
@@ -32,16 +33,25 @@ def overview(problems: Sequence[ProblemRecord]) -> Table:
         warned = f"{len(wording.warnings(problem)):,}"
         rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
     caption = "Candidates are compared only within a Problem: one table of data and its splits."
-    return Table(["Problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
+    yield Table(["Problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
+    own = {f"{p.label}: {text}" for p in run.problems for text in wording.warnings(p)}
+    if others := [text for text in run.warnings if text not in own]:
+        yield _warnings(others)
 
 
-def answer(problem: ProblemRecord) -> Iterator[Block]:
+def _warnings(texts: Sequence[str]) -> Bullets:
+    more = len(texts) - _MOST_WARNINGS
+    rest = [f"And {more:,} more in run.json."] if more > 0 else []
+    return Bullets([*texts[:_MOST_WARNINGS], *rest], "warnings")
+
+
+def answer(problem: ProblemRecord, run_warnings: Sequence[str]) -> Iterator[Block]:
     yield Paragraph(wording.headline(problem), "headline" if problem.recommended else "headline no")
     if explanation := wording.explanation(problem):
         yield Paragraph(" ".join(explanation), "lead")
     yield _ranking(problem)
-    if warnings := wording.warnings(problem):
-        yield Bullets(at_most(warnings, _MOST_WARNINGS, "run.json"), "warnings")
+    if warnings := list(dict.fromkeys([*wording.warnings(problem), *run_warnings])):
+        yield _warnings(warnings)
     else:
         yield Paragraph("The checks found nothing wrong.", "quiet")
 
@@ -63,7 +73,7 @@ def _ranking(problem: ProblemRecord) -> Table:
         for candidate, span in zip(shown, _spans(problem, shown), strict=True)
     ]
     if more := len(problem.candidates) - len(shown):
-        rows.append(Row([f"and {more:,} more, listed below", "", "", ""], "aside"))
+        rows.append(Row([f"and {more:,} more", "", "", ""], "aside"))
     rows.append(Row(wording.baseline_row(problem), "aside"))
     caption = sentences(
         f"Means over {wording.splits(problem)}.",

@@ -4,14 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from runner._analysis.comparison import SIGNIFICANCE
-from runner._report.abridging import at_most, sentences
+from runner._report.abridging import sentences
 from runner._report.blocks import Block, Bullets, Command, Paragraph, Row, Table
 from runner._runs import wording
 from runner._runs.record import ProblemRecord, RunRecord
 
 _MOST_COLUMNS = 200
 _MOST_UNFOLDED = 15
-_MOST_NOTICES = 30
 
 _TESTS = {
     "corrected_t": (
@@ -74,18 +73,6 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
     yield _facts({**facts, "saved model": saved or "none"})
 
 
-def notices(run: RunRecord) -> Iterator[Block]:
-    """The Run's warnings, but for those that stand under a Problem's table."""
-    shown = {
-        lead + text
-        for problem in run.problems
-        for text in wording.warnings(problem)
-        for lead in ("", f"{problem.label}: ")
-    }
-    if others := [text for text in run.warnings if text not in shown]:
-        yield Bullets(at_most(others, _MOST_NOTICES, "run.json"), "warnings")
-
-
 def reproduction(run: RunRecord) -> Iterator[Block]:
     yield Paragraph("To fit everything again and compare every score:")
     yield Command(f"python -m runner reproduce {shlex.quote(run.name)}")
@@ -96,7 +83,7 @@ def reproduction(run: RunRecord) -> Iterator[Block]:
 def provenance(run: RunRecord) -> Iterator[Block]:
     made = run.provenance
     git = made["git"] or {"commit": "not in a repository", "dirty": False}
-    versions = {**made["packages"], **made["classes"]}
+    packages = [f"{name} {found}" for name, found in made["packages"].items() if found]
     yield _facts(
         {
             "results": f"{run.fitted:,} fitted and {run.reused:,} reused, in {run.seconds:,.1f} s",
@@ -105,10 +92,11 @@ def provenance(run: RunRecord) -> Iterator[Block]:
                 git["commit"] or "none yet", git["dirty"] and "with uncommitted changes"
             ),
             "platform": f"Python {made['python']} on {made['platform']}",
-            "packages": ", ".join(f"{name} {found}" for name, found in versions.items() if found),
+            "packages": ", ".join(packages),
+            "estimators": ", ".join(f"{path} {found}" for path, found in made["classes"].items()),
         }
     )
 
 
 def _facts(facts: dict[str, str]) -> Table:
-    return Table(["", ""], [Row(pair) for pair in facts.items()], style="facts compact")
+    return Table(["", ""], [Row(pair) for pair in facts.items() if pair[1]], style="facts compact")

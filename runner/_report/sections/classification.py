@@ -6,12 +6,13 @@ import numpy as np
 
 from runner._report import curves
 from runner._report.abridging import fitted, sentences, width
-from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table
+from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._report.drawing import GUIDE, SERIES, Plot
 from runner._runs.record import ProblemRecord
 
 _MOST_IN_MATRIX = 26
 _KEPT_OF_MANY = 15
+_HALVES = (0, 0.5, 1)
 
 
 def classification(
@@ -33,18 +34,19 @@ def classification(
     if not possible:
         yield Paragraph("The test rows hold one class only, so there are no curves.", "quiet")
         return
-    drawn = {
-        problem.classes[code]: (np.concatenate([own[:, code] for own in shares]), truth == code)
-        for code in sorted(possible[: len(SERIES)])
-    }
+    points, bins = {}, {}
+    for code in sorted(possible[: len(SERIES)]):
+        label = f"{problem.target} = " * (problem.positive is not None) + problem.classes[code]
+        pooled = np.concatenate([by_class[:, code] for by_class in shares])
+        points[label] = curves.operating_points(pooled, truth == code)
+        bins[label] = curves.calibration(pooled, truth == code)
     scope = sentences(
-        "Each class against the rest." if problem.positive is None else "",
-        len(drawn) < len(possible) and f"Abridged to the {len(drawn)} classes missed most often.",
+        problem.positive is None and "Each class against the rest.",
+        len(points) < len(possible) and f"Abridged to the {len(points)} classes missed most often.",
     )
-    points = {label: curves.operating_points(*pair) for label, pair in drawn.items()}
     yield _roc(problem, points, scope)
     yield _precision_recall(problem, points, scope)
-    yield _calibration(problem, {k: curves.calibration(*pair) for k, pair in drawn.items()}, scope)
+    yield _calibration(problem, bins, scope)
 
 
 def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence[int]) -> Table:
@@ -65,6 +67,7 @@ def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence
         "Counts of test predictions, shaded by their share of the row.",
         abridged
         and f"Abridged to the {_KEPT_OF_MANY} of {len(classes):,} classes missed most often.",
+        abridged and "The last cell holds all that is left, right or wrong.",
     )
     style = sentences(
         "matrix",
@@ -72,13 +75,13 @@ def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence
         dense and "dense",
         dense and max(map(width, labels)) > 3 and "upright",
     )
-    header = ["actual ↓ predicted →", *labels]
+    header = [corner("actual", "predicted"), *labels]
     return Table(header, rows, range(1, len(header)), "Confusion matrix", caption, style)
 
 
 def _unit_square(x_label: str, y_label: str) -> Plot:
     plot = Plot(x_label, y_label)
-    plot.axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
+    plot.axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03), xticks=_HALVES, yticks=_HALVES)
     return plot
 
 

@@ -40,19 +40,22 @@ def _group(problem: ProblemRecord, candidate: CandidateRecord) -> tuple[str, str
 def _by_name(
     problem: ProblemRecord, candidates: Sequence[CandidateRecord], tables: Tables
 ) -> Chart:
-    plot = Plot(problem.metric, "", height=max(188, 28 * len(candidates)) if candidates[1:] else 70)
+    pitch = min(60, max(34, 188 / len(candidates)))  # points from one Candidate to the next
+    plot = Plot(problem.metric, "", height=pitch * (len(candidates) + 0.2))
     by_split = tables.scores()[problem.metric].to_numpy().reshape(len(problem.candidates), -1)
     splits = spaced(by_split.shape[1], _MOST_SPLITS)
     across = plot.axes.get_yaxis_transform()
     for row, candidate in enumerate(candidates):
         _, colour = _group(problem, candidate)
         own = by_split[candidate.position, splits]
-        plot.dots(own, np.full(len(own), row), color=colour, alpha=0.22)
+        plot.dots(
+            own, np.full(len(own), row + 6.5 / pitch), color=colour, alpha=0.25, markersize=3.5
+        )
         plot.line([candidate.low, candidate.high], [row, row], color=colour)
         plot.dots(candidate.means[problem.metric], row, color=colour, markersize=7.5)
         name = fitted(candidate.name, LINE_ROOM - 4)
         plot.axes.annotate(name, (0, row), (0, 7), xycoords=across, textcoords="offset points")
-    plot.axes.set_ylim(len(candidates) - 0.6, -0.7)
+    plot.axes.set_ylim(len(candidates) - 0.6, -0.6)
     plot.axes.set_yticks([])
     caption = sentences(
         "The large dot is the mean, and each pale dot is a split.",

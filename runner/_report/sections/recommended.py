@@ -8,7 +8,7 @@ import pandas as pd
 
 from runner._analysis.metrics import METRICS
 from runner._keys import spell
-from runner._report.abridging import sentences
+from runner._report.abridging import fitted, sentences
 from runner._report.blocks import Block, Paragraph, Row, Span, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
@@ -17,7 +17,8 @@ from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.tables import Tables
 
 _MOST_EFFECTS = 15
-_OTHER_SCORES = {"train_score": "on training rows", "oob_score": "out of bag"}
+_ROOM = {"column": 70, "class": 24}
+_OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
 
 def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
@@ -26,19 +27,17 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     truth = np.concatenate([rows.target[split.test] for split in rows.splits])
     predicted = np.concatenate(held_out.values)
     settings = ", ".join(f"{key}={spell(value)}" for key, value in candidate.settings.items())
-    yield Paragraph(
-        sentences(
-            f"{candidate.model} with {settings}.",
-            len(rows.splits) > 1
-            and f"The figures below pool its {len(truth):,} test predictions from all splits, "
-            "so a row counts each time that it was tested.",
+    yield Paragraph(f"{candidate.model} with {settings}." if settings else candidate.model)
+    yield _scores(problem, candidate)
+    if len(rows.splits) > 1:
+        yield Paragraph(
+            f"The figures below pool its {len(truth):,} test predictions from all splits, so a "
+            "row counts each time that it was tested."
         )
-    )
     if problem.classes:
         yield from classification(problem, truth, predicted, held_out.probabilities)
     else:
         yield from regression(problem, truth, predicted)
-    yield _scores(problem, candidate)
     effects = tables.effects()
     if effects is None:
         yield Paragraph("It has neither coefficients nor importances to show.", "quiet")
@@ -48,17 +47,21 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
 
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
     labels = {name: name for name in candidate.means if name in METRICS}
-    labels |= {name: f"{problem.metric} {where}" for name, where in _OTHER_SCORES.items()}
+    labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
     rows = [
-        Row([label, wording.figure(candidate.means[name]), wording.figure(candidate.stds[name])])
+        Row([label, wording.figure(candidate.means[name]), _spread(candidate.stds[name])])
         for name, label in labels.items()
         if not math.isnan(candidate.means[name])
     ]
     caption = sentences(
-        "Mean and standard deviation over splits.",
+        problem.split["count"] > 1 and "Mean and standard deviation over splits.",
         problem.positive is not None and f"The positive class is {problem.positive}.",
     )
-    return Table(["metric", "mean", "std"], rows, [1, 2], "Every metric", caption, "half compact")
+    return Table(["metric", "mean", "std"], rows, [1, 2], "Every metric", caption, "tiles")
+
+
+def _spread(std: float) -> str:
+    return "" if math.isnan(std) else f"± {wording.figure(std)}"
 
 
 def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataFrame) -> Table:
@@ -72,7 +75,9 @@ def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.Dat
         span = Span(*((value - start) / ((end - start) or 1) for value in ends))
         numbers = [wording.figure(effect["mean"]), wording.interval(effect["low"], effect["high"])]
         style = "negative" if effect["mean"] < 0 else ""
-        rows.append(Row([*(effect[name] for name in names), *numbers], style, span))
+        rows.append(
+            Row([*(fitted(effect[name], _ROOM[name]) for name in names), *numbers], style, span)
+        )
     caption = sentences(
         _meaning(problem, candidate),
         "Columns that are correlated share their effect, and none of it shows a cause.",

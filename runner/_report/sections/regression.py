@@ -1,6 +1,7 @@
 """The recommended regressor's predictions against the truth, and its residuals."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def regression(problem: ProblemRecord, truth: np.ndarray, predicted: np.ndarray)
         f"Abridged to {len(shown)} of {len(truth):,} predictions, the largest error included."
     )
     truth, predicted = truth[shown], predicted[shown]
-    dots = {"color": BLUE, "alpha": 0.4, "markersize": 4}
+    dots: dict[str, Any] = {"color": BLUE, "alpha": 0.4, "markersize": 4}
     guessed = f"predicted {problem.target}"
 
     plot = Plot(f"actual {problem.target}", guessed)

@@ -8,7 +8,7 @@ from typing import Any
 from runner._analysis.metrics import METRICS
 from runner._keys import spell
 from runner._report.abridging import fitted, sentences, thinned, width
-from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table
+from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
 from runner._runs import wording
 from runner._runs.naming import varied_keys
@@ -17,10 +17,12 @@ from runner._runs.record import CandidateRecord, ProblemRecord
 _MOST_SETTINGS = 6
 _MOST_POINTS = 60
 _MOST_MAPS = 3
-_MAP_ROWS, _MAP_COLUMNS = 20, 10
+_MAP_ROWS, _MAP_COLUMNS = 15, 10
 _MEANINGS = {
     ("logreg", "C"): "C (strength of the penalty)",
     ("logreg", "alpha"): "alpha (learning rate)",
+    ("tree", "depth"): "depth (null is no limit)",
+    ("forest", "depth"): "depth (null is no limit)",
 }
 
 Family = Sequence[CandidateRecord]  # the Candidates of one model, best first
@@ -72,12 +74,13 @@ def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[F
     values = _values([candidate for family in families for candidate in family], key)
     places = {value: place for place, value in enumerate(values)}
     plot = Plot(_MEANINGS.get((families[0][0].kind, key), key), problem.metric)
-    has_others = False
+    has_others = has_gaps = False
     for index, (family, colour) in enumerate(zip(families, SERIES, strict=False)):
         best = _best_by(family, key)
         has_others |= len(best) < len(family)
         shown = thinned([value for value in values if (value,) in best], _MOST_POINTS)
         own = [best[value,] for value in shown]
+        has_gaps |= any(math.isnan(c.means[problem.metric]) for c in own)
         x = [places[value] + 0.06 * (index - (len(families) - 1) / 2) for value in shown]
         plot.whiskers(x, [c.low for c in own], [c.high for c in own], color=colour, alpha=0.35)
         plot.line(
@@ -94,6 +97,7 @@ def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[F
         "The best Candidate at each value." if has_others else "The mean at each value.",
         problem.method != "none" and "Upright lines are 95% intervals.",
         "Values are in order, not to scale.",
+        has_gaps and "A gap is a value without a score.",
         len(values) > _MOST_POINTS and f"Abridged to {_MOST_POINTS} of {len(values):,} values.",
         len(families) < len(sweeping) and f"Abridged to the best {len(families)} models.",
     )
@@ -139,12 +143,15 @@ def _heat_map(problem: ProblemRecord, family: Family, keys: Sequence[str]) -> Ta
         and f"Abridged from {len(values[down]):,} by {len(values[across]):,} values.",
     )
     return Table(
-        [f"{down} ↓ {across} →", *(values[across][column] for column in columns)],
+        [
+            corner(down, across),
+            *(values[across][column] for column in columns),
+        ],
         [Row([values[down][r], *(cells.get((r, c), "") for c in columns)]) for r in rows],
         numeric=range(1, len(columns) + 1),
         title=f"Heat map of {problem.metric} for {family[0].model}",
         caption=caption,
-        style="matrix half" if len(columns) <= 4 else "matrix",
+        style="matrix half" if len(columns) <= 4 else "matrix compact",
     )
 
 
@@ -156,8 +163,11 @@ def _shaded(
     sign = 1 if METRICS[problem.metric].higher_is_better else -1
     scores = {place: candidate.means[problem.metric] for place, candidate in shown.items()}
     merits = {place: sign * score for place, score in scores.items() if not math.isnan(score)}
-    worst, best = min(merits.values(), default=0), max(merits.values(), default=0)
-    shades = {p: 0.08 + 0.92 * (m - worst) / ((best - worst) or 1) for p, m in merits.items()}
+    # The scale leaves out the worst tenth, as one poor cell would make all the others look alike.
+    ordered = sorted(merits.values()) or [0]
+    best, floor = ordered[-1], ordered[len(ordered) // 10]
+    reach = (best - floor) or (best - ordered[0]) or 1
+    shades = {place: max(0.05, 1 - (best - merit) / reach) for place, merit in merits.items()}
     return {
         place: Cell(
             "failed" if candidate.failure else wording.figure(scores[place]),

@@ -27,7 +27,7 @@ def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
     plot.axes.set_xticks(np.log1p(ticks), [f"{tick:,}" for tick in ticks])
     failed = [c.name for c in problem.candidates if c.failure and c.kind == "logreg"]
     caption = sentences(
-        "alpha is the learning rate. A curve that is still falling at its end stopped early.",
+        "alpha is the learning rate: a larger one needs fewer steps, until it overshoots.",
         len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} Candidates.",
         bool(failed) and f"Failed, and so not drawn: {listed(failed)}.",
     )

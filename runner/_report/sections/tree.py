@@ -14,8 +14,8 @@ _NAME_ROOM = 48
 
 def tree(problem: ProblemRecord, stored: Mapping[str, Any]) -> Tree:
     name = stored["candidate"]
-    whose = f"The first tree of {name}" if problem.candidate(name).kind == "forest" else name
-    caption = f"{whose}, to three questions at most. A deeper tree goes on from the last boxes."
+    whose = "The first tree" if problem.candidate(name).kind == "forest" else "The top"
+    caption = f"{whose} of {name}, three questions deep at most. A deeper tree goes on from there."
     complete = {column["name"] for column in problem.columns if not column["missing"]}
     return Tree("A small tree", caption, _node(stored, "", problem, complete))
 

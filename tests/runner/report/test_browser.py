@@ -1,0 +1,41 @@
+import pytest
+
+from runner._runs import wording
+from runner._runs.folder import read_run
+
+LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 812}
+CLIPPED_CHART_TEXTS = """[...document.querySelectorAll("svg text")].filter(text => {
+    const own = text.getBoundingClientRect(), chart = text.ownerSVGElement.getBoundingClientRect();
+    return own.left < chart.left - 1 || own.right > chart.right + 1;
+}).map(text => text.textContent)"""
+
+
+@pytest.mark.parametrize("kind", ["descent", "many", "hostile"])
+def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of, kind):
+    address = (folder_of(kind) / "report.html").as_uri()
+    (problem,) = read_run(folder_of(kind)).problems
+    requests, complaints = [], []
+    with browser.new_context(viewport=LAPTOP, offline=True) as context:
+        page = context.new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        # The console is where the page's own policy would report a request that it blocked.
+        for event in ("pageerror", "console", "dialog"):
+            page.on(event, lambda complaint: complaints.append(complaint))
+        page.goto(address)
+
+        assert page.locator(".headline").inner_text() == wording.headline(problem)
+        assert problem.recommended in page.locator(".ranking .recommended").inner_text()
+        last = page.locator(".ranking tr").last
+        assert "baseline" in last.inner_text()
+        assert last.evaluate("row => row.getBoundingClientRect().bottom") < LAPTOP["height"]
+        assert page.evaluate(CLIPPED_CHART_TEXTS) == []
+        assert page.locator("script").count() == 0
+
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+        for screen in (LAPTOP, PHONE):
+            page.set_viewport_size(screen)
+            assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+            table = page.locator(".ranking table").bounding_box()
+            assert table["x"] + table["width"] <= screen["width"]
+    assert requests == [address]
+    assert complaints == []
