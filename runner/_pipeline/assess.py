@@ -12,7 +12,6 @@ import pandas as pd
 from runner._analysis.baseline import baseline, beats
 from runner._analysis.data_checks import data_checks
 from runner._analysis.metrics import METRICS
-from runner._analysis.result_checks import result_checks
 from runner._analysis.verdict import Entrant, Judgement, Trial, judge
 from runner._config.experiment import Candidate, Experiment
 from runner._digest import digest
@@ -21,6 +20,7 @@ from runner._execution.plan import code_versions, split_digest
 from runner._execution.problems import Problem
 from runner._execution.sweep import Grid
 from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.result_checks import result_checks
 from runner._runs.tables import HeldOut, Rows
 from runner._secrets import scrub
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from runner._analysis.result_checks import listed
 from runner._report.blocks import Block, Paragraph, Report, Section
 from runner._report.drawing import house_style
 from runner._report.sections import background, training
@@ -13,6 +12,7 @@ from runner._report.sections.recommended import recommended
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
 from runner._runs.record import ProblemRecord, RunRecord
+from runner._runs.result_checks import listed
 from runner._runs.tables import Tables
 
 _MOST_IN_FULL = 10  # Problems

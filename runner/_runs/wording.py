@@ -3,9 +3,9 @@
 import math
 
 from runner._analysis.metrics import METRICS
-from runner._analysis.result_checks import listed
 from runner._models.logreg import C_NOTE
 from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.result_checks import listed
 
 
 def figure(value: float) -> str:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from runner._analysis.result_checks import listed
 from runner._keys import spell
 from runner._report.abridging import sentences, thinned
 from runner._report.blocks import Chart
 from runner._report.drawing import BLUE, GUIDE, SERIES, Plot
 from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.result_checks import listed
 
 
 def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:

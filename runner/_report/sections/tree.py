@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from runner._analysis.result_checks import listed
 from runner._report.abridging import fitted
 from runner._report.blocks import Node, Tree
 from runner._runs import wording
 from runner._runs.record import ProblemRecord
+from runner._runs.result_checks import listed
 
 _NAME_ROOM = 48
 

@@ -6,11 +6,11 @@ import pytest
 
 from runner._analysis.data_checks import data_checks
 from runner._analysis.metrics import METRICS
-from runner._analysis.result_checks import result_checks
 from runner._data.loading import load_dataset
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.splits import make_splits
 from runner._runs.record import CandidateRecord
+from runner._runs.result_checks import result_checks
 
 RANDOM = SplitOptions("random", repeats=3, test_size=0.35, stratify=True)
 BY_PATIENT = replace(RANDOM, scheme="group", stratify=None, column="patient")
