@@ -63,9 +63,9 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
             "penalty, less depth, fewer trees.",
         ]
     steps.append(
-        "The best of several scores is partly luck. The corrected score picks a winner on "
-        "resampled rows and scores it on the rows left out (bootstrap bias correction; "
-        "Tsamardinos, Greasidou and Borboudakis 2018)."
+        "The best of several scores is partly luck. The corrected score picks a winner on a "
+        "resample of the test predictions and scores it on those left out (bootstrap bias "
+        "correction; Tsamardinos, Greasidou and Borboudakis 2018)."
     )
     yield Bullets([*steps, _CHECKS])
     facts = {"data fingerprint": problem.fingerprint, "splits digest": problem.splits_digest}

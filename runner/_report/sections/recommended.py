@@ -39,7 +39,7 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     else:
         yield from regression(problem, truth, predicted)
     effects = tables.effects()
-    if effects is None:
+    if effects is None or effects["mean"].isna().all():
         yield Paragraph("It has neither coefficients nor importances to show.", "quiet")
     else:
         yield _effects(problem, candidate, effects.dropna(subset="mean"))
