@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from algorithms import LogisticRegression
 from algorithms._linear.fitting import fit_path
-from algorithms._linear.loss import probabilities
+from algorithms._linear.loss import probabilities_of_each
 from benchmarks.datasets import PUBLIC_FILES, Table, read_public, synthetic_classification
 from benchmarks.harness import Options, print_table, race
 from runner._analysis.metrics import score
@@ -85,7 +85,8 @@ def _score_test_rows(dataset: Dataset, split: Split) -> list[float]:
     test = training.preprocessor.transform(dataset.features, split.test)
     fits = fit_path(training.features, training.target, 2, STRENGTHS.tolist())
     assert all(fit.status == "converged" for fit in fits)
-    shares = np.stack([probabilities(test, fit.coef, fit.intercept) for fit in fits])
+    coefs, intercepts = np.stack([f.coef for f in fits]), np.stack([f.intercept for f in fits])
+    shares = np.stack(list(probabilities_of_each(test, coefs, intercepts)))
     predictions = Predictions(np.stack([Output.of_shares(one).values for one in shares]), shares)
     return list(score(dataset.target[split.test], predictions, n_classes=2, positive=1)["accuracy"])
 

@@ -10,6 +10,7 @@ the log-odds of class 1; more have one each. Scores are laid out (outputs, rows)
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 # Rows are taken in blocks of about this many cells. A block is then still in the cache when the
 # gradient reads it a second time, and no temporary grows with the data.
 BLOCK_CELLS = 1 << 18
+SCORES_AT_ONCE = 1 << 23
 
 LARGEST_EXPONENT = 700.0  # exp overflows at 709.8
 
@@ -31,14 +33,29 @@ class Point(NamedTuple):
 
 def probabilities(X: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     """(rows, classes), without overflow at any margin."""
-    scores = coef @ X.T
-    scores += intercept[:, None]
-    if len(coef) > 1:
+    return next(probabilities_of_each(X, coef[None], intercept[None]))
+
+
+def probabilities_of_each(
+    X: np.ndarray, coefs: np.ndarray, intercepts: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Of a stack of models. Several share each pass over the rows, which is the costly part."""
+    _, outputs, width = coefs.shape
+    together = max(1, SCORES_AT_ONCE // max(outputs * len(X), 1))
+    for start in range(0, len(coefs), together):
+        chosen = slice(start, start + together)
+        scores = coefs[chosen].reshape(-1, width) @ X.T
+        scores += intercepts[chosen].reshape(-1, 1)
+        yield from map(_shares, scores.reshape(len(scores) // outputs, outputs, len(X)))
+
+
+def _shares(scores: np.ndarray) -> np.ndarray:
+    if len(scores) > 1:
         with np.errstate(under="ignore"):
             return np.ascontiguousarray(_softmax(scores).T)
     odds = np.exp(scores[0].clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=scores[0]), out=scores[0])
     total = 1 + odds
-    both = np.empty((len(X), 2))
+    both = np.empty((len(odds), 2))
     np.divide(1, total, out=both[:, 0])
     np.divide(odds, total, out=both[:, 1])
     return both

@@ -57,7 +57,9 @@ class _Grid:
         self._refuse_oversize()
         run, written = self._run_values()
         candidates = self._candidates()
-        warnings = list(self.request.warnings)
+        chosen = [(group, choice) for group in GROUPS for choice in self.request.choices(group)]
+        overlooked = itertools.starmap(self.request.groups.overlooked, chosen)
+        warnings = [*self.request.warnings, *filter(None, overlooked)]
         if "standardize" in self.request.asked and not any(
             candidate.model.scale_matters for candidate in candidates
         ):

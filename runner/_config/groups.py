@@ -38,6 +38,17 @@ class Groups:
         comments = (line[1:].strip() for line in lines if line.startswith("#"))
         return next((comment for comment in comments if not comment.startswith("@")), "")
 
+    def overlooked(self, group: str, name: Any) -> str | None:
+        """A warning, if the working directory has another version of a shipped option."""
+        theirs, ours = Path("conf", group, f"{name}.yaml"), SHIPPED / group / f"{name}.yaml"
+        if len(self.folders) > 1 or name not in self.options(group) or not theirs.is_file():
+            return None
+        if theirs.read_bytes() == ours.read_bytes():
+            return None
+        return (
+            f"The shipped {group}={name} is used, not {theirs}. For yours, add --config-dir conf."
+        )
+
     def require(self, group: str, name: Any) -> None:
         options = self.options(group)
         if name in options:

@@ -103,15 +103,18 @@ class Logreg(Model):
     ) -> Iterator[tuple[int, Fit | FitFailed]]:
         present, path = _fit_path(grid, training)
         n_classes = len(training.schema.classes)
+        sound = [fitted for fitted in path if fitted.status != "diverged"]
+        tested, trained = (
+            _outputs(sound, present, x, n_classes) for x in (test, training.features)
+        )
         for position, fitted in enumerate(path):
             if fitted.status == "diverged":
                 yield position, FitFailed(fitted.message)
                 continue
-            arrays = _arrays(fitted, present)
             shows_curve = exhibit and fitted.solver in _DESCENT
             fit = Fit(
-                test=predict(arrays, test, n_classes),
-                train=predict(arrays, training.features, n_classes),
+                test=next(tested),
+                train=next(trained),
                 seconds=fitted.seconds,
                 effects=_coefficients(fitted, present, training.schema),
                 exhibits={"loss_curve": _thinned(fitted.loss_curve)} if shows_curve else {},
@@ -125,7 +128,8 @@ class Logreg(Model):
         if fitted.status == "diverged":
             raise FitFailed(fitted.message)
         warnings = (fitted.message,) if fitted.message else ()
-        return Refit("linear", pack(_arrays(fitted, present)), warnings)
+        arrays = {"coef": fitted.coef, "intercept": fitted.intercept, "classes": present}
+        return Refit("linear", pack(arrays), warnings)
 
 
 def predict(arrays: Mapping[str, np.ndarray], features: np.ndarray, n_classes: int) -> Output:
@@ -159,8 +163,14 @@ def _fit_path(grid: Sequence[Settings], training: Training) -> tuple[np.ndarray,
     return present, path
 
 
-def _arrays(fitted: LinearFit, present: np.ndarray) -> dict[str, np.ndarray]:
-    return {"coef": fitted.coef, "intercept": fitted.intercept, "classes": present}
+def _outputs(
+    path: Sequence[LinearFit], present: np.ndarray, features: np.ndarray, n_classes: int
+) -> Iterator[Output]:
+    from algorithms._linear.loss import probabilities_of_each
+
+    coefs, intercepts = np.stack([f.coef for f in path]), np.stack([f.intercept for f in path])
+    for shares in probabilities_of_each(features, coefs, intercepts):
+        yield Output.of_shares(widen(shares, present, n_classes))
 
 
 def _coefficients(fitted: LinearFit, present: np.ndarray, schema: Schema) -> np.ndarray:

@@ -34,6 +34,10 @@ class Destination:
                 f"tracking.uri={uri} (or MLFLOW_TRACKING_URI) is not a server or a database. "
                 "Write it like http://host:5000 or sqlite:///mlflow.db."
             )
+        if self.register and {"/", ":"} & set(self.register):
+            raise ConfigError(
+                f"tracking.register={self.register}: MLflow allows no / or : in a model's name."
+            )
 
     @property
     def database(self) -> Path | None:

@@ -6,20 +6,22 @@ from runner._analysis.metrics import METRICS
 from runner._runs.record import RunRecord
 from runner._tracking.connection import Connection, now
 
+_RUN_NAME = "attributes.`Run Name`"
+
 
 def save_view(connection: Connection, run: RunRecord, sweep: str) -> str:
     """Returns the page that opens it."""
     metrics = list(dict.fromkeys(problem.metric for problem in run.problems))
+    leading = ["tags.`verdict`", *(f"metrics.`{metric}`" for metric in metrics)]
+    columns = [*leading, *(f"params.`{key}`" for key in _swept(run)), "tags.`recommended`"]
     state = {
         "searchFilter": f"tags.sweep = '{sweep}'",
         "orderByKey": f"metrics.`{metrics[0]}`",
         "orderByAsc": not METRICS[metrics[0]].higher_is_better,
-        "selectedColumns": [
-            *(f"metrics.`{metric}`" for metric in metrics),
-            "tags.`verdict`",
-            "tags.`recommended`",
-            *(f"params.`{key}`" for key in _swept(run)),
-        ],
+        "selectedColumns": columns,
+        # The UI's own order puts tags last, where a laptop's screen does not reach.
+        "columnOrder": [_RUN_NAME, *columns],
+        "columnWidths": {_RUN_NAME: 240, **dict.fromkeys(columns, 110)},
         "startTime": "ALL",
         "lifecycleFilter": "Active",
         "datasetsFilter": [],
@@ -38,7 +40,7 @@ def save_view(connection: Connection, run: RunRecord, sweep: str) -> str:
 
 def _swept(run: RunRecord) -> list[str]:
     keys = ["dataset"] if len({problem.dataset for problem in run.problems}) > 1 else []
+    keys += [key for problem in run.problems for key in (*problem.swept, *problem.varied)]
     if len({c.model for problem in run.problems for c in problem.candidates}) > 1:
         keys.append("model")
-    keys += [key for problem in run.problems for key in (*problem.swept, *problem.varied)]
     return list(dict.fromkeys(keys))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from runner._errors import StorageError
 from runner._files import explained, replacing
 from runner._tracking.destination import sqlite_uri
 
@@ -35,14 +36,23 @@ def create_if_absent(database: Path, artifact_root: Path) -> None:
 
 def follow_move(database: Path, artifact_root: Path) -> None:
     """MLflow stores absolute paths, which still name the old place after a move or a copy."""
-    here = artifact_root.as_uri()
-    with closing(sqlite3.connect(database, timeout=60)) as store, store:
-        places = store.execute("SELECT artifact_location FROM experiments").fetchall()
-        roots = {found[1] for (place,) in places if (found := _UNDER_A_ROOT.fullmatch(place or ""))}
-        for old in roots - {here}:
-            for table, column in _ARTIFACT_COLUMNS:
-                store.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column}, 1, length(:old)) = :old",
-                    {"old": f"{old}/", "new": f"{here}/"},
-                )
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as store, store:
+            _rewrite_roots(store, artifact_root.as_uri())
+    except sqlite3.Error as error:
+        raise StorageError(
+            f"{database} cannot be used ({error}). If it is damaged, move it away; `sync` then "
+            "makes a new one from your Runs."
+        ) from error
+
+
+def _rewrite_roots(store: sqlite3.Connection, here: str) -> None:
+    places = store.execute("SELECT artifact_location FROM experiments").fetchall()
+    roots = {found[1] for (place,) in places if (found := _UNDER_A_ROOT.fullmatch(place or ""))}
+    for old in roots - {here}:
+        for table, column in _ARTIFACT_COLUMNS:
+            store.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE substr({column}, 1, length(:old)) = :old",
+                {"old": f"{old}/", "new": f"{here}/"},
+            )

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+from sklearn.datasets import load_iris
 
 from runner._config.keys import GROUPS, IDENTITY, KEYS
 from runner._models import logreg, trees
@@ -21,11 +22,11 @@ def runnable(page):
 
 
 @pytest.mark.filterwarnings("ignore::runner.RunnerWarning")
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
 def test_the_examples_work(cli, page):
     customers().to_csv("customers.csv", index=False)
     customers(20, seed=1).drop(columns="churn").to_csv("new_customers.csv", index=False)
-    names = {}
+    names = dict(zip("Xy", load_iris(return_X_y=True), strict=True))
     for kind, text in runnable(page):
         if kind == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", text)):
             write(named[1], text)

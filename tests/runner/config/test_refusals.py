@@ -28,6 +28,7 @@ from tests.support import write
         ("engine.address=x", ["engine=dask"]),
         ("tracking=none tracking.uri=http://127.0.0.1:1", ["tracking=mlflow"]),
         ("tracking.uri=somewhere", ["sqlite:///"]),
+        ("tracking.register=a/b", ["no / or :"]),
         ("metric=accuracy,f1 -m", ["cannot be swept"]),
         ("metric=rmse", ["does not suit classification"]),
         ("model=forest criterion=mse", ["criterion=mse", "entropy"]),
@@ -88,6 +89,9 @@ def test_yaml_is_checked_like_arguments(cli, file, content, said):
 def test_a_conf_folder_that_was_not_named_is_pointed_out(cli):
     write("conf/model/mine.yaml", "kind: tree\n")
     assert "--config-dir conf" in cli("model=mine").text
+    assert "--config-dir conf" not in cli("--dry-run").text
+    write("conf/model/logreg.yaml", "C: 3\n")
+    assert "--config-dir conf" in cli("--dry-run").text
 
 
 def test_a_key_given_twice_is_not_replaced_in_silence(cli):

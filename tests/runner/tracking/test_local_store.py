@@ -20,6 +20,7 @@ from tests.support import (
     program,
     start,
     wait_until,
+    write,
 )
 
 pytestmark = pytest.mark.xdist_group("local store")
@@ -107,7 +108,7 @@ def test_ui_opens_a_sorted_leaderboard_of_a_store_that_has_moved(made, copied, b
     try:
         link = server.stdout.readline().split()[-1]
         assert link == made[1].out.split()[-1].replace(":5000", f":{port}")
-        page = browser.new_page(viewport={"width": 1500, "height": 900})
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(link)
         page.wait_for_selector(".ag-row >> text=best", timeout=60_000)
         headers = page.locator(".ag-header-cell").all_inner_texts()
@@ -118,7 +119,7 @@ def test_ui_opens_a_sorted_leaderboard_of_a_store_that_has_moved(made, copied, b
             assert row.candidate in cells
             assert row.verdict in cells
         box = page.locator(".ag-row >> text=best").first.bounding_box()
-        assert box["x"] + box["width"] < 1500
+        assert box["x"] + box["width"] < 1000  # left of the side panel
         page.close()
         (report,) = copied.glob("mlartifacts/*/*/artifacts/report.html")
         report.write_text("the copy's own")
@@ -129,3 +130,10 @@ def test_ui_opens_a_sorted_leaderboard_of_a_store_that_has_moved(made, copied, b
         wait_until(lambda: not answers(f"http://127.0.0.1:{port}/health"), 20)
     finally:
         kill_all(server)
+
+
+def test_a_damaged_store_costs_no_result(cli):
+    write("outputs/mlflow.db", "not a database" * 100)
+    done = cli("split.repeats=2")
+    assert (done.status, len(runner.load().summary)) == (0, 1)
+    assert "move it away" in done.text
