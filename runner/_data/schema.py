@@ -63,10 +63,6 @@ class Schema:
     def input_columns(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.inputs)
 
-    @property
-    def input_kinds(self) -> dict[str, InputKind]:
-        return {column.name: column.kind for column in self.inputs}
-
     @cached_property
     def features_by_column(self) -> dict[str, list[Feature]]:
         grouped: dict[str, list[Feature]] = {}
