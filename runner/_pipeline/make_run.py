@@ -124,7 +124,7 @@ def _finish(
     run = _save_models(run, problems, experiment, cache, observer)
     if tracker:
         tracker.send(run.path, "models")
-    from runner._report.writing import write_report
+    from runner._report.writing import write_report  # slow, so it waits until the table is out
 
     write_report(run)
     run = replace(run, status="finished")

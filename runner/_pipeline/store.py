@@ -58,15 +58,16 @@ def _store_problem(
 
 
 def _exhibits(record: ProblemRecord, grid: Grid) -> dict[str, Any]:
-    """Every loss curve; a tree and the out-of-bag curve of the first Candidate that has them."""
+    """Every loss curve, a tree, and the longest out-of-bag curve; the recommended one's first."""
     in_order = sorted(record.candidates, key=lambda c: c.name != record.recommended)
     shown = {c.name: grid[c.position][0].exhibits for c in in_order if c.failure is None}
     curves = {name: own["loss_curve"] for name, own in shown.items() if "loss_curve" in own}
-    exhibits: dict[str, Any] = {"loss_curves": curves}
-    for kind in ("tree", "out_of_bag"):
-        found = ({"candidate": name, **own[kind]} for name, own in shown.items() if kind in own)
-        exhibits[kind] = next(found, None)
-    return exhibits
+    trees, out_of_bag = (
+        [{"candidate": name, **own[kind]} for name, own in shown.items() if kind in own]
+        for kind in ("tree", "out_of_bag")
+    )
+    longest = max(out_of_bag, key=lambda curve: curve["trees"][-1], default=None)
+    return {"loss_curves": curves, "tree": next(iter(trees), None), "out_of_bag": longest}
 
 
 def _effects(results: Sequence[Result], classes: Sequence[str]) -> pd.DataFrame:

@@ -1,28 +1,16 @@
 """Writing a Run's report."""
 
-from importlib import import_module
-
 from runner._files import write_file
+from runner._report.contents import compose
+from runner._report.markup import template
 from runner._runs.folder import read_run
 from runner._runs.record import RunRecord
 
 _PAGES = ("report.html", "report.md")
 
 
-def preload() -> None:
-    """Do the slow imports ahead of `write_report`. It may run in another thread."""
-    from runner._report.markup import template
-
-    import_module("runner._report.contents")
-    for name in _PAGES:
-        template(name)
-
-
 def write_report(run: RunRecord) -> None:
     """Write report.html, report.md and charts/ into a folder that holds the Run's results."""
-    from runner._report.contents import compose
-    from runner._report.markup import template
-
     # Storing changes some values (infinity becomes null, a tuple a list). Reading them back is
     # what makes the sweep's report the same, byte for byte, as any later one.
     report = compose(read_run(run.path, unfinished=True))

@@ -50,13 +50,11 @@ def test_a_notebooks_settings_are_neither_used_nor_changed(folder_of, tmp_path):
     assert report_files(moved) == report_files(folder_of("regression"))
 
 
-def test_preloading_leaves_no_slow_import_and_brings_in_no_pyplot(folder_of, tmp_path):
+def test_it_needs_neither_pyplot_nor_scikit_learn(folder_of, tmp_path):
     script = (
-        "import sys, pathlib; from runner._report import writing; writing.preload()\n"
-        "before = set(sys.modules)\n"
+        "import sys, pathlib; from runner._report import writing\n"
         "writing.write_report(writing.read_run(pathlib.Path(sys.argv[1])))\n"
-        "late = [m for m in set(sys.modules) - before if m.startswith(('matplotlib', 'jinja'))]\n"
-        "print(late + [m for m in ('matplotlib.pyplot', 'sklearn') if m in sys.modules])"
+        "print([m for m in ('matplotlib.pyplot', 'sklearn') if m in sys.modules])"
     )
     command = [sys.executable, "-c", script, moved_without_report(folder_of("descent"), tmp_path)]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == "[]"
