@@ -35,18 +35,24 @@ class Comparison:
 
 
 def compare(
-    scores: np.ndarray, *, higher_is_better: bool, test_train_ratio: float, groups: float = np.inf
+    scores: np.ndarray,
+    *,
+    higher_is_better: bool,
+    test_train_ratio: float,
+    groups: float = np.inf,
+    step: float = 0.0,
 ) -> Comparison:
     """Paired t-tests on (candidates, splits) scores, with Nadeau and Bengio's variance.
 
-    `groups` is their number, where Splits keep groups whole.
+    `groups` is their number, where Splits keep groups whole. `step` is what one test row is worth
+    to a score that counts rows.
     """
     scores = np.where(np.isfinite(scores), scores, np.nan)
     best = leader(scores, higher_is_better)
-    mean, error, freedom = corrected_mean(scores, test_train_ratio)
+    mean, error, freedom = corrected_mean(scores, test_train_ratio, step)
     reach = stdtrit(_capped(freedom, groups), 0.975) * error
     shortfalls = scores[best] - scores if higher_is_better else scores - scores[best]
-    shortfall, paired_error, paired_freedom = corrected_mean(shortfalls, test_train_ratio)
+    shortfall, paired_error, paired_freedom = corrected_mean(shortfalls, test_train_ratio, step)
     tails = _upper_tail(shortfall, paired_error, _capped(paired_freedom, groups), size=mean[best])
     p_value, worse = _judge(tails, best, scores)
     more_help = _more_splits_help(freedom[best], test_train_ratio, groups)
@@ -84,7 +90,7 @@ def compare_on_rows(
 
 
 def corrected_mean(
-    scores: np.ndarray, test_train_ratio: float
+    scores: np.ndarray, test_train_ratio: float, step: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean over Splits (the last axis), its standard error and its degrees of freedom.
 
@@ -94,6 +100,8 @@ def corrected_mean(
     freedom = np.where(splits > 1, splits - 1, np.nan)
     mean = mean_of_defined(scores)
     variance = np.nansum((scores - mean[..., None]) ** 2, axis=-1) / freedom
+    # Counts on a few Splits often coincide, which is no proof that they never vary.
+    variance = np.maximum(variance, step**2 / 12)
     return mean, np.sqrt(variance * (1 / (freedom + 1) + test_train_ratio)), freedom
 
 

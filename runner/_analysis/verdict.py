@@ -49,11 +49,13 @@ class Trial:
                 positive=self.positive,
                 seed=self.seed,
             )
+        counts_rows = self.n_classes and not self.metric.needs_probabilities
         return compare(
             scores,
             higher_is_better=self.metric.higher_is_better,
             test_train_ratio=self.test_train_ratio,
             groups=np.inf if self.groups is None else len(np.unique(self.groups)),
+            step=1 / max(map(len, self.tests)) if counts_rows else 0.0,
         )
 
     def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:

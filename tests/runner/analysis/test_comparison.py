@@ -115,3 +115,9 @@ def test_one_test_row_supports_no_test():
     found = on_rows("accuracy", np.array([1]), [[1], [0]])
     assert np.isnan([*found.low, *found.p_value]).all()
     assert not found.worse.any()
+
+
+def test_one_row_of_difference_on_two_splits_is_not_certainty():
+    scores = np.array([[0.98, 0.97], [0.975, 0.965], [0.6, 0.59]])
+    compared = compare(scores, higher_is_better=True, test_train_ratio=0.54, step=1 / 200)
+    assert compared.worse.tolist() == [False, False, True]
