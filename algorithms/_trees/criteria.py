@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from algorithms._trees.instructions import plain_loop
 from algorithms._trees.jit import kernel, step, unsigned
 from algorithms._trees.layout import ENTROPY, GINI, MSE, ONE_ROW, Rules, Scratch
 
@@ -42,7 +43,7 @@ def leaves_enough(left_mass: int, mass: int, min_leaf: int) -> bool:
 
 @step
 def variance_score(left: int, left_amount: int, draws: int, amount: int) -> float:
-    """The fall in the sum of squares, times the node's draws. For two labels it is gini's."""
+    """The fall in the sum of squares, times the node's draws. With two labels this serves gini."""
     right, right_amount = float(draws) - float(left), float(amount) - float(left_amount)  # exact
     contrast = float(left_amount) * right - right_amount * float(left)
     return contrast * contrast / (float(left) * right)
@@ -55,14 +56,6 @@ def pair_entropy(terms: np.ndarray, draws: int, second: int) -> int:
 
 
 @step
-def _weighted_term(criterion: int, part: float, weight: float) -> float:
-    if part == 0:
-        return 0.0
-    share = part / weight
-    return part * (math.log2(share) if criterion == ENTROPY else share)
-
-
-@step
 def purity(criterion: int, terms: np.ndarray, term_sum: int, draws: int) -> float:
     if criterion == ENTROPY:
         return float(term_sum - terms[unsigned(draws)])
@@ -71,15 +64,26 @@ def purity(criterion: int, terms: np.ndarray, term_sum: int, draws: int) -> floa
 
 @step
 def weighted_score(rules: Rules, scratch: Scratch, n_labels: int) -> float:
-    """The score of sending `scratch.left_draws` left, when the classes' weights differ."""
-    weight, draws, left = scratch.label_weight, scratch.label_draws, scratch.left_draws
-    left_weight = right_weight = left_purity = right_purity = 0.0
+    """The score of sending `scratch.left_draws` left, when the classes' weights differ.
+
+    For entropy, the logarithms of the weights add the same to every score and are left out.
+    """
+    left_weight = right_weight = left_terms = right_terms = 0.0
     for label in range(n_labels):
-        left_weight += weight[label] * left[label]
-        right_weight += weight[label] * (draws[label] - left[label])
-    for label in range(n_labels):
-        left_part = weight[label] * left[label]
-        right_part = weight[label] * (draws[label] - left[label])
-        left_purity += _weighted_term(rules.criterion, left_part, left_weight)
-        right_purity += _weighted_term(rules.criterion, right_part, right_weight)
-    return left_purity + right_purity
+        plain_loop()
+        weight, left = scratch.label_weight[label], scratch.left_draws[label]
+        right = scratch.label_draws[label] - left
+        factor = weight * (rules.term_unit if rules.criterion == ENTROPY else weight)
+        left_weight += weight * left
+        right_weight += weight * right
+        left_terms += factor * rules.terms[unsigned(left)]
+        right_terms += factor * rules.terms[unsigned(right)]
+    left_purity = _weighted_purity(rules.criterion, left_terms, left_weight)
+    return left_purity + _weighted_purity(rules.criterion, right_terms, right_weight)
+
+
+@step
+def _weighted_purity(criterion: int, term_sum: float, weight: float) -> float:
+    if weight == 0:
+        return 0.0
+    return term_sum - weight * math.log2(weight) if criterion == ENTROPY else term_sum / weight

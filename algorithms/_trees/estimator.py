@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from algorithms._trees.features import read_features, read_training_features
 from algorithms._trees.fitted import Forest
 from algorithms._trees.fitting import grow_forest
-from algorithms._trees.outlines import format_rules
+from algorithms._trees.outlines import Column, format_rules
 from algorithms._trees.settings import whole_number
 
 MaxFeatures = str | int | float | None
@@ -57,7 +57,7 @@ class TreeEstimator(BaseEstimator, ABC):
             **task,
             **growth,
         )
-        self.categories_ = categories
+        self.categories_, self._had_missing = categories, np.isnan(features).any(axis=0)
         self._review(forest, features, target)
         self._forest = replace(forest, in_bag=None)
         return self
@@ -107,7 +107,11 @@ class TreeEstimator(BaseEstimator, ABC):
         if len(names) != n_features:
             raise ValueError(f"feature_names must have {n_features} names; it has {len(names)}.")
         outline = self._forest.outline(tree, max_depth)
-        return format_rules(outline, list(names), self.categories_, getattr(self, "classes_", None))
+        columns = [
+            Column(name, self.categories_.get(i), self._had_missing[i])
+            for i, name in enumerate(names)
+        ]
+        return format_rules(outline, columns, getattr(self, "classes_", None))
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):

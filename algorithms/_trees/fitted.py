@@ -131,7 +131,7 @@ class Forest:
 
     @cached_property
     def _soft_payouts(self) -> tuple[Payouts, float]:
-        return prediction.soft_payouts(self.nodes)
+        return prediction.soft_payouts(self.nodes, self.n_outputs)
 
     @cached_property
     def _hard_payouts(self) -> Payouts:

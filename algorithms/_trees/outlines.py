@@ -1,7 +1,7 @@
 """One tree as nested dictionaries, and as text."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from algorithms._trees.layout import LEAF, Nodes
 from algorithms._trees.prediction import category_splits, starts
 
 Outline = dict[str, Any]
+
+
+class Column(NamedTuple):
+    """What the text needs to know of a feature."""
+
+    name: str
+    labels: np.ndarray | None  # by code, in a category column
+    had_missing: bool  # if not, where missing values would go is left unsaid
 
 
 def outline_tree(
@@ -47,12 +55,7 @@ def first_tree_depth(nodes: Nodes) -> int:
     return depth
 
 
-def format_rules(
-    outline: Outline,
-    feature_names: Sequence[str],
-    categories: Mapping[int, np.ndarray],
-    classes: np.ndarray | None,
-) -> str:
+def format_rules(outline: Outline, columns: Sequence[Column], classes: np.ndarray | None) -> str:
     """Nested if/else lines, with a prediction at each end."""
     lines = []
     pending: list[tuple[Outline | None, str]] = [(outline, "")]
@@ -61,7 +64,7 @@ def format_rules(
         if node is None:
             lines.append(f"{indent}else:")
         elif "feature" in node:
-            lines.append(f"{indent}if {_condition(node, feature_names, categories)}:")
+            lines.append(f"{indent}if {_condition(node, columns[node['feature']])}:")
             deeper = indent + "    "
             pending += [(node["right"], deeper), (None, indent), (node["left"], deeper)]
         else:
@@ -69,18 +72,18 @@ def format_rules(
     return "\n".join(lines)
 
 
-def _condition(split: Outline, names: Sequence[str], categories: Mapping[int, np.ndarray]) -> str:
-    name = names[split["feature"]]
-    if "categories" in split:
+def _condition(split: Outline, column: Column) -> str:
+    name = column.name
+    if column.labels is not None:
         if not split["categories"]:
             return f"{name} is missing"
-        labels = categories[split["feature"]][split["categories"]]
+        labels = column.labels[split["categories"]]
         test = f"{name} in {{{', '.join(map(str, labels))}}}"
     elif split["threshold"] is None:
         return f"{name} is present"
     else:
         test = f"{name} <= {split['threshold']:.12g}"
-    return f"{test} or missing" if split["missing_left"] else test
+    return f"{test} or missing" if split["missing_left"] and column.had_missing else test
 
 
 def _prediction(leaf: Outline, classes: np.ndarray | None) -> str:

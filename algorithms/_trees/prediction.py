@@ -14,9 +14,11 @@ from algorithms._trees.traversal import (
     fill_junctions,
 )
 
-BLOCK_ROWS = 32_768
+BLOCK_ROWS, GROVE_NODES = 32_768, 16_384
 _BLOCK_SUMS = 1 << 20  # a block has fewer rows if it would hold more sums than this
 _SQUAD_CELLS, _LEAST_SQUAD = 2048, 64  # a squad's part of X should stay in the fastest cache
+DENSE_OUTPUTS = 2  # the most that the kernel reads as dense payouts
+_EMPTY = np.zeros(0, np.int32)
 _NO_BAGS = read_only(np.zeros((0, 0)), np.uint8)
 _HEADROOM = 2.0**32  # means above the largest float divided by this could overflow when added
 
@@ -46,11 +48,19 @@ def build_map(nodes: Nodes, categorical: np.ndarray) -> Map:
     return Map(starts(nodes.tree_size), junctions, nodes.category_sets)
 
 
-def soft_payouts(nodes: Nodes) -> tuple[Payouts, float]:
+def soft_payouts(nodes: Nodes, n_outputs: int) -> tuple[Payouts, float]:
     """The nodes' values, and the factor that restores their scale."""
-    huge = max(nodes.value.max(), -nodes.value.min()) > np.finfo(float).max / _HEADROOM
-    value = nodes.value / _HEADROOM if huge else nodes.value
-    return _payouts(starts(nodes.value_count), nodes.value_output, value), _HEADROOM if huge else 1
+    if n_outputs == 1:
+        huge = max(nodes.value.max(), -nodes.value.min()) > np.finfo(float).max / _HEADROOM
+        value, scale = (nodes.value / _HEADROOM, _HEADROOM) if huge else (nodes.value, 1.0)
+        return _payouts(_EMPTY, _EMPTY, value), scale
+    if n_outputs > DENSE_OUTPUTS:
+        return _payouts(starts(nodes.value_count), nodes.value_output, nodes.value), 1.0
+    dense = np.zeros(2 * nodes.value_count.size)
+    dense[np.repeat(np.arange(0, dense.size, 2), nodes.value_count) + nodes.value_output] = (
+        nodes.value
+    )
+    return _payouts(_EMPTY, _EMPTY, dense), 1.0
 
 
 def hard_payouts(nodes: Nodes) -> Payouts:
@@ -95,9 +105,11 @@ def average(
             at=np.empty(squad, np.uint32),
             members=np.tile(np.arange(squad, dtype=np.uint32), (n_groups, 1)),
             votes=np.zeros(n_rows, np.int64),
-            sums=np.zeros((n_groups, depths.size, n_rows * n_outputs)),
+            sums=np.zeros((n_groups, depths.size, n_rows, n_outputs)),
         )
-        average_trees(trees, payouts, part, rows.start, plain, bags, depths, sizes, block, means)
+        average_trees(
+            trees, payouts, part, rows.start, plain, GROVE_NODES, bags, depths, sizes, block, means
+        )
 
     longest = min(BLOCK_ROWS, _BLOCK_SUMS // (n_groups * depths.size * n_outputs))
     map_spans(average_block, spans(len(X), longest, threads), threads)

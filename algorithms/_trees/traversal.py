@@ -3,10 +3,10 @@
 A *junction* is a node as this file reads it, in 16 bytes. A row goes to the next junction if it
 passes the test, and otherwise to `right`. Nothing passes a leaf's test and its `right` is itself.
 
-A *block* of many rows goes through one tree after another, so that a tree is fetched from memory
-once. Within it, a *squad* of rows steps through the tree together, a level at a time, so that the
-processor overlaps their reads and has no branch to guess. A row is *active* until it is found at a
-leaf.
+A *block* of many rows goes through one *grove* after another: a run of trees small enough to stay
+in the cache. Within the block, a *squad* of rows steps through each of those trees together, a few
+levels at a time, so that the processor overlaps their reads and has no branch to guess. A row is
+*active* until it is found at a leaf.
 
 Each row adds its trees in index order, so neither blocks nor threads can change a sum, and the
 mean after n trees at depth d is exactly the prediction of that smaller forest.
@@ -23,7 +23,7 @@ from algorithms._trees.layout import LEAF, MISSING_CATEGORY, Nodes
 # `test` is 4 * feature + flags. In a category split, `threshold` is the number of its set.
 JUNCTION = np.dtype([("threshold", np.float64), ("right", np.uint32), ("test", np.uint32)])
 MISSING_LEFT, ON_CATEGORIES = 1, 2
-_FIRST_STRIDE, _STRIDE = 6, 3  # levels between looks for rows that have reached a leaf
+_STRIDE = 3  # levels between looks for rows that have reached a leaf; one more from the root
 
 
 class Map(NamedTuple):
@@ -35,7 +35,11 @@ class Map(NamedTuple):
 
 
 class Payouts(NamedTuple):
-    """What each node adds to a row's outputs: `value[i]` to `output[i]`, for i in its range."""
+    """What each node adds to a row's outputs: `value[i]` to `output[i]`, for i in its range.
+
+    With one or two outputs they may be *dense*: `start` is empty, and `value` has all the outputs
+    of each node in turn.
+    """
 
     start: np.ndarray  # (nodes + 1,)
     output: np.ndarray
@@ -52,11 +56,12 @@ class Block(NamedTuple):
     members: np.ndarray  # (groups, rows): the rows that the tree at hand counts for
     # For the whole block:
     votes: np.ndarray  # by row: how many trees have left it out
-    sums: np.ndarray  # (groups, depths, rows * outputs)
+    sums: np.ndarray  # (groups, depths, rows, outputs)
 
 
 @kernel
 def fill_junctions(nodes: Nodes, categorical: np.ndarray, junctions: np.ndarray) -> None:
+    """Write a junction for each node."""
     root = n_sets = 0
     for tree in range(nodes.tree_size.size):
         for node in range(nodes.tree_size[tree]):
@@ -80,6 +85,7 @@ def average_trees(
     X: np.ndarray,
     first_row: int,
     plain: bool,
+    grove_nodes: int,
     in_bag: np.ndarray,
     depths: np.ndarray,
     sizes: np.ndarray,
@@ -91,34 +97,56 @@ def average_trees(
     Group 0 counts every tree; group 1, if there is one, only those whose sample left the row out.
     `plain` promises that there is no missing value in X and no category split.
     """
-    n_groups, n_outputs, members = means.shape[0], means.shape[4], block.members
-    size = 0
-    for tree in range(sizes[-1]):
-        root = trees.tree_start[tree]
-        junctions = trees.junctions[root:]
+    first = size = 0
+    while size < sizes.size:
+        stop = first + 1
+        while stop < sizes[size] and trees.tree_start[stop] - trees.tree_start[first] < grove_nodes:
+            stop += 1
         for start in range(0, X.shape[0], block.active.size):
-            n_rows = n_active = min(block.active.size, X.shape[0] - start)
-            level = n_left_out = 0
-            for i in range(n_rows):
-                block.active[i], block.at[i], block.position[i] = i, 0, 0
-            if n_groups == 2:
-                votes = block.votes[start : start + n_rows]
-                n_left_out = _list_left_out(in_bag[tree], first_row + start, members[1], votes)
-
-            for depth in range(depths.size):
-                while n_active and level < depths[depth]:
-                    stride = min(_STRIDE if level else _FIRST_STRIDE, depths[depth] - level)
-                    for _ in range(stride):
-                        _descend(junctions, trees.category_sets, X[start:], plain, block, n_active)
-                    n_active, level = _retire(junctions, block, n_active), level + stride
-                for group in range(n_groups):
-                    rows = members[group, : n_left_out if group else n_rows]
-                    sums = block.sums[group, depth, start * n_outputs :]
-                    _pay(root, payouts, block.position, rows, n_outputs, sums)
-
-        while size < sizes.size and sizes[size] == tree + 1:
-            _write_means(block, tree + 1, size, first_row, means)
+            squad = X[start : start + block.active.size]
+            for tree in range(first, stop):
+                n_left_out = 0
+                if means.shape[0] == 2:
+                    votes, rows = block.votes[start : start + squad.shape[0]], block.members[1]
+                    n_left_out = _list_left_out(in_bag[tree], first_row + start, rows, votes)
+                _add_tree(trees, payouts, tree, squad, start, n_left_out, plain, depths, block)
+        while size < sizes.size and sizes[size] == stop:
+            _write_means(block, stop, size, first_row, means)
             size += 1
+        first = stop
+
+
+@step
+def _add_tree(
+    trees: Map,
+    payouts: Payouts,
+    tree: int,
+    squad: np.ndarray,
+    start: int,
+    n_left_out: int,
+    plain: bool,
+    depths: np.ndarray,
+    block: Block,
+) -> None:
+    """Add what one tree gives at each depth to the sums of the squad, which begins at `start`."""
+    root, n_rows = trees.tree_start[tree], squad.shape[0]
+    junctions, n_active, level = trees.junctions[root:], n_rows, 0
+    for i in range(n_rows):
+        block.active[i], block.at[i], block.position[i] = i, 0, 0
+    for depth in range(depths.size):
+        while n_active and level < depths[depth]:
+            stride = min(_STRIDE + (level == 0), depths[depth] - level)
+            if plain and stride >= _STRIDE:
+                if stride > _STRIDE:
+                    _leave_root(junctions, squad, block.at)
+                _descend_plainly(junctions, squad, block, n_active)
+            else:
+                for _ in range(stride):
+                    _descend(junctions, trees.category_sets, squad, block, n_active)
+            n_active, level = _retire(junctions, block, n_active), level + stride
+        for group in range(block.sums.shape[0]):
+            rows = block.members[group, : n_left_out if group else n_rows]
+            _pay(root, payouts, block.position, rows, block.sums[group, depth, start:])
 
 
 @step
@@ -135,26 +163,43 @@ def _list_left_out(in_bag: np.ndarray, first_row: int, rows: np.ndarray, votes: 
 
 
 @step
+def _leave_root(junctions: np.ndarray, X: np.ndarray, at: np.ndarray) -> None:
+    """The first level, at which all rows take the same plain test."""
+    root = junctions[0]
+    feature, threshold, right = unsigned(root["test"] >> 2), root["threshold"], root["right"]
+    for row in range(X.shape[0]):
+        plain_loop()
+        at[row] = choose(X[row, feature] <= threshold, 1, right)
+
+
+@step
+def _descend_plainly(junctions: np.ndarray, X: np.ndarray, block: Block, n_active: int) -> None:
+    """Move the active rows down a stride of levels, where all tests are thresholds on numbers."""
+    for i in range(n_active):
+        plain_loop()
+        values, node = X[block.active[i]], signed(block.at[i])
+        for _ in range(_STRIDE):
+            junction = junctions[unsigned(node)]
+            passes = values[unsigned(junction["test"] >> 2)] <= junction["threshold"]
+            node = choose(passes, node + 1, junction["right"])
+        block.at[i] = node
+
+
+@step
 def _descend(
-    junctions: np.ndarray, sets: np.ndarray, X: np.ndarray, plain: bool, block: Block, n_active: int
+    junctions: np.ndarray, sets: np.ndarray, X: np.ndarray, block: Block, n_active: int
 ) -> None:
     """Move the active rows down one level."""
     active, at = block.active, block.at
-    if plain:
-        for i in range(n_active):
-            plain_loop()
-            junction = junctions[at[i]]
-            passes = X[active[i], unsigned(junction["test"] >> 2)] <= junction["threshold"]
-            at[i] = choose(passes, at[i] + 1, junction["right"])
-        return
     for i in range(n_active):
         plain_loop()
         junction = junctions[at[i]]
         value = X[active[i], unsigned(junction["test"] >> 2)]
-        if junction["test"] & ON_CATEGORIES:
-            passes = _is_member(sets[unsigned(junction["threshold"])], value)
-        else:
-            passes = value <= junction["threshold"]
+        passes = value <= junction["threshold"]
+        if sets.shape[0]:
+            on_set = junction["test"] & ON_CATEGORIES != 0
+            members = sets[unsigned(choose(on_set, signed(junction["threshold"]), 0))]
+            passes = choose(on_set, _is_member(members, value), passes) != 0
         passes |= (value != value) & (junction["test"] & MISSING_LEFT != 0)
         at[i] = choose(passes, at[i] + 1, junction["right"])
 
@@ -174,26 +219,25 @@ def _retire(junctions: np.ndarray, block: Block, n_active: int) -> int:
 
 @step
 def _is_member(members: np.ndarray, value: float) -> bool:
-    if not 0 <= value < MISSING_CATEGORY:
-        return False
-    code = signed(value)
+    # The missing code is in no set, so it stands in for all that is out of range.
+    code = choose((value >= 0) & (value < MISSING_CATEGORY), signed(value), MISSING_CATEGORY)
     return (code == value) & (members[unsigned(code >> 3)] >> (code & 7) & 1 != 0)
 
 
 @step
 def _pay(
-    root: int,
-    payouts: Payouts,
-    position: np.ndarray,
-    rows: np.ndarray,
-    n_outputs: int,
-    sums: np.ndarray,
+    root: int, payouts: Payouts, position: np.ndarray, rows: np.ndarray, sums: np.ndarray
 ) -> None:
-    if n_outputs == 1:  # each node has one value
-        values = payouts.value[root:]
+    if payouts.start.size == 0:
+        width = sums.shape[1]
+        values = payouts.value[root * width :]
         for i in range(rows.size):
             plain_loop()
-            sums[rows[i]] += values[position[rows[i]]]
+            row = rows[i]
+            entry = unsigned(position[row] * width)
+            sums[row, 0] += values[entry]
+            if width == 2:
+                sums[row, 1] += values[entry + unsigned(1)]
         return
     start = payouts.start[root:]
     for i in range(rows.size):
@@ -202,17 +246,16 @@ def _pay(
         entry, stop = start[node], start[node + 1]
         while entry < stop:
             plain_loop()
-            sums[unsigned(row * n_outputs + payouts.output[entry])] += payouts.value[entry]
+            sums[row, payouts.output[entry]] += payouts.value[entry]
             entry += unsigned(1)
 
 
 @step
 def _write_means(block: Block, n_trees: int, size: int, first_row: int, means: np.ndarray) -> None:
-    n_outputs = means.shape[4]
     for group in range(means.shape[0]):
         for depth in range(means.shape[1]):
             sums, out = block.sums[group, depth], means[group, depth, size, first_row:]
             for row in range(block.votes.size):
                 votes = block.votes[row] if group else n_trees
-                for output in range(n_outputs):
-                    out[row, output] = sums[unsigned(row * n_outputs + output)] / votes
+                for output in range(sums.shape[1]):
+                    out[row, output] = sums[row, output] / votes

@@ -38,7 +38,7 @@ def test_rules_use_the_user_s_names(fruit):
         "if colour in {green, red, yellow} or missing:",
         "    eat (100% of 4 rows)",
         "else:",
-        "    if grams <= 50 or missing:",
+        "    if grams <= 50:",
         "        leave (100% of 3 rows)",
         "    else:",
         "        cook (100% of 2 rows)",

@@ -102,14 +102,19 @@ def test_a_tree_whose_values_outgrow_their_room_is_grown_again():
 @pytest.mark.parametrize("seed", [0, 6, 18])
 def test_rows_without_missing_values_are_predicted_alike_beside_one_with(seed):
     case = random_case(seed, 200)
-    forest, with_gap = case.grow(), np.vstack([case.X, np.full(6, np.nan)])
-    np.testing.assert_array_equal(forest.predict(with_gap)[:-1], forest.predict(case.X))
+    forest, with_gap = case.grow(max_depth=None), np.vstack([case.X, np.full(6, np.nan)])
+    for depths in [None], [1, None], [4, 7], [5, 6, 10]:
+        np.testing.assert_array_equal(
+            forest.predict_grid(with_gap, depths, [2])[:, :, :-1],
+            forest.predict_grid(case.X, depths, [2]),
+        )
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_blocks_and_squads_do_not_change_a_prediction(monkeypatch, seed):
+def test_blocks_groves_and_dense_payouts_do_not_change_a_prediction(monkeypatch, seed):
     case = random_case(seed, 1000)
-    forest, grid = case.grow(n_trees=4, bootstrap=True), ([2, 7, None], [1, 4])
-    expected = forest.training_grid(case.X, *grid)
-    monkeypatch.setattr(prediction, "BLOCK_ROWS", 13)
-    np.testing.assert_array_equal(forest.training_grid(case.X, *grid), expected)
+    how, grid = {"n_trees": 4, "bootstrap": True}, ([2, 7, None], [1, 4])
+    expected = case.grow(**how).training_grid(case.X, *grid)
+    for name, value in {"BLOCK_ROWS": 13, "GROVE_NODES": 1, "DENSE_OUTPUTS": 1}.items():
+        monkeypatch.setattr(prediction, name, value)
+    np.testing.assert_array_equal(case.grow(**how).training_grid(case.X, *grid), expected)
