@@ -1,0 +1,224 @@
+"""One full-depth forest against scikit-learn, oneDAL and YDF: fitting, predicting and scores.
+
+Each round of a race fits on another random 65% of the rows and is scored on the rest, so the scores
+beside the times are means over splits. Every entrant grows 100 trees to leaves of one row and draws
+the same number of features at a node. oneDAL keeps its default binning. Of the criteria for
+classes, oneDAL has only gini and YDF only entropy.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import ShuffleSplit
+
+from algorithms._trees.settings import features_per_node
+from benchmarks.datasets import Table, tables
+from benchmarks.harness import Options, Timing, print_table, race
+
+TREES = 100
+BATCH_ROWS = 100_000
+SMALL_ROWS, SMALL_ROUNDS = 5_000, 10  # small data gets this many times the rounds: its scores vary
+MODULES = {
+    "ours": "algorithms",
+    "scikit-learn": "sklearn.ensemble",
+    "oneDAL": "sklearnex.ensemble",
+    "YDF": "ydf",
+}
+PEERS = ("scikit-learn", "oneDAL", "YDF")
+LACKS = {("oneDAL", "entropy"), ("YDF", "gini")}
+TIME_KERNELS = (
+    "import time; start = time.perf_counter(); "
+    "from algorithms._trees.compiling import compile_kernels; compile_kernels(); "
+    "print(time.perf_counter() - start)"
+)
+
+Predict = Callable[[np.ndarray], np.ndarray]
+Fit = Callable[[np.ndarray, np.ndarray, int], Predict]  # of X, y and a seed
+
+
+def estimator_fit(library: str, criterion: str, drawn: int, threads: int) -> Fit:
+    name = "RandomForestRegressor" if criterion == "mse" else "RandomForestClassifier"
+    kind = getattr(import_module(MODULES[library]), name)
+    spelled = "squared_error" if criterion == "mse" else criterion
+
+    def fit(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
+        model = kind(TREES, criterion=spelled, max_features=drawn, n_jobs=threads)
+        model.set_params(random_state=seed).fit(X, y)
+        if library == "oneDAL" and not hasattr(model, "_onedal_estimator"):
+            raise RuntimeError("oneDAL handed this fit to scikit-learn.")
+        return model.predict
+
+    return fit
+
+
+def ydf_fit(criterion: str, drawn: int, threads: int) -> Fit:
+    import ydf
+
+    ydf.verbose(0)
+
+    def columns(X: np.ndarray) -> dict[str, np.ndarray]:
+        return {f"x{i}": column for i, column in enumerate(X.T.astype(np.float32, order="C"))}
+
+    def fit(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
+        model = ydf.RandomForestLearner(
+            label="y",
+            task=ydf.Task.REGRESSION if criterion == "mse" else ydf.Task.CLASSIFICATION,
+            num_trees=TREES,
+            max_depth=-1,
+            min_examples=1,
+            num_candidate_attributes=drawn,
+            winner_take_all=False,
+            compute_oob_performances=False,
+            num_threads=threads,
+            random_seed=seed,
+        ).train({**columns(X), "y": y})
+
+        def predict(rows: np.ndarray) -> np.ndarray:
+            outputs = model.predict(columns(rows), num_threads=threads)
+            if criterion == "mse":
+                return outputs
+            winners = outputs.argmax(axis=1) if outputs.ndim == 2 else (outputs > 0.5).astype(int)
+            return np.array(model.label_classes(), int)[winners]
+
+        return predict
+
+    return fit
+
+
+@dataclass
+class Entrant:
+    """Each call fits on the next split, and keeps the model to be scored outside the race."""
+
+    fit: Fit
+    training: list[tuple[np.ndarray, np.ndarray]]
+    models: list[Predict] = field(default_factory=list)
+
+    def __call__(self) -> None:
+        split = len(self.models)
+        self.models.append(self.fit(*self.training[split], split))
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One data set and criterion. The dictionaries are by library."""
+
+    data: str
+    criterion: str
+    fitting: dict[str, Timing]
+    predicting: dict[str, Timing]
+    scores: dict[str, float]  # accuracy in %, or rmse
+
+
+def score(table: Table, predict: Predict, test: np.ndarray) -> float:
+    predicted, truth = predict(table.X[test]), table.y[test]
+    if table.is_regression:
+        return float(np.sqrt(np.mean((predicted - truth) ** 2)))
+    return float(100 * np.mean(predicted == truth))
+
+
+def hold_contest(table: Table, criterion: str, libraries: list[str], options: Options) -> Contest:
+    rounds = options.repeats * (SMALL_ROUNDS if len(table.X) < SMALL_ROWS else 1)
+    splits = list(ShuffleSplit(rounds, test_size=0.35, random_state=0).split(table.X))
+    training = [(table.X[train], table.y[train]) for train, _ in splits]
+    drawn = features_per_node("auto", table.X.shape[1], n_classes=int(not table.is_regression))
+    entrants = {}
+    for library in libraries:
+        if (library, criterion) not in LACKS:
+            make = ydf_fit if library == "YDF" else partial(estimator_fit, library)
+            fit = make(criterion, drawn, options.threads)
+            fit(training[0][0][:100], training[0][1][:100], 0)(
+                table.X[:1]
+            )  # loads the library's code
+            entrants[library] = Entrant(fit, training)
+
+    fitting = race(entrants, rounds)
+    scores = {
+        library: statistics.mean(
+            score(table, model, test)
+            for model, (_, test) in zip(entrant.models, splits, strict=True)
+        )
+        for library, entrant in entrants.items()
+    }
+    batch = table.X[np.random.default_rng(0).choice(splits[0][1], BATCH_ROWS)]
+    predictions = {name: partial(entrant.models[0], batch) for name, entrant in entrants.items()}
+    return Contest(table.name, criterion, fitting, race(predictions, options.repeats), scores)
+
+
+def speed_rows(races: list[tuple[Contest, dict[str, Timing]]]) -> list[list[str]]:
+    """Our time, and how many times longer each peer takes."""
+    rows, ratios = [], {peer: list[float]() for peer in PEERS}
+    for contest, timings in races:
+        row = [contest.data, contest.criterion, f"{timings['ours'].median:.3f}"]
+        for peer in PEERS:
+            if peer in timings:
+                ratios[peer].append(timings["ours"].speedup_over(timings[peer]))
+            row.append(f"{ratios[peer][-1]:.1f}x" if peer in timings else "")
+        rows.append(row)
+    means = [f"{statistics.geometric_mean(each):.1f}x" if each else "" for each in ratios.values()]
+    return [*rows, ["geometric mean", "", "", *means]]
+
+
+def score_row(contest: Contest) -> list[str]:
+    ours, theirs = contest.scores["ours"], contest.scores["scikit-learn"]
+    is_rmse = contest.criterion == "mse"
+    gap = f"{ours / theirs - 1:+.2%}" if is_rmse else f"{ours - theirs:+.2f}"
+    digits = 3 if is_rmse else 2
+    scores = [
+        f"{contest.scores[library]:.{digits}f}" if library in contest.scores else ""
+        for library in MODULES
+    ]
+    return [*scores, gap, str(len(contest.fitting["ours"].seconds))]
+
+
+def kernel_seconds() -> list[str]:
+    """In new processes: with an empty cache, then with the cache that the first one left."""
+    with tempfile.TemporaryDirectory() as cache:
+        run = partial(
+            subprocess.check_output,
+            [sys.executable, "-c", TIME_KERNELS],
+            cwd=Path(__file__).parents[1],
+            env={**os.environ, "NUMBA_CACHE_DIR": cache},
+        )
+        return [f"{float(run()):.2f}" for _ in range(2)]
+
+
+def main(options: Options) -> None:
+    libraries = [name for name, module in MODULES.items() if find_spec(module.split(".")[0])]
+    for absent in sorted(MODULES.keys() - libraries):
+        print(f"Skipping {absent}: it is not installed.")
+    header = ["first run, compiling", "later runs, from the cache"]
+    print_table(
+        "Seconds to import the tree kernels and make them ready", header, [kernel_seconds()]
+    )
+
+    contests = [
+        hold_contest(table, criterion, libraries, options)
+        for table in tables(options.data)
+        for criterion in (["mse"] if table.is_regression else ["gini", "entropy"])
+    ]
+    threads, header = f"{options.threads} thread(s) each", ["data", "criterion", "ours, s", *PEERS]
+    print_table(
+        f"Fitting {TREES} trees on 65% of the rows, {threads}",
+        header,
+        speed_rows([(contest, contest.fitting) for contest in contests]),
+    )
+    print_table(
+        "Those forests on the other 35%: accuracy in %, or rmse",
+        ["data", "criterion", *MODULES, "ours less scikit-learn", "splits"],
+        [[contest.data, contest.criterion, *score_row(contest)] for contest in contests],
+    )
+    print_table(
+        f"Predicting {BATCH_ROWS:,} rows drawn from the test rows, {threads}",
+        header,
+        speed_rows([(contest, contest.predicting) for contest in contests]),
+    )
