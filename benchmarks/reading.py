@@ -1,8 +1,7 @@
 """Reading and preparing a large CSV of numbers, against a bare `pandas.read_csv`."""
 
 import tempfile
-import tracemalloc
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,9 @@ from runner._data.loading import load_dataset
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.preprocessing import learn_preprocessor
 from runner._data.splits import make_splits
+from runner._threads import reading_with
 
 ROWS, COLUMNS = 1_000_000, 50
-BARE = "pandas.read_csv, one thread"
 SPLIT = SplitOptions("random", repeats=1, test_size=0.35, stratify=True)
 
 
@@ -36,9 +35,10 @@ def read_bare(path: Path, threads: int | None) -> tuple[int, ...]:
         return pd.read_csv(path).shape
 
 
-def read_and_prepare(path: Path) -> tuple[int, ...]:
+def read_and_prepare(path: Path, threads: int | None = None) -> tuple[int, ...]:
     """Everything before a linear model's first fit: read, check, fingerprint, split, scale."""
-    dataset = load_dataset(DatasetOptions(path.name, path=str(path), target="label"), SPLIT)
+    with reading_with(threads):
+        dataset = load_dataset(DatasetOptions(path.name, path=str(path), target="label"), SPLIT)
     dataset.describe()
     (split,) = make_splits(dataset, SPLIT, seed=0)
     learned = learn_preprocessor(dataset, split.train, encoding="onehot", standardize=True)
@@ -46,42 +46,20 @@ def read_and_prepare(path: Path) -> tuple[int, ...]:
     return tuple(map(len, parts))
 
 
-def peak_megabytes(entrant: Callable[[], object]) -> float:
-    """Of what Python and numpy allocate. Tracing is slow, so this is a call of its own."""
-    tracemalloc.start()
-    try:
-        entrant()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
-
-
-def compare(path: Path, decimals: int, repeats: int) -> None:
-    write_table(path, decimals)
-    entrants: dict[str, Callable[[], object]] = {
-        BARE: lambda: read_bare(path, threads=1),
-        "read and prepare, one thread": lambda: read_and_prepare(path),
-        "pandas.read_csv, its default threads": lambda: read_bare(path, threads=None),
-    }
-    timings = race(entrants, repeats)
-    size = path.stat().st_size / 1e6
-    print_table(
-        f"Reading {ROWS:,} x {COLUMNS} numbers with {decimals} decimals ({size:.0f} MB of CSV)",
-        ["", "seconds", "times the first row", "peak MB"],
-        [
-            [
-                name,
-                f"{timing.median:.2f}",
-                f"{timings[BARE].speedup_over(timing):.2f}",
-                f"{peak_megabytes(entrants[name]):.0f}",
-            ]
-            for name, timing in timings.items()
-        ],
-    )
-
-
 def main(options: Options) -> None:
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "numbers.csv"
         # Short numbers parse faster, which leaves less time for everything else.
         for decimals in (6, 16):
-            compare(Path(folder) / "numbers.csv", decimals, options.repeats)
+            write_table(path, decimals)
+            for threads in (1, None):
+                entrants = {
+                    "pandas": partial(read_bare, path, threads),
+                    "ours": partial(read_and_prepare, path, threads),
+                }
+                bare, ours = race(entrants, options.repeats).values()
+                times = [f"{bare.median:.2f}", f"{ours.median:.2f}"]
+                rows.append([decimals, threads or "all", *times, f"{bare.speedup_over(ours):.2f}x"])
+    header = ["decimals", "cores", "pandas.read_csv, s", "read and prepare, s", "we take"]
+    print_table(f"Reading {ROWS:,} x {COLUMNS} numbers from CSV", header, rows)

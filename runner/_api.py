@@ -11,7 +11,6 @@ import pandas as pd
 from runner._config.expand import expand
 from runner._config.request import read_request
 from runner._errors import ConfigError, DataError, RunnerWarning
-from runner._execution.local_engine import thread_budget
 from runner._observer import Observer
 from runner._pipeline.make_run import make_run
 from runner._runs import wording
@@ -19,6 +18,7 @@ from runner._runs.folder import find_run, read_json, read_run
 from runner._runs.frames import scores_frame, summary_frame
 from runner._runs.record import ProblemRecord
 from runner._runs.saved_model import SavedModel, saved_model_folder
+from runner._threads import thread_budget
 from runner._tracking.tracker import tracker_for
 
 _MOST_ROWS_SHOWN = 20

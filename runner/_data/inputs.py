@@ -15,10 +15,12 @@ from runner._data.values.dates import date_part, read_dates, useful_parts
 from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
 from runner._data.wording import abridge, list_setting, quote
+from runner._threads import in_threads
 
 _EMPTY, _CONSTANT = "empty", "constant"
 _NOTES = "notes beside the table (it has no name and few values)"
 _IDENTIFIER, _FREE_TEXT = "an identifier", "an identifier or free text (most values differ)"
+_ROWS_FOR_A_THREAD = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,14 @@ def read_inputs(
 def stack(values: list[np.ndarray]) -> np.ndarray:
     """Columns as a matrix in C order, filled in blocks that fit the processor's cache."""
     matrix = np.empty((len(values[0]), len(values)))
-    for part in row_blocks(len(matrix), min(len(values), 32)):
-        np.stack([column[part] for column in values], axis=1, out=matrix[part])
+
+    def fill(start: int) -> None:
+        share = matrix[start : start + _ROWS_FOR_A_THREAD]
+        columns = [column[start : start + len(share)] for column in values]
+        for part in row_blocks(len(share), min(len(values), 32)):
+            np.stack([column[part] for column in columns], axis=1, out=share[part])
+
+    in_threads(fill, range(0, len(matrix), _ROWS_FOR_A_THREAD))
     return matrix
 
 

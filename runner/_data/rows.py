@@ -10,6 +10,7 @@ from runner._data.readers.source import Source
 from runner._data.values.text import clean, fold, to_text
 from runner._data.wording import count, quote
 from runner._errors import DataError
+from runner._threads import in_threads, reading_threads
 
 _TOTALS = re.compile(
     r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|average|mean"
@@ -33,15 +34,20 @@ def read_rows(source: Source, as_text: Set[int]) -> tuple[pd.DataFrame, list[str
 
 
 def _gather(source: Source, as_text: Set[int]) -> pd.DataFrame:
-    # The copy packs a chunk's columns into one allocation, which is large enough to go back to
-    # the system when it is freed.
-    chunks = [chunk if source.typed else chunk.copy() for chunk in source.chunks(as_text)]
+    chunks = list(source.chunks(as_text))
     if len(chunks) < 2:
         return chunks[0] if chunks else pd.DataFrame(columns=range(len(source.names)))
     if not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
         chunks.clear()
         return _gather(source, as_text | spoiled)
-    return pd.concat(chunks)
+    return _joined(chunks)
+
+
+def _joined(chunks: list[pd.DataFrame]) -> pd.DataFrame:
+    width = chunks[0].shape[1]
+    step = -(-width // (2 * reading_threads()))
+    bands = [[chunk.iloc[:, at : at + step] for chunk in chunks] for at in range(0, width, step)]
+    return pd.concat(in_threads(pd.concat, bands), axis=1)
 
 
 def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:

@@ -18,10 +18,11 @@ from runner._digest import code_digest
 from runner._errors import ConfigError, RunnerError
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
-from runner._execution.local_engine import Task, thread_budget
+from runner._execution.local_engine import Task
 from runner._execution.plan import code_versions
 from runner._models.base import Model
 from runner._observer import Observer
+from runner._threads import thread_budget
 from runner._version import __version__
 
 _CONNECT_SECONDS = 5

@@ -5,7 +5,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from runner._data.dataset import Dataset
@@ -13,6 +12,7 @@ from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
 from runner._models.base import Model
 from runner._observer import Observer
+from runner._threads import thread_budget
 
 T = TypeVar("T")
 Task = tuple[Dataset, Job]
@@ -20,11 +20,6 @@ Task = tuple[Dataset, Job]
 COMPILING = "Compiling the tree code. This happens once on a machine and takes some seconds."
 _COPIES_BYTES = 4 * 2**30  # each running Job holds its own preprocessed copy of the data
 _POLL_SECONDS = 0.2  # an untimed wait cannot be interrupted on Windows
-
-
-def thread_budget(workers: int | None) -> int:
-    """joblib's count respects CPU affinity and a container's quota."""
-    return workers or int(cpu_count())
 
 
 def load_models(models: Collection[Model], observer: Observer) -> None:

@@ -7,12 +7,13 @@ from runner._config.experiment import Candidate
 from runner._digest import digest, source_digest
 from runner._execution.cache import Cache
 from runner._execution.evaluate import prepare_training
-from runner._execution.local_engine import COMPILING, interruptibly, thread_budget
+from runner._execution.local_engine import COMPILING, interruptibly
 from runner._execution.plan import code_versions, fit_seed, settings_key
 from runner._execution.problems import Problem
 from runner._models.base import FitFailed
 from runner._observer import Observer
 from runner._runs.model_files import model_files
+from runner._threads import thread_budget
 
 
 def refit(

@@ -12,12 +12,13 @@ from runner._cli.words import read_words
 from runner._config.overrides import read_values
 from runner._data.options import DatasetOptions
 from runner._errors import ConfigError
-from runner._execution.local_engine import COMPILING, thread_budget
+from runner._execution.local_engine import COMPILING
 from runner._files import replacing
 from runner._pipeline.predict import predict_file
 from runner._runs.folder import find_run, read_run
 from runner._runs.saved_model import SavedModel, saved_model_folder
 from runner._runs.wording import counted, figure
+from runner._threads import thread_budget
 
 _FIXED_BY_TRAINING = ("name", "builtin", "path", "target", "drop", "keep", "categorical", "task")
 _READER_KEYS = [

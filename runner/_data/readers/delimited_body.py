@@ -5,6 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from runner._data.readers.files import open_text
 from runner._data.readers.row_check import Block, RowCheck
 from runner._data.values.text import GAP_SIGNS, USUAL_MARKERS
 from runner._errors import DataError
+from runner._threads import in_threads, reading_threads
 
 BLOCKS_PER_CHUNK = 192  # 50 MB
 
@@ -57,28 +59,34 @@ class Body:
                 stream, self.path.name, self.separator, self.width, self.first_line, self.keep_empty
             )
             blocks = iter(check)
-            while batch := list(islice(blocks, BLOCKS_PER_CHUNK)):
-                yield self._parse(batch, self.plain - as_text)
+            batches = iter(lambda: list(islice(blocks, BLOCKS_PER_CHUNK)), [])
+            parse = partial(self._parse, plain=self.plain - as_text)
+            while True:
+                with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                    chunks = in_threads(parse, islice(batches, reading_threads()))
+                if not chunks:
+                    return
+                while chunks:
+                    yield chunks.pop(0)
 
     def _parse(self, blocks: list[Block], plain: Set[int]) -> pd.DataFrame:
         positions = list(range(self.width))
         numbers = np.concatenate([block.numbers for block in blocks])
         try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                rows = pd.read_csv(
-                    _BlockStream(blocks),
-                    sep=r"\s+" if self.separator == WHITESPACE else self.separator,
-                    header=None,
-                    names=positions,
-                    usecols=positions,
-                    index_col=False,
-                    dtype={position: object for position in positions if position not in plain},
-                    keep_default_na=False,
-                    na_values=dict.fromkeys(plain, blank_spellings(self.options)),
-                    decimal=self.decimal,
-                    skipinitialspace=any(" " in block.text for block in blocks),  # it is slow
-                    **_EXACT,
-                )
+            rows = pd.read_csv(
+                _BlockStream(blocks),
+                sep=r"\s+" if self.separator == WHITESPACE else self.separator,
+                header=None,
+                names=positions,
+                usecols=positions,
+                index_col=False,
+                dtype={position: object for position in positions if position not in plain},
+                keep_default_na=False,
+                na_values=dict.fromkeys(plain, blank_spellings(self.options)),
+                decimal=self.decimal,
+                skipinitialspace=any(" " in block.text for block in blocks),  # it is slow
+                **_EXACT,
+            )
             rows.index = pd.Index(numbers)
         except ValueError as error:
             raise DataError(
@@ -86,5 +94,9 @@ class Body:
                 f"table ({str(error).strip()}). Check their quotes, or set dataset.sep."
             ) from error
         numeric = {p for p, dtype in enumerate(rows.dtypes) if dtype.kind in "iuf"}
-        # In a column that turns out to be text, NA and TRUE must stay as they were written.
-        return rows if plain <= numeric else self._parse(blocks, plain & numeric)
+        if not plain <= numeric:
+            # In a column that turns out to be text, NA and TRUE must stay as they were written.
+            return self._parse(blocks, plain & numeric)
+        # The copy packs the columns into one allocation, which is large enough to go back to the
+        # system when it is freed.
+        return rows.copy()

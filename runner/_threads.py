@@ -1,0 +1,41 @@
+"""How many threads the program may use, and sharing array work among them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from joblib import cpu_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_FOR_READING = 4  # each holds a piece of the file, and memory's bandwidth is the limit
+_reading: ContextVar[int | None] = ContextVar("reading", default=None)
+
+
+def thread_budget(workers: int | None) -> int:
+    """joblib's count respects CPU affinity and a container's quota."""
+    return workers or int(cpu_count())
+
+
+@contextmanager
+def reading_with(workers: int | None) -> Iterator[None]:
+    token = _reading.set(workers)
+    try:
+        yield
+    finally:
+        _reading.reset(token)
+
+
+def reading_threads() -> int:
+    return min(thread_budget(_reading.get()), _MOST_FOR_READING)
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """For reading data. The results are in the items' order."""
+    if (threads := reading_threads()) == 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
