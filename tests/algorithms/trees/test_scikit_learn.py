@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import ensemble, tree
 from sklearn.datasets import load_diabetes, load_digits, load_iris
 from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
@@ -26,6 +27,10 @@ ESTIMATORS = [
     RandomForestClassifier(10),
     RandomForestRegressor(10),
 ]
+RECENT_PEER = pytest.mark.skipif(
+    tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9),
+    reason="older releases of scikit-learn can split otherwise where values are missing",
+)
 EXPECTED_FAILURES = {
     "check_class_weight_classifiers": "Weights cannot outvote a pure leaf. For its own trees the "
     "check sets min_weight_fraction_leaf, which these lack; with larger leaves they pass it."
@@ -55,7 +60,7 @@ def test_a_grid_search_over_a_pipeline():
     assert search.best_score_ > 0.9
 
 
-@pytest.mark.parametrize("gaps", [0, 0.15])
+@pytest.mark.parametrize("gaps", [0, pytest.param(0.15, marks=RECENT_PEER)])
 @pytest.mark.parametrize(
     ("n_classes", "settings"),
     [
