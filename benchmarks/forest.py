@@ -26,8 +26,8 @@ from benchmarks.datasets import Table, tables
 from benchmarks.harness import Options, Timing, print_table, race
 
 TREES = 100
-BATCH_ROWS = 100_000
-SMALL_ROWS, SMALL_ROUNDS = 5_000, 10  # small data gets this many times the rounds: its scores vary
+BATCH_ROWS = 50_000
+ROWS_PER_REPEAT = 10_000  # smaller data gets more rounds, since its scores vary more
 MODULES = {
     "ours": "algorithms",
     "scikit-learn": "sklearn.ensemble",
@@ -127,7 +127,7 @@ def score(table: Table, predict: Predict, test: np.ndarray) -> float:
 
 
 def hold_contest(table: Table, criterion: str, libraries: list[str], options: Options) -> Contest:
-    rounds = options.repeats * (SMALL_ROUNDS if len(table.X) < SMALL_ROWS else 1)
+    rounds = options.repeats * max(1, ROWS_PER_REPEAT // len(table.X))
     splits = list(ShuffleSplit(rounds, test_size=0.35, random_state=0).split(table.X))
     training = [(table.X[train], table.y[train]) for train, _ in splits]
     drawn = features_per_node("auto", table.X.shape[1], n_classes=int(not table.is_regression))
