@@ -112,9 +112,10 @@ def _own_source() -> bytes:
     """One file, since a server takes a request for each."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for package in ("runner", "algorithms"):
-            for file in sorted((_ROOT / package).rglob("*.py")):
-                archive.write(file, file.relative_to(_ROOT))
-        for file in sorted(SHIPPED.rglob("*.yaml")):
-            archive.write(file, Path("runner", "conf", file.relative_to(SHIPPED)))
+        files = [file for name in ("runner", "algorithms") for file in (_ROOT / name).rglob("*.*")]
+        named = {file: file.relative_to(_ROOT) for file in files if "__pycache__" not in file.parts}
+        # A checkout has conf/ beside the package.
+        named |= {f: Path("runner/conf", f.relative_to(SHIPPED)) for f in SHIPPED.rglob("*.yaml")}
+        for file, name in sorted(named.items()):
+            archive.write(file, name)
     return buffer.getvalue()
