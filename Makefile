@@ -8,7 +8,7 @@ run: .venv/has-runner
 	$(BIN)/python -m runner model=logreg C=0.1,1,10 -m
 
 test: .venv/has-test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/python -m pytest -q -n 3 --dist loadgroup
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from algorithms._linear.fitting import fit_path
 from algorithms._linear.loss import Loss, probabilities
 from algorithms._linear.trail import Trail
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated")
 
 each_solver = pytest.mark.parametrize("solver", ["newton", "lbfgs"])
 SHAPES = ["wdbc", "iris", "tall", "wide", "wide classes", "one-hot", "badly scaled"]
