@@ -1,7 +1,7 @@
 """How many threads the program may use, and sharing array work among them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -34,8 +34,13 @@ def reading_threads() -> int:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """For reading data. The results are in the items' order."""
+    """For reading data. Results are in the items' order, and few items are drawn ahead."""
     if (threads := reading_threads()) == 1:
         return list(map(work, items))
+    started: list[Future[R]] = []
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        for item in items:
+            started.append(pool.submit(work, item))
+            if len(started) > threads:
+                started[-threads - 1].result()
+        return [future.result() for future in started]

@@ -41,7 +41,7 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
         decimal=decimal or ".",
         width=width,
         first_line=layout.first_number(expected.every_row),
-        keep_empty=expected.every_row,
+        predicting=expected.every_row,
         plain=frozenset(plain) - dotted,
     )
     return Source(

@@ -49,21 +49,22 @@ class Body:
     decimal: str
     width: int
     first_line: int
-    keep_empty: bool
+    predicting: bool  # then empty rows are kept, and few chunks are in memory at once
     plain: frozenset[int]  # the columns for pandas to convert to numbers
 
     def chunks(self, as_text: Set[int]) -> Iterator[pd.DataFrame]:
         with open_text(self.path, self.options.encoding) as stream:
             deque(islice(stream, self.first_line - 1), maxlen=0)
             check = RowCheck(
-                stream, self.path.name, self.separator, self.width, self.first_line, self.keep_empty
+                stream, self.path.name, self.separator, self.width, self.first_line, self.predicting
             )
             blocks = iter(check)
             batches = iter(lambda: list(islice(blocks, BLOCKS_PER_CHUNK)), [])
             parse = partial(self._parse, plain=self.plain - as_text)
+            at_once = reading_threads() if self.predicting else None
             while True:
                 with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                    chunks = in_threads(parse, islice(batches, reading_threads()))
+                    chunks = in_threads(parse, islice(batches, at_once))
                 if not chunks:
                     return
                 while chunks:
