@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+import runner
 from benchmarks.harness import Options, print_table
 from benchmarks.processes import Finished, python, sweep
 
@@ -38,11 +39,10 @@ def main(options: Options) -> None:
             times = [(we.seconds, we.first("baseline")[0], they.seconds) for we, they in rounds]
             ours, table, theirs = map(statistics.median, zip(*times, strict=True))
             ratio = statistics.median(peer / whole for whole, _, peer in times)
-            we, they = rounds[-1]
-            best = next(line for _, line in we.lines if " best" in line and " to 0." in line)
-            our_best = best.split(" to ")[0].split()[-2]
+            they = rounds[-1][1]
+            our_best = runner.load(output_dir=folder / "outputs").summary["accuracy"].max()
             their_best = max(line.split()[1] for _, line in they.lines if line[:8] == "accuracy")
             seconds = [f"{value:.1f}" for value in (ours, table, theirs)]
-            rows.append([name, *seconds, f"{ratio:.1f}x", our_best, their_best])
+            rows.append([name, *seconds, f"{ratio:.1f}x", f"{our_best:.4f}", their_best])
     header = ["wdbc, 20 splits", "ours, s", "our table, s", "script, s", "ratio"]
     print_table("The whole command", [*header, "our best accuracy", "theirs"], rows)

@@ -27,7 +27,6 @@ from benchmarks.harness import Options, Timing, print_table, race
 
 TREES = 100
 BATCH_ROWS = 50_000
-ROWS_PER_REPEAT = 10_000  # smaller data gets more rounds, since its scores vary more
 MODULES = {
     "ours": "algorithms",
     "scikit-learn": "sklearn.ensemble",
@@ -127,7 +126,7 @@ def score(table: Table, predict: Predict, test: np.ndarray) -> float:
 
 
 def hold_contest(table: Table, criterion: str, libraries: list[str], options: Options) -> Contest:
-    rounds = options.repeats * max(1, ROWS_PER_REPEAT // len(table.X))
+    rounds = options.rounds_on(len(table.X))
     splits = list(ShuffleSplit(rounds, test_size=0.35, random_state=0).split(table.X))
     training = [(table.X[train], table.y[train]) for train, _ in splits]
     drawn = features_per_node("auto", table.X.shape[1], n_classes=int(not table.is_regression))
@@ -136,9 +135,8 @@ def hold_contest(table: Table, criterion: str, libraries: list[str], options: Op
         if (library, criterion) not in LACKS:
             make = ydf_fit if library == "YDF" else partial(estimator_fit, library)
             fit = make(criterion, drawn, options.threads)
-            fit(training[0][0][:100], training[0][1][:100], 0)(
-                table.X[:1]
-            )  # loads the library's code
+            # A small fit and prediction load the library's code before the race.
+            fit(training[0][0][:100], training[0][1][:100], 0)(table.X[:1])
             entrants[library] = Entrant(fit, training)
 
     fitting = race(entrants, rounds)
@@ -151,7 +149,7 @@ def hold_contest(table: Table, criterion: str, libraries: list[str], options: Op
     }
     batch = table.X[np.random.default_rng(0).choice(splits[0][1], BATCH_ROWS)]
     predictions = {name: partial(entrant.models[0], batch) for name, entrant in entrants.items()}
-    return Contest(table.name, criterion, fitting, race(predictions, options.repeats), scores)
+    return Contest(table.name, criterion, fitting, race(predictions, 3 * options.repeats), scores)
 
 
 def speed_rows(races: list[tuple[Contest, dict[str, Timing]]]) -> list[list[str]]:

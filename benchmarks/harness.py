@@ -16,6 +16,10 @@ class Options:
     repeats: int = 3
     threads: int = 1
 
+    def rounds_on(self, rows: int) -> int:
+        """Small data gets more rounds, since its times and scores vary more."""
+        return self.repeats * max(1, 10_000 // rows)
+
 
 @dataclass(frozen=True)
 class Timing:

@@ -72,7 +72,7 @@ def _sweep_rows(table: Table, options: Options) -> Iterator[list[str]]:
         "GridSearchCV": lambda: _grid_search(table, folds),
         "LogisticRegressionCV": lambda: _path_search(table, folds),
     }
-    timings = race(entrants, options.repeats)
+    timings = race(entrants, options.rounds_on(len(table.X)))
     ours = [timing for name, timing in timings.items() if name.startswith("ours")]
     for name, timing in timings.items():
         ratios = ["" if timing in ours else f"{own.speedup_over(timing):.1f}x" for own in ours]
