@@ -29,6 +29,7 @@ from runner._execution.evaluate import evaluate, prepare_training
 from runner._execution.job import Job
 from runner._models.base import Output
 from runner._models.logreg import Logreg
+from runner._threads import preparing_with
 
 MODEL = Logreg("logreg", "logreg")
 STRENGTHS = np.geomspace(1e-2, 1e2, 20)
@@ -82,7 +83,8 @@ def _sweep_rows(table: Table, options: Options) -> Iterator[list[str]]:
 def _score_test_rows(dataset: Dataset, split: Split) -> list[float]:
     """The work that the peers do."""
     training = prepare_training(dataset, split.train, MODEL, standardize=True, seed=0, threads=1)
-    test = training.preprocessor.transform(dataset.features, split.test)
+    with preparing_with(1):
+        test = training.preprocessor.transform(dataset.features, split.test)
     fits = fit_path(training.features, training.target, 2, STRENGTHS.tolist())
     assert all(fit.status == "converged" for fit in fits)
     coefs, intercepts = np.stack([f.coef for f in fits]), np.stack([f.intercept for f in fits])

@@ -14,7 +14,7 @@ from runner._data.loading import load_dataset
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.preprocessing import learn_preprocessor
 from runner._data.splits import make_splits
-from runner._threads import reading_with
+from runner._threads import preparing_with
 
 ROWS, COLUMNS = 1_000_000, 50
 SPLIT = SplitOptions("random", repeats=1, test_size=0.35, stratify=True)
@@ -37,12 +37,12 @@ def read_bare(path: Path, threads: int | None) -> tuple[int, ...]:
 
 def read_and_prepare(path: Path, threads: int | None = None) -> tuple[int, ...]:
     """Everything before a linear model's first fit: read, check, fingerprint, split, scale."""
-    with reading_with(threads):
+    with preparing_with(threads):
         dataset = load_dataset(DatasetOptions(path.name, path=str(path), target="label"), SPLIT)
-    dataset.describe()
-    (split,) = make_splits(dataset, SPLIT, seed=0)
-    learned = learn_preprocessor(dataset, split.train, encoding="onehot", standardize=True)
-    parts = [learned.transform(dataset.features, rows) for rows in (split.train, split.test)]
+        dataset.describe()
+        (split,) = make_splits(dataset, SPLIT, seed=0)
+        learned = learn_preprocessor(dataset, split.train, encoding="onehot", standardize=True)
+        parts = [learned.transform(dataset.features, rows) for rows in (split.train, split.test)]
     return tuple(map(len, parts))
 
 

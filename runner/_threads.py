@@ -11,8 +11,8 @@ from joblib import cpu_count
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_FOR_READING = 4  # each holds a piece of the file, and memory's bandwidth is the limit
-_reading: ContextVar[int | None] = ContextVar("reading", default=None)
+_MOST_FOR_PREPARING = 4  # each holds a piece of the data, and memory's bandwidth is the limit
+_preparing: ContextVar[int | None] = ContextVar("preparing", default=None)
 
 
 def thread_budget(workers: int | None) -> int:
@@ -21,21 +21,21 @@ def thread_budget(workers: int | None) -> int:
 
 
 @contextmanager
-def reading_with(workers: int | None) -> Iterator[None]:
-    token = _reading.set(workers)
+def preparing_with(workers: int | None) -> Iterator[None]:
+    token = _preparing.set(workers)
     try:
         yield
     finally:
-        _reading.reset(token)
+        _preparing.reset(token)
 
 
-def reading_threads() -> int:
-    return min(thread_budget(_reading.get()), _MOST_FOR_READING)
+def preparing_threads() -> int:
+    return min(thread_budget(_preparing.get()), _MOST_FOR_PREPARING)
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """For reading data. Results are in the items' order, and few items are drawn ahead."""
-    if (threads := reading_threads()) == 1:
+    """For reading and preprocessing. Results are in order, and few items are drawn ahead."""
+    if (threads := preparing_threads()) == 1:
         return list(map(work, items))
     started: list[Future[R]] = []
     with ThreadPoolExecutor(threads) as pool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from runner._data.blocks import map_blocks
 from runner._data.identifiers import labels_identify_rows, numbers_identify_rows
 from runner._data.roles import Roles
-from runner._data.scaling import row_blocks
 from runner._data.schema import Feature, InputColumn
 from runner._data.values.categories import read_categories, wordlike_markers
 from runner._data.values.column import RawColumn
@@ -15,12 +15,10 @@ from runner._data.values.dates import date_part, read_dates, useful_parts
 from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
 from runner._data.wording import abridge, list_setting, quote
-from runner._threads import in_threads
 
 _EMPTY, _CONSTANT = "empty", "constant"
 _NOTES = "notes beside the table (it has no name and few values)"
 _IDENTIFIER, _FREE_TEXT = "an identifier", "an identifier or free text (most values differ)"
-_ROWS_FOR_A_THREAD = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -63,13 +61,10 @@ def stack(values: list[np.ndarray]) -> np.ndarray:
     """Columns as a matrix in C order, filled in blocks that fit the processor's cache."""
     matrix = np.empty((len(values[0]), len(values)))
 
-    def fill(start: int) -> None:
-        share = matrix[start : start + _ROWS_FOR_A_THREAD]
-        columns = [column[start : start + len(share)] for column in values]
-        for part in row_blocks(len(share), min(len(values), 32)):
-            np.stack([column[part] for column in columns], axis=1, out=share[part])
+    def fill(part: slice) -> None:
+        np.stack([column[part] for column in values], axis=1, out=matrix[part])
 
-    in_threads(fill, range(0, len(matrix), _ROWS_FOR_A_THREAD))
+    map_blocks(fill, len(matrix), min(len(values), 32))
     return matrix
 
 

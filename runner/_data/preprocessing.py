@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from runner._data.blocks import map_blocks
 from runner._data.dataset import Dataset
-from runner._data.scaling import measure, row_blocks
+from runner._data.scaling import measure
 from runner._data.schema import Feature, Schema
 from runner._data.stored import Floats, Integers, expect, restore, restoring, store
 from runner._data.wording import abridge, list_setting
@@ -138,8 +139,11 @@ class Preprocessor:
             raise ValueError("The features are not those that the preprocessing was learned on.")
         out = np.empty((len(features if rows is None else rows), len(self.names)))
         write = self._write_native if self.encoding == "native" else self._write_one_hot
-        for part in row_blocks(len(out), features.shape[1]):
+
+        def fill(part: slice) -> None:
             write(features[part] if rows is None else features.take(rows[part], axis=0), out[part])
+
+        map_blocks(fill, len(out), features.shape[1])
         return out
 
     def _write_native(self, block: np.ndarray, out: np.ndarray) -> None:

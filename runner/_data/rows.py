@@ -10,7 +10,7 @@ from runner._data.readers.source import Source
 from runner._data.values.text import clean, fold, to_text
 from runner._data.wording import count, quote
 from runner._errors import DataError
-from runner._threads import in_threads, reading_threads
+from runner._threads import in_threads, preparing_threads
 
 _TOTALS = re.compile(
     r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|average|mean"
@@ -45,7 +45,7 @@ def _gather(source: Source, as_text: Set[int]) -> pd.DataFrame:
 
 def _joined(chunks: list[pd.DataFrame]) -> pd.DataFrame:
     width = chunks[0].shape[1]
-    step = -(-width // (2 * reading_threads()))
+    step = -(-width // (2 * preparing_threads()))
     bands = [[chunk.iloc[:, at : at + step] for chunk in chunks] for at in range(0, width, step)]
     return pd.concat(in_threads(pd.concat, bands), axis=1)
 

@@ -1,11 +1,11 @@
 """Column means and deviations that neither overflow nor lose a tiny feature."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-_BLOCK_CELLS = 1 << 16  # a block stays in the processor's cache through several passes
+from runner._data.blocks import map_blocks
+
 _SAFE_EXPONENT = 300  # values within 2 ** +-300 can be squared and summed
 
 
@@ -19,11 +19,6 @@ class Moments:
     present: np.ndarray  # cells that are not missing
 
 
-def row_blocks(rows: int, width: int) -> Iterator[slice]:
-    step = max(1, _BLOCK_CELLS // max(1, width))
-    return (slice(start, start + step) for start in range(0, rows, step))
-
-
 def measure(features: np.ndarray, rows: np.ndarray) -> Moments:
     width = features.shape[1]
     low, high = _extremes(features, rows)
@@ -32,17 +27,19 @@ def measure(features: np.ndarray, rows: np.ndarray) -> Moments:
     # Sums about the middle of the range do not cancel, and are zero for a constant column.
     middle = (low * unit + high * unit) / 2
     rescale = (unit != 1).any()
-    total, squares, present = np.zeros(width), np.zeros(width), np.full(width, len(rows))
-    for part in row_blocks(len(rows), width):
-        block = features.take(rows[part], axis=0)
+
+    def sums(part: slice) -> np.ndarray:
+        block, missing = features.take(rows[part], axis=0), np.zeros(width)
         if rescale:
             block *= unit
         block -= middle
         if (gaps := np.isnan(block)).any():
             block[gaps] = 0.0
-            present -= gaps.sum(axis=0)
-        total += block.sum(axis=0)
-        squares += np.square(block, out=block).sum(axis=0)
+            missing = gaps.sum(axis=0)
+        return np.array([block.sum(axis=0), np.square(block, out=block).sum(axis=0), missing])
+
+    total, squares, missing = sum(map_blocks(sums, len(rows), width), np.zeros((3, width)))
+    present = len(rows) - missing.astype(np.int64)
     divisor = np.maximum(present, 1)
     shift = total / divisor
     variance = np.maximum(squares / divisor - shift**2, 0.0)
@@ -50,11 +47,14 @@ def measure(features: np.ndarray, rows: np.ndarray) -> Moments:
 
 
 def _extremes(features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    low, high = np.full((2, features.shape[1]), np.nan)
-    for part in row_blocks(len(rows), features.shape[1]):
+    def of_block(part: slice) -> tuple[np.ndarray, np.ndarray]:
         block = features.take(rows[part], axis=0)
-        np.fmin(low, np.fmin.reduce(block), out=low)
-        np.fmax(high, np.fmax.reduce(block), out=high)
+        return np.fmin.reduce(block), np.fmax.reduce(block)
+
+    low, high = np.full((2, features.shape[1]), np.nan)
+    for least, most in map_blocks(of_block, len(rows), features.shape[1]):
+        np.fmin(low, least, out=low)
+        np.fmax(high, most, out=high)
     empty = np.isnan(low)
     low[empty] = high[empty] = 0.0
     return low, high

@@ -13,6 +13,7 @@ from runner._data.preprocessing import learn_preprocessor
 from runner._data.schema import Schema
 from runner._execution.job import Job, Result
 from runner._models.base import Fit, FitFailed, Model, Output, Training
+from runner._threads import preparing_with
 
 _log = logging.getLogger(__name__)
 _BATCH_NUMBERS = 400_000  # small Fits are scored together, which is far cheaper than one by one
@@ -38,15 +39,18 @@ def reason_for(error: BaseException) -> str:
 def prepare_training(
     dataset: Dataset, rows: np.ndarray, model: Model, standardize: bool, seed: int, threads: int
 ) -> Training:
-    learned = learn_preprocessor(dataset, rows, encoding=model.encoding, standardize=standardize)
-    features = learned.transform(dataset.features, rows)
+    encoding = model.encoding
+    with preparing_with(threads):
+        learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
+        features = learned.transform(dataset.features, rows)
     return Training(features, dataset.target[rows], dataset.schema, learned, seed, threads)
 
 
 def _evaluate_into(results: dict[int, Result], dataset: Dataset, job: Job, threads: int) -> None:
     split = job.split
     training = prepare_training(dataset, split.train, job.model, job.standardize, job.seed, threads)
-    test = training.preprocessor.transform(dataset.features, split.test)
+    with preparing_with(threads):
+        test = training.preprocessor.transform(dataset.features, split.test)
     truth = dataset.target[split.test]
     room = max(1, _BATCH_NUMBERS // (len(split.train) * max(len(dataset.schema.classes), 1)))
     batch: dict[int, Fit] = {}

@@ -16,7 +16,7 @@ from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
 from runner._runs.naming import candidate_names
-from runner._threads import reading_with
+from runner._threads import preparing_with
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Problem:
 
 
 def load_problems(experiment: Experiment, frame: pd.DataFrame | None = None) -> list[Problem]:
-    with reading_with(experiment.engine.workers):
+    with preparing_with(experiment.engine.workers):
         datasets = _load_datasets(experiment.problems, frame)
     misfits = [_misfits(experiment.candidates, dataset) for dataset in datasets]
     for position, candidate in enumerate(experiment.candidates):

@@ -18,7 +18,7 @@ from runner._data.readers.files import open_text
 from runner._data.readers.row_check import Block, RowCheck
 from runner._data.values.text import GAP_SIGNS, USUAL_MARKERS
 from runner._errors import DataError
-from runner._threads import in_threads, reading_threads
+from runner._threads import in_threads, preparing_threads
 
 BLOCKS_PER_CHUNK = 192  # 50 MB
 
@@ -61,7 +61,7 @@ class Body:
             blocks = iter(check)
             batches = iter(lambda: list(islice(blocks, BLOCKS_PER_CHUNK)), [])
             parse = partial(self._parse, plain=self.plain - as_text)
-            at_once = reading_threads() if self.predicting else None
+            at_once = preparing_threads() if self.predicting else None
             while True:
                 with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                     chunks = in_threads(parse, islice(batches, at_once))

@@ -4,7 +4,7 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from runner._data import preprocessing, scaling
+from runner._data import blocks, preprocessing
 from runner._data.preprocessing import check_expansion, learn_preprocessor
 from runner._errors import DataError
 
@@ -30,7 +30,7 @@ def prepare(load):
 @SCALINGS
 @pytest.mark.parametrize("seed", range(4))
 def test_numbers_match_scikit_learn(prepare, monkeypatch, seed, standardize):
-    monkeypatch.setattr(scaling, "_BLOCK_CELLS", 50)
+    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 50)
     random = np.random.default_rng(seed)
     values = random.lognormal(size=(90, 4)) * [1, 1e-3, 1e4, -1] + [0, 5, 0, 1e3]
     values[:, 1:3][random.random((90, 2)) < 0.2] = NAN
