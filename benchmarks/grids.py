@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
@@ -47,8 +48,10 @@ def ours(problem: Problem, threads: int) -> float:
 
 
 def grid_search(problem: Problem, sizes: Sequence[int], threads: int) -> float:
+    """A fixed `random_state` would give every split the same luck, which sways small forests."""
+    np.random.seed(0)
     search = GridSearchCV(
-        RandomForestClassifier(criterion="entropy", random_state=0),
+        RandomForestClassifier(criterion="entropy"),
         {"max_depth": DEPTHS, "n_estimators": sizes},
         scoring=SCORERS,
         cv=[(split.train, split.test) for split in problem.splits],
@@ -78,7 +81,7 @@ def main(options: Options) -> None:
         times = [f"{we.median:.2f}", f"{they.median:.1f}", f"{we.speedup_over(they):.0f}x"]
         against.append([name, spell(sizes), *times, f"{we.value:.4f}", f"{they.value:.4f}"])
         by_cores = {str(cores): partial(ours, problem, cores) for cores in (1, 2)}
-        one, two = race(by_cores, 2 * options.repeats).values()
+        one, two = race(by_cores, 2 * options.rounds_on(len(problem.dataset.target))).values()
         scaling.append(
             [name, f"{one.median:.2f}", f"{two.median:.2f}", f"{two.speedup_over(one):.2f}x"]
         )
