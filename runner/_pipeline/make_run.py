@@ -93,7 +93,7 @@ def understand(
         for text in problem.warnings:
             observer.warn(text)
             warnings.append(text if len(problems) == 1 else f"{problem.dataset.name}: {text}")
-    return problems, warnings
+    return problems, list(dict.fromkeys(warnings))
 
 
 def _require_writable(experiment: Experiment) -> None:

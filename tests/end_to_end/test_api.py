@@ -82,3 +82,8 @@ def test_within_another_hydra_application_it_leaves_all_as_it_was(here):
     done = subprocess.run(command, env=environment(), capture_output=True, text=True)
     assert done.stdout == "done\n", done.stderr
     assert len(mlflow_runs(f"sqlite:///{here}/theirs.db")[1]) == 3
+
+
+def test_a_warning_that_two_problems_share_is_stored_once(sweep):
+    run = sweep(customers_file()[0], "dataset.target=age,churn", "model=tree", "split.repeats=2")
+    assert sum("Left out column 'id'" in text for text in run.info["warnings"]) == 1
