@@ -77,7 +77,7 @@ class Connection:
         # With the run's own time on them, metrics that are sent twice are stored once.
         metrics = [Metric(key, value, info.start_time, 0) for key, value in entry.metrics.items()]
         client.log_batch(info.run_id, metrics, [Param(*pair) for pair in entry.params.items()])
-        client.log_inputs(info.run_id, entry.datasets)
+        again_if_raced(lambda: client.log_inputs(info.run_id, entry.datasets))
         with self._staged(files) as folder:
             # The client's own log_artifacts would first fetch the whole run again.
             place = get_artifact_repository(info.artifact_uri, self.destination.address)
@@ -123,6 +123,19 @@ def unless_it_exists() -> Iterator[None]:
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
+
+
+def again_if_raced(write: Callable[[], object]) -> None:
+    """For a row that sweeps share. MLflow looks for it and then inserts it, with no lock.
+
+    If another sweep inserts it in between, MLflow refuses. A second try finds the row.
+    """
+    try:
+        write()
+    except MlflowException as error:
+        if error.error_code != "BAD_REQUEST":
+            raise
+        write()
 
 
 def now() -> int:

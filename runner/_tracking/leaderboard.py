@@ -4,7 +4,7 @@ import json
 
 from runner._analysis.metrics import METRICS
 from runner._runs.record import RunRecord
-from runner._tracking.connection import Connection, now
+from runner._tracking.connection import Connection, again_if_raced, now
 
 _RUN_NAME = "attributes.`Run Name`"
 
@@ -29,10 +29,8 @@ def save_view(connection: Connection, run: RunRecord, sweep: str) -> str:
         "runsHiddenMode": "SHOWALL",
     }
     view = {"name": run.name, "createdAt": now(), "state": json.dumps(state)}
-    experiment = connection.experiment_id
-    connection.client.set_experiment_tag(
-        experiment, f"mlflow.sharedViewState.{sweep}", json.dumps(view)
-    )
+    experiment, key = connection.experiment_id, f"mlflow.sharedViewState.{sweep}"
+    again_if_raced(lambda: connection.client.set_experiment_tag(experiment, key, json.dumps(view)))
     return (
         f"#/experiments/{experiment}/runs?viewStateShareKey={sweep}&workflowType=machine_learning"
     )
