@@ -30,6 +30,9 @@ def create_if_absent(database: Path, artifact_root: Path) -> None:
         database.parent.mkdir(parents=True, exist_ok=True)
     with explained(database), FileLock(database.with_name(f".{database.name}.lock")):
         if not database.exists():
+            # SQLite would play the journal of a store that was removed into the new one.
+            for suffix in ("-journal", "-wal"):
+                database.with_name(database.name + suffix).unlink(missing_ok=True)
             with replacing(database) as scratch:
                 SqlAlchemyStore(sqlite_uri(scratch), artifact_root.as_uri()).engine.dispose()
 

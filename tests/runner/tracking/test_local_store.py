@@ -3,6 +3,9 @@
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -137,3 +140,18 @@ def test_a_damaged_store_costs_no_result(cli):
     done = cli("split.repeats=2")
     assert (done.status, len(runner.load().summary)) == (0, 1)
     assert "move it away" in done.text
+
+
+def test_a_new_store_is_not_spoilt_by_the_journal_of_one_that_was_moved_away(copied, cli):
+    killed_while_writing = (
+        "import os, sqlite3; store = sqlite3.connect('outputs/mlflow.db'); "
+        "store.executescript('PRAGMA cache_size=1; BEGIN; DELETE FROM metrics; DELETE FROM tags'); "
+        "os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", killed_while_writing], check=True)
+    assert (copied / "mlflow.db-journal").exists()
+    (copied / "mlflow.db").rename("damaged.db")
+    assert "7 MLflow runs added" in cli("sync").text
+    with closing(sqlite3.connect(copied / "mlflow.db")) as store:
+        assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert [run.info.status for run in mlflow_runs(copied)[1]].count("FINISHED") == 4
