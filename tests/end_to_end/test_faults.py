@@ -2,16 +2,20 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import runner
 from tests.support import (
+    ROOT,
     environment,
     finish,
+    has_ended,
     kill_all,
     mlflow_runs,
     posix_only,
@@ -33,31 +37,60 @@ class Stuck:
 
     def predict(self, X): ...
 """
+# As sitecustomize, this holds the sweep or its MLflow process still at an audit event.
+HOLD = """
+import itertools, pathlib, sys, time
+
+seen = itertools.count(1)
+
+def hold(event, arguments):
+    if event == {event!r} and {text!r} in str(arguments) and next(seen) == {nth}:
+        pathlib.Path("held").touch()
+        time.sleep(600)
+
+sys.addaudithook(hold)
+"""
 
 
-def exists(pattern):
-    return lambda: next(Path("outputs").glob(pattern), None)
+@contextmanager
+def held_at(event, text, nth=1):
+    """A sweep that has come to this point and gets no further, however fast the machine is."""
+    Path("held").unlink(missing_ok=True)
+    hook = Path(tempfile.mkdtemp(dir=".")).absolute()
+    write(hook / "sitecustomize.py", HOLD.format(event=event, text=text, nth=nth))
+    process = start(*SWEEP, env={"PYTHONPATH": os.pathsep.join([str(ROOT), str(hook)])})
+    try:
+        wait_until(lambda: Path("held").exists() or process.poll() is not None)
+        assert process.poll() is None, finish(process).text
+        yield process
+    finally:
+        if process.poll() is None:
+            kill_all(process)
 
 
 @posix_only
 def test_the_same_command_finishes_after_being_stopped_at_each_stage(sweep):
     undisturbed = sweep(*SWEEP[:-1], "output_dir=undisturbed").scores
-    process = start(*SWEEP)
-    wait_until(exists("cache/*/*/*.entry"))
-    os.killpg(process.pid, signal.SIGINT)
-    done = finish(process)
+    store = Path("outputs/mlflow.db")
+    with held_at("os.rename", ".entry", nth=5) as process:
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)
+        done = finish(process)
     assert done.status == 130
     assert "same command again" in done.text
     assert "Traceback" not in done.text
-    for moment in ("runs/*/run.json", ".*.partial", "mlartifacts/*/*/artifacts"):
-        if moment == ".*.partial":  # the MLflow store, being made
-            Path("outputs/mlflow.db").unlink(missing_ok=True)
-        process, before = start(*SWEEP), set(Path("outputs").glob(moment))
-        wait_until(lambda: set(Path("outputs").glob(moment)) - before)  # noqa: B023
-        kill_all(process)
-        for record in Path("outputs").glob("runs/*/run.json"):
-            with suppress(runner.StorageError):  # as it must be, unless all is there
-                assert (runner.load(record.parent).path / "report.html").exists()
+    wait_until(lambda: all(map(has_ended, children)))  # its MLflow process may be making the store
+    store.unlink(missing_ok=True)
+
+    with held_at("open", "db_migrations/versions"):  # MLflow has made only its first tables
+        assert not store.exists()
+    with held_at("shutil.copyfile", "mlartifacts"):
+        assert [run.info.status for run in mlflow_runs("outputs")[1]] == ["RUNNING"]
+    with held_at("os.rename", "report.html"):
+        unfinished = max(Path("outputs/runs").iterdir())
+    with pytest.raises(runner.StorageError, match="unfinished"):
+        runner.load(unfinished)
+
     done = program(*SWEEP, "--json")
     assert (done.status, done.json["reused"]) == (0, 90)
     pd.testing.assert_frame_equal(without_times(runner.load().scores), without_times(undisturbed))

@@ -14,15 +14,28 @@ from tests.support import (
     customers_file,
     finish,
     free_port,
-    kill_all,
     program,
     running,
     start,
     wait_until,
     without_times,
+    write,
 )
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+STALLS_AT_ITS_FOURTH_JOB = """
+import itertools, time
+from runner._execution import dask_engine
+from runner._execution.evaluate import evaluate
+
+jobs = itertools.count(1)
+
+def stalling(*arguments, **how):
+    time.sleep(600 if next(jobs) == 4 else 0)
+    return evaluate(*arguments, **how)
+
+dask_engine.evaluate = stalling
+"""
 
 
 def listens(port):
@@ -38,11 +51,11 @@ def scheduler(tmp_path_factory):
         yield f"tcp://127.0.0.1:{port}"
 
 
-def worker(scheduler, folder, **how):
+def worker(scheduler, folder, *more, **how):
     """In a folder of its own, so that it cannot read the data by its path."""
     Path(folder).mkdir(exist_ok=True)
     words = (scheduler, *LOOPBACK, "--nthreads", 1, "--no-nanny", "--local-directory", ".")
-    return running(*words, module="distributed.cli.dask_worker", cwd=folder, **how)
+    return running(*words, *more, module="distributed.cli.dask_worker", cwd=folder, **how)
 
 
 def assert_same_scores(ours, theirs):
@@ -52,13 +65,13 @@ def assert_same_scores(ours, theirs):
 
 
 def test_a_worker_killed_mid_sweep_loses_nothing(scheduler, sweep):
-    words = (*customers_file(), "model=logreg,forest", "n_estimators=5,20", "split.repeats=40")
+    words = (*customers_file(), "model=logreg,forest", "n_estimators=5,20", "split.repeats=10")
     local = sweep(*words, "cache=false")
-    with worker(scheduler, "doomed") as doomed:
+    write("doomed/stalls.py", STALLS_AT_ITS_FOURTH_JOB)
+    with worker(scheduler, "doomed", "--preload", "stalls.py"):
         remote = start(*words, "engine=dask", f"engine.address={scheduler}", "tracking=none", "-m")
-        wait_until(lambda: list(Path("outputs").rglob("*.entry")))
-        kill_all(doomed)
-    assert len(list(Path("outputs").rglob("*.entry"))) < 80
+        wait_until(lambda: len(list(Path("outputs").rglob("*.entry"))) >= 3)
+    assert remote.poll() is None
     with worker(scheduler, "latecomer"):
         done = finish(remote)
     assert done.status == 0, done.err
