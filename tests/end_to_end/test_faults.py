@@ -83,6 +83,7 @@ def test_the_same_command_finishes_after_being_stopped_at_each_stage(sweep):
     store.unlink(missing_ok=True)
 
     with held_at("open", "db_migrations/versions"):  # MLflow has made only its first tables
+        assert any(path.stat().st_size for path in store.parent.glob(".*.partial"))
         assert not store.exists()
     with held_at("shutil.copyfile", "mlartifacts"):
         assert [run.info.status for run in mlflow_runs("outputs")[1]] == ["RUNNING"]
