@@ -10,8 +10,8 @@ bitmap    the bin is the number of distinct smaller keys, found by counting bits
 
 import numpy as np
 
-from algorithms._trees.instructions import choose, count_bits, plain_loop
-from algorithms._trees.jit import signed, step, unsigned
+from algorithms._kernels.instructions import choose, count_bits, plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.layout import LANES, Routes, Scratch
 
 _NO_KEY = 0xFFFFFFFF  # above every key

@@ -10,7 +10,7 @@ largest classes gives an ordering, by its share of the category.
 
 import numpy as np
 
-from algorithms._trees.jit import signed, step
+from algorithms._kernels.jit import signed, step
 from algorithms._trees.layout import DRAWS, MISSING_CATEGORY, MSE, SET_BYTES, Node, Rules, Scratch
 
 MAX_ORDERINGS = 8

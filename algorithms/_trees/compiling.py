@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from algorithms._kernels.jit import is_ready
 from algorithms._trees import criteria, grow, importances, ranks, traversal
 from algorithms._trees.fitting import grow_forest
-from algorithms._trees.jit import is_ready
 
 KERNELS = (
     ranks.assign_ranks,

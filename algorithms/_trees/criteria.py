@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
-from algorithms._trees.instructions import plain_loop
-from algorithms._trees.jit import kernel, step, unsigned
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import kernel, step, unsigned
 from algorithms._trees.layout import ENTROPY, GINI, MSE, ONE_ROW, Rules, Scratch
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from algorithms._kernels.jit import read_only
 from algorithms._trees import prediction
 from algorithms._trees.importances import importances
-from algorithms._trees.jit import read_only
 from algorithms._trees.layout import NODE_TYPES, Nodes
 from algorithms._trees.outlines import outline_tree
 from algorithms._trees.settings import is_hard_voting, whole_number

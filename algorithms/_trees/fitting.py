@@ -6,15 +6,15 @@ from contextlib import closing
 
 import numpy as np
 
+from algorithms._kernels.jit import read_only
+from algorithms._kernels.threads import spans, stream_spans
 from algorithms._trees.criteria import tabulate_terms
 from algorithms._trees.fitted import Forest
 from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
-from algorithms._trees.jit import read_only
 from algorithms._trees.layout import MOST_CLASSES, Nodes, Routes, Rules, Training
 from algorithms._trees.memory import join, new_nodes, new_scratch, written_part
 from algorithms._trees.ranks import rank_columns
 from algorithms._trees.settings import criterion_code, features_per_node, whole_number
-from algorithms._trees.threads import spans, stream_spans
 
 ROUTES = Routes()
 _MOST_ROWS = 2**30

@@ -8,10 +8,10 @@ tree grown to depth d is the top of any deeper one.
 
 import numpy as np
 
-from algorithms._trees.jit import kernel, signed, step, unsigned
+from algorithms._kernels.jit import kernel, signed, step, unsigned
+from algorithms._kernels.randomness import count_draws, derive
 from algorithms._trees.layout import DRAWS, LEAF, MSE, Node, Nodes, Rules, Scratch, Training
 from algorithms._trees.partition import apply_split, finish_splits
-from algorithms._trees.randomness import count_draws, derive
 from algorithms._trees.splitter import find_split
 from algorithms._trees.summaries import summarise_classes, summarise_target
 

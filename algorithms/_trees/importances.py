@@ -6,7 +6,7 @@ cell of the grid is exactly what the smaller forest would give.
 
 import numpy as np
 
-from algorithms._trees.jit import kernel
+from algorithms._kernels.jit import kernel
 from algorithms._trees.layout import LEAF, Nodes
 
 

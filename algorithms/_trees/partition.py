@@ -8,9 +8,9 @@ stays *unfinished* until its tree is grown: only then are its threshold and that
 
 import numpy as np
 
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.categories import collect_set
-from algorithms._trees.instructions import plain_loop
-from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import DRAWS, Node, Nodes, Scratch, Training
 from algorithms._trees.splitter import Split
 

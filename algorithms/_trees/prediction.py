@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from algorithms._trees.jit import read_only
+from algorithms._kernels.jit import read_only
+from algorithms._kernels.threads import map_spans, spans
 from algorithms._trees.layout import LEAF, Nodes
-from algorithms._trees.threads import map_spans, spans
 from algorithms._trees.traversal import (
     JUNCTION,
     Block,

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms._trees.instructions import count_bits, plain_loop
-from algorithms._trees.jit import kernel, signed, step, unsigned
+from algorithms._kernels.instructions import count_bits, plain_loop
+from algorithms._kernels.jit import kernel, signed, step, unsigned
+from algorithms._kernels.threads import map_spans, spans
 from algorithms._trees.layout import MISSING_CATEGORY, Ranks, Routes
-from algorithms._trees.threads import map_spans, spans
 
 _CELLS_AT_ONCE = 1 << 22  # bounds the temporary copy
 _DIGIT_BITS = 11

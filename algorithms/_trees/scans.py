@@ -12,6 +12,8 @@ sorted  more than two labels, where that table would be mostly empty: the rows a
 
 import numpy as np
 
+from algorithms._kernels.instructions import choose, plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.criteria import (
     leaves_enough,
     pair_entropy,
@@ -19,8 +21,6 @@ from algorithms._trees.criteria import (
     variance_score,
     weighted_score,
 )
-from algorithms._trees.instructions import choose, plain_loop
-from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import DRAWS, ENTROPY, GINI, MSE, Node, Rules, Scratch
 
 NO_CUT = -1

@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.randomness import draw_below
 from algorithms._trees.bins import bin_values, gather_keys, is_direct, move_missing_first
 from algorithms._trees.categories import bin_categories, count_orderings
-from algorithms._trees.instructions import plain_loop
-from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import LEAF, MSE, Node, Rules, Scratch, Training
-from algorithms._trees.randomness import draw_below
 from algorithms._trees.scans import NO_CUT, scan_sorted, scan_table
 from algorithms._trees.tallies import fits_table, tally_bins, tally_column
 

@@ -7,9 +7,9 @@ alone, never on whether the node is then split. Terms are in layout.py.
 
 import numpy as np
 
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.criteria import pair_entropy, purity, variance_score, weighted_score
-from algorithms._trees.instructions import plain_loop
-from algorithms._trees.jit import signed, step, unsigned
 from algorithms._trees.layout import (
     DRAWS,
     ENTROPY,

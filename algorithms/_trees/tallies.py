@@ -6,8 +6,8 @@ The table is all zero beforehand, and the scan that reads it clears it.
 
 import numpy as np
 
-from algorithms._trees.instructions import choose, plain_loop
-from algorithms._trees.jit import signed, step, unsigned
+from algorithms._kernels.instructions import choose, plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.layout import MSE, Node, Routes, Rules, Scratch
 
 

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms._trees.instructions import choose, plain_loop
-from algorithms._trees.jit import kernel, signed, step, unsigned
+from algorithms._kernels.instructions import choose, plain_loop
+from algorithms._kernels.jit import kernel, signed, step, unsigned
 from algorithms._trees.layout import LEAF, MISSING_CATEGORY, Nodes
 
 # `test` is 4 * feature + flags. In a category split, `threshold` is the number of its set.

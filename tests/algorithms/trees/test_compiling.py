@@ -13,8 +13,8 @@ from tests.support import ROOT
 
 # A small kernel whose callee is in another file, as the real ones' are.
 PROBE = """
-from algorithms._trees.jit import is_ready, kernel
-from algorithms._trees.randomness import derive
+from algorithms._kernels.jit import is_ready, kernel
+from algorithms._kernels.randomness import derive
 
 @kernel
 def probe():
@@ -55,7 +55,7 @@ def test_an_edit_to_a_callee_is_noticed(package):
     ready, before, cached = run_probe(package)
     assert not ready and not cached
     assert run_probe(package) == (True, before, True)
-    callee = package / "randomness.py"
+    callee = package.parent / "_kernels" / "randomness.py"
     callee.write_text(callee.read_text().replace("index + 1", "index + 2"))
     ready, after, cached = run_probe(package)
     assert not ready and not cached and after != before

@@ -7,7 +7,7 @@ sample and its root; from a node's key come its children's keys and its feature 
 
 import numpy as np
 
-from algorithms._trees.jit import signed, step, unsigned
+from algorithms._kernels.jit import signed, step, unsigned
 
 
 @step

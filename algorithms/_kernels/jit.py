@@ -3,12 +3,13 @@
 A *kernel* is called from Python, releases the GIL and is cached on disk. A *step* is called only
 from compiled code and is inlined there. Neither allocates: Python hands them every array, which
 lets numba leave out reference counting. Callers keep to one set of argument types per kernel, so
-that each is compiled once.
+that each is compiled once. A kernel calls only steps of its own package and of this one.
 """
 
 import hashlib
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,21 +27,19 @@ unsigned: Any = np.uint64
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _build_digest() -> str:
+@cache
+def _build_digest(package: Path) -> str:
     """Covers all that the machine code depends on; numba alone watches only the kernel's file."""
     machine = binding.get_process_triple(), binding.get_host_cpu_name()
     digest = hashlib.sha256(repr((sys.version, numba.__version__, machine)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted([*Path(__file__).parent.glob("*.py"), *package.glob("*.py")]):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
-BUILD = _build_digest()
-
-
 def kernel(function: Function) -> Function:
     # numba names the cache files after the function, so another build never finds them.
-    function.__qualname__ += f"_{BUILD}"
+    function.__qualname__ += f"_{_build_digest(Path(function.__code__.co_filename).parent)}"
     try:
         return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the package's folder nor the user's cache folder is writable

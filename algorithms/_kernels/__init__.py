@@ -1,0 +1,1 @@
+"""What the compiled models share: compiling, threads and keyed random numbers."""
