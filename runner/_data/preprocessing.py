@@ -10,9 +10,10 @@ from runner._data.blocks import map_blocks
 from runner._data.dataset import Dataset
 from runner._data.scaling import measure
 from runner._data.schema import Feature, Schema
-from runner._data.stored import Floats, Integers, expect, restore, restoring, store
+from runner._data.versions import expect, restoring
 from runner._data.wording import abridge, list_setting
 from runner._errors import DataError
+from runner._records import Floats, Integers, read_record, to_document
 
 FORMAT = 1
 MAX_LEVELS = 255  # of one column, its pool included
@@ -43,6 +44,7 @@ class _Numbers:
         size = len(self.indices)
         lists = (self.names, self.unit, self.center, self.gain, self.fill)
         expect(all(len(each) == size for each in lists), "the numbers' lists differ in length")
+        expect(np.isfinite(lists[1:]).all(), "a number is not finite")
         expect((self.unit > 0).all() and (self.gain >= 0).all(), "a scale is not valid")
         expect((np.diff(self.indices) > 0).all(), "the numbers are out of order")
         expect((np.diff([-1, *self.flagged, size]) > 0).all(), "flagged is not valid")
@@ -178,13 +180,13 @@ class Preprocessor:
             start += columns.shape[1]
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **store(self)}
+        return {"format": FORMAT, **to_document(self)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any], schema: Schema | None = None) -> "Preprocessor":
         """With a `schema`, also check that the two belong together."""
-        with restoring(stored, FORMAT, "preprocessing") as content:
-            learned: Preprocessor = restore(cls, content, "it")
+        with restoring(stored, FORMAT, "preprocessing"):
+            learned = read_record(cls, stored)
             learned._check(schema)
         return learned
 

@@ -10,7 +10,6 @@ from runner._data.readers.source import Source
 from runner._data.values.text import clean, fold, to_text
 from runner._data.wording import count, quote
 from runner._errors import DataError
-from runner._threads import in_threads, preparing_threads
 
 _TOTALS = re.compile(
     r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|average|mean"
@@ -40,14 +39,7 @@ def _gather(source: Source, as_text: Set[int]) -> pd.DataFrame:
     if not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
         chunks.clear()
         return _gather(source, as_text | spoiled)
-    return _joined(chunks)
-
-
-def _joined(chunks: list[pd.DataFrame]) -> pd.DataFrame:
-    width = chunks[0].shape[1]
-    step = -(-width // (2 * preparing_threads()))
-    bands = [[chunk.iloc[:, at : at + step] for chunk in chunks] for at in range(0, width, step)]
-    return pd.concat(in_threads(pd.concat, bands), axis=1)
+    return pd.concat(chunks)
 
 
 def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from runner._data.options import Task
-from runner._data.stored import expect, restore, restoring, store
+from runner._data.versions import expect, restoring
+from runner._records import read_record, to_document
 
 FORMAT = 1
 
@@ -85,12 +86,12 @@ class Schema:
         return labels[np.asarray(codes, dtype=np.intp)]
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **store(self)}
+        return {"format": FORMAT, **to_document(self)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
-        with restoring(stored, FORMAT, "schema") as content:
-            schema: Schema = restore(cls, content, "it")
+        with restoring(stored, FORMAT, "schema"):
+            schema = read_record(cls, stored)
             _check_target(schema)
             _check_columns(schema)
         return schema

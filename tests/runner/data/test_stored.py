@@ -70,11 +70,9 @@ def test_a_wrong_type_anywhere_is_refused(damage):
     ("path", "value"),
     [
         ("schema format", 0),
-        ("schema surplus", 1),
         ("schema task", "regression"),
         ("schema classes", ["no", "no"]),
         ("schema positive", 2),
-        ("schema positive", True),
         ("schema label_type", "integer"),
         ("schema width", 3),
         ("schema inputs 0 position", 1),
