@@ -1,9 +1,13 @@
-"""Logistic regression, trees and forests with scikit-learn's names and conventions."""
+"""Logistic regression, trees, forests and boosting with scikit-learn's names and conventions."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from algorithms._boosting.estimators import (
+        GradientBoostingClassifier,
+        GradientBoostingRegressor,
+    )
     from algorithms._linear.logistic import LogisticRegression
     from algorithms._trees.forest import RandomForestClassifier, RandomForestRegressor
     from algorithms._trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -11,6 +15,8 @@ if TYPE_CHECKING:
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
     "LogisticRegression",
     "RandomForestClassifier",
     "RandomForestRegressor",
@@ -20,6 +26,8 @@ __all__ = [
 _MODULES = {
     "DecisionTreeClassifier": "_trees.tree",
     "DecisionTreeRegressor": "_trees.tree",
+    "GradientBoostingClassifier": "_boosting.estimators",
+    "GradientBoostingRegressor": "_boosting.estimators",
     "LogisticRegression": "_linear.logistic",
     "RandomForestClassifier": "_trees.forest",
     "RandomForestRegressor": "_trees.forest",

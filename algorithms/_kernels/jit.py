@@ -51,6 +51,11 @@ def step(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def routine(function: Function) -> Function:
+    """A step that is too long to inline at each of its calls."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
 def is_ready(compiled: Any) -> bool:
     """Whether a kernel is in memory or on disk."""
     if compiled.signatures:

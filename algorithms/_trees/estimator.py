@@ -1,4 +1,4 @@
-"""What the four tree estimators share: scikit-learn's conventions round one fitted `Forest`."""
+"""What the tree estimators share: scikit-learn's conventions round one fitted `Forest`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -38,10 +38,7 @@ class TreeEstimator(BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit from scratch."""
-        for learned in [name for name in vars(self) if name.endswith("_") or name == "_forest"]:
-            delattr(self, learned)
-        if y is None:
-            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        self._start_fit(y)
         growth = self._growth()
         features, categories = read_training_features(self, X, self.categorical_features)
         target, task = self._read_target(y)
@@ -75,6 +72,14 @@ class TreeEstimator(BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _start_fit(self, y: ArrayLike | None) -> None:
+        """Forget the last fit, so that one that fails leaves nothing of it."""
+        for name in list(vars(self)):
+            if name.endswith("_") or name in ("_forest", "_booster"):
+                delattr(self, name)
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, as scikit-learn asks; `fit` checks them."""

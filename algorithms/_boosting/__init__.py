@@ -1,0 +1,1 @@
+"""Histogram gradient boosting. `layout.py` defines the terms."""

@@ -1,0 +1,94 @@
+"""A fitted booster: its predictions after any number of rounds, and its importances."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms._boosting.binning import Bins
+from algorithms._boosting.layout import FEATURE, SET, STRIP, Trees, aligned_zeros
+from algorithms._boosting.traversal import add_trees
+from algorithms._kernels.threads import map_spans, spans
+
+_ROWS_PER_CALL = 2048  # their bins and scores stay in the cache from tree to tree
+
+
+@dataclass(frozen=True)
+class Booster:
+    """A number is `center + unit * score`; classes have the scores' logistic or softmax."""
+
+    n_classes: int
+    bins: Bins
+    trees: Trees
+    base: np.ndarray  # each output's score before any tree
+    center: float
+    unit: float
+
+    @property
+    def n_features(self) -> int:
+        return len(self.bins.edges)
+
+    @property
+    def n_rounds(self) -> int:
+        return (len(self.trees.starts) - 1) // len(self.base)
+
+    def first(self, n_rounds: int) -> "Booster":
+        """The booster that a fit of `n_rounds` would have given."""
+        trees, n_trees = self.trees, min(n_rounds, self.n_rounds) * len(self.base)
+        n_splits = trees.starts[n_trees]
+        n_sets = np.count_nonzero(trees.splits[:n_splits, SET] >= 0)
+        lengths = n_trees + 1, n_splits, n_splits, n_sets, n_splits + n_trees
+        return replace(self, trees=Trees(*(a[:n] for a, n in zip(trees, lengths, strict=True))))
+
+    def predict(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        """(rows, classes) of probabilities, or (rows, 1) of numbers."""
+        return next(self.predict_stages(X, [self.n_rounds], threads))
+
+    def predict_stages(
+        self, X: np.ndarray, sizes: Sequence[int], threads: int = 1
+    ) -> Iterator[np.ndarray]:
+        """What `first(size).predict` gives for each of the ascending sizes, in one pass."""
+        if X.ndim != 2 or X.shape[1] != self.n_features:
+            raise ValueError(f"X must have {self.n_features} columns; its shape is {X.shape}.")
+        pieces = spans(len(X), _ROWS_PER_CALL, threads)
+        started: dict[range, tuple[np.ndarray, np.ndarray]] = {}
+        done, n_outputs = 0, len(self.base)
+        for stage, size in enumerate(sizes, 1):
+            out = np.empty((len(X), max(self.n_classes, 1)))
+            start, stop = done * n_outputs, (done := min(size, self.n_rounds)) * n_outputs
+
+            def advance(
+                rows: range,
+                start: int = start,
+                stop: int = stop,
+                out: np.ndarray = out,
+                keep: bool = stage < len(sizes),
+            ) -> None:
+                columns, scores = started.pop(rows, None) or self._start(X[rows.start : rows.stop])
+                add_trees(self.trees, start, stop, columns, scores, np.empty(STRIP, np.uint16))
+                self._finish(scores[:, : len(rows)], out[rows.start : rows.stop])
+                if keep:
+                    started[rows] = columns, scores
+
+            map_spans(advance, pieces, threads)
+            yield out
+
+    def importances(self) -> np.ndarray:
+        """Each feature's share of the splits' gains; all zero if nothing was split."""
+        gains = np.bincount(self.trees.splits[:, FEATURE], self.trees.gains, self.n_features)
+        return gains / (gains.sum() or 1.0)
+
+    def _start(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns = self.bins.columns(X)
+        scores = aligned_zeros((len(self.base), columns.shape[1]), np.float64)
+        scores += self.base[:, None]
+        return columns, scores
+
+    def _finish(self, scores: np.ndarray, out: np.ndarray) -> None:
+        if not self.n_classes:
+            out[:, 0] = self.center + self.unit * scores[0]
+            return
+        if self.n_classes == 2:
+            scores = np.stack([np.zeros(len(out)), scores[0]])
+        odds = np.exp(scores - scores.max(axis=0))
+        out[:] = (odds / sum(odds)).T  # numpy's own sum takes another order for a single row

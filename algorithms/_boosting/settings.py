@@ -1,0 +1,43 @@
+"""How the trees of a booster are grown."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from algorithms._boosting.layout import MOST_LEAVES
+from algorithms._trees.settings import flag, whole_number
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    """Checked when made, except `max_features`, which needs the data. See docs/boosting.md."""
+
+    learning_rate: float = 0.05
+    max_leaf_nodes: int = 31
+    max_depth: int | None = None
+    min_samples_leaf: int = 10
+    max_features: str | int | float | None = 0.4
+    subsample: float = 0.8
+    leaf_penalty: float = 1.0
+    random_splits: bool = False
+    tune: tuple = (10.0, 0.0, 0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        for name in "learning_rate", "subsample":
+            if not 0 < _number(value := getattr(self, name)) <= 1:
+                raise ValueError(f"{name} must be above 0 and at most 1; got {value!r}.")
+        if not 0 <= _number(self.leaf_penalty) < math.inf:
+            raise ValueError(f"leaf_penalty must be 0 or more; got {self.leaf_penalty!r}.")
+        if whole_number("max_leaf_nodes", self.max_leaf_nodes, 2) > MOST_LEAVES:
+            raise ValueError(
+                f"max_leaf_nodes must be at most {MOST_LEAVES}; got {self.max_leaf_nodes}."
+            )
+        if self.max_depth is not None:
+            whole_number("max_depth", self.max_depth, 1)
+        whole_number("min_samples_leaf", self.min_samples_leaf, 1)
+        flag("random_splits", self.random_splits)
+
+
+def _number(value: Any) -> float:
+    return float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan

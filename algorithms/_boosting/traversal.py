@@ -1,0 +1,52 @@
+"""Adding trees to the scores of binned rows.
+
+A strip of rows takes a tree's splits in the order in which they were made, all rows at once. That
+is more comparisons than a walk from the root, but none of them is a jump.
+"""
+
+import numpy as np
+
+from algorithms._boosting.layout import FEATURE, LEAF, MISSING_RIGHT, SET, STRIP, THRESHOLD, Trees
+from algorithms._boosting.vectors import convert, full, load, store, where
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import kernel, signed, step, unsigned
+
+
+@step
+def add_tree(
+    trees: Trees, tree: int, columns: np.ndarray, row: int, scores: np.ndarray, found: np.ndarray
+) -> None:
+    """Add the tree to the strip of `scores` that starts at `row`. `found` is scratch."""
+    first = trees.starts[tree]
+    leaves = full(STRIP, 0, np.uint16)
+    for s in range(first, trees.starts[tree + 1]):
+        plain_loop()
+        split = trees.splits[unsigned(s)]
+        bins = load(columns, signed(split[FEATURE]) * columns.shape[1] + row, STRIP)
+        if split[SET] < 0:  # subtracting 1 wraps the missing values round to the top
+            right = bins - split[MISSING_RIGHT] > split[THRESHOLD] - split[MISSING_RIGHT]
+        else:
+            members = trees.sets[unsigned(split[SET])]
+            word = full(STRIP, members[0], np.uint16)
+            for position in range(1, (split[THRESHOLD] >> 4) + 1):
+                plain_loop()
+                word = where(bins >= position * 16, members[position], word)
+            right = (word >> convert(bins & 15, np.uint16)) & 1 != 0
+        leaves = where(right & (leaves == split[LEAF]), s - first + 1, leaves)
+    store(found, 0, leaves)
+    values, own = trees.values[first + tree :], scores[row:]
+    for i in range(0, STRIP, 4):
+        plain_loop()
+        for j in range(4):
+            own[unsigned(i + j)] += values[found[unsigned(i + j)]]
+
+
+@kernel
+def add_trees(
+    trees: Trees, start: int, stop: int, columns: np.ndarray, scores: np.ndarray, found: np.ndarray
+) -> None:
+    """Add the trees from `start` to `stop`, in order, to `scores` (outputs, padded rows)."""
+    for tree in range(start, stop):
+        own = scores[tree % len(scores)]
+        for row in range(0, columns.shape[1], STRIP):
+            add_tree(trees, tree, columns, row, own, found)
