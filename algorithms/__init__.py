@@ -1,4 +1,4 @@
-"""Logistic regression, trees, forests and boosting with scikit-learn's names and conventions."""
+"""Linear models, trees, forests and boosting with scikit-learn's names and conventions."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         GradientBoostingRegressor,
     )
     from algorithms._linear.logistic import LogisticRegression
+    from algorithms._linear.regression import LinearRegression
     from algorithms._trees.forest import RandomForestClassifier, RandomForestRegressor
     from algorithms._trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -17,17 +18,19 @@ __all__ = [
     "DecisionTreeRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
+    "LinearRegression",
     "LogisticRegression",
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]
 
-# Loaded on first use, so that logistic regression does not pay for importing numba.
+# Loaded on first use, so that a linear model does not pay for importing numba.
 _MODULES = {
     "DecisionTreeClassifier": "_trees.tree",
     "DecisionTreeRegressor": "_trees.tree",
     "GradientBoostingClassifier": "_boosting.estimators",
     "GradientBoostingRegressor": "_boosting.estimators",
+    "LinearRegression": "_linear.regression",
     "LogisticRegression": "_linear.logistic",
     "RandomForestClassifier": "_trees.forest",
     "RandomForestRegressor": "_trees.forest",

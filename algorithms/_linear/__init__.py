@@ -1,1 +1,1 @@
-"""Logistic regression: the objective, its solvers and the estimator."""
+"""Linear and logistic regression: their objectives, solvers and estimators."""

@@ -14,6 +14,13 @@ class Columns(NamedTuple):
     variances: np.ndarray
     offsets: np.ndarray | None = None  # what was subtracted from the caller's X to give this one
 
+    def restore(self, table: np.ndarray) -> np.ndarray:
+        """A copy of a table of parameters, with intercepts that suit the caller's X."""
+        table = table.copy()
+        if self.offsets is not None:
+            table[:, -1] -= table[:, :-1] @ self.offsets
+        return table
+
 
 def describe(X: np.ndarray) -> Columns:
     """X itself, or a centred copy if a column (a timestamp, a constant) is far off centre."""

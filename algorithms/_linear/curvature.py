@@ -7,6 +7,7 @@ valid when the penalty changes along a path.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,20 @@ def _conjugate(
     return move, change
 
 
+def two_loop(
+    gradient: np.ndarray, secants: list[_Secant], first_guess: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """The L-BFGS step, by the two-loop recursion."""
+    step, shares = -gradient, []
+    for move, change, product, _ in reversed(secants):
+        shares.append(move.dot(step) / product)
+        step -= shares[-1] * change
+    step = first_guess(step)
+    for move, change, product, _ in secants:
+        step += (shares.pop() - change.dot(step) / product) * move
+    return step
+
+
 class Curvature(ABC):
     def __init__(self, loss: Loss) -> None:
         self.loss = loss
@@ -80,14 +95,8 @@ class Curvature(ABC):
         self.learn(before, after)
 
     def step(self, point: Point, gradient: np.ndarray) -> np.ndarray:
-        """The move to the minimum of the quadratic model, by the two-loop recursion."""
-        step, shares = -gradient, []
-        for move, change, product, _ in reversed(self._secants):
-            shares.append(move.dot(step) / product)
-            step -= shares[-1] * change
-        step = self._first_guess(step)
-        for move, change, product, _ in self._secants:
-            step += (shares.pop() - change.dot(step) / product) * move
+        """The move to the minimum of the quadratic model."""
+        step = two_loop(gradient, self._secants, self._first_guess)
         table = step.reshape(self.loss.shape)
         if len(table) > 1:
             # The optimum sums to 0 over the classes. Secants would magnify any rounding that
@@ -113,6 +122,7 @@ class ColumnCurvature(Curvature):
         super().__init__(loss)
         self._means, self._variances = columns.means, np.append(columns.variances, 1.0)
         self._row_curvature = 0.25  # a typical p (1 - p)
+        self._free: np.ndarray | bool = True  # the table of parameters that may move
 
     def learn(self, before: Point, after: Point) -> None:
         super().learn(before, after)
@@ -134,7 +144,7 @@ class ColumnCurvature(Curvature):
         table = vector.reshape(self.loss.shape).copy()
         diagonal = self._row_curvature * self._variances + self._penalty[: len(self._variances)]
         table[:, :-1] -= table[:, -1:] * self._means
-        table /= np.where(diagonal > 0, diagonal, np.inf)
+        table /= np.where(self._free & (diagonal > 0), diagonal, np.inf)
         table[:, -1] -= table[:, :-1] @ self._means
         return table.ravel()
 
@@ -187,14 +197,16 @@ class HessianCurvature(Curvature):
         return self._inverse @ vector
 
 
-def hessian_price(loss: Loss) -> float:
+def hessian_price(loss: Loss, columns: int | None = None) -> float:
     """Roughly how many gradients a Hessian and its inverse cost, from counts of operations.
 
+    `columns` narrows the Hessian to so many, the intercept's among them.
     A clock would be more exact, but then the same data would not always give the same bits.
     """
     outputs, width = loss.shape
     gradient = 2e6 + loss.rows * (25 * width + outputs * (4 * width + 150))
-    hessian = loss.rows * loss.size * (loss.size + 60) + 3 * loss.size**3
+    size = outputs * (columns or width)
+    hessian = loss.rows * size * (size + 60) + 3 * size**3
     return hessian / gradient
 
 

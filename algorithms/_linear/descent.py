@@ -1,10 +1,14 @@
-"""Gradient descent from zero, on the full batch or on mini-batches."""
+"""Gradient descent from zero, on the full batch or on mini-batches.
+
+The L1 part of the penalty has no gradient at 0, so each step is followed by shrinking.
+"""
 
 import math
 
 import numpy as np
 
 from algorithms._linear.loss import Loss
+from algorithms._linear.penalty import Penalty
 from algorithms._linear.solution import Solution, Stop
 
 BLOWN_UP = 1e12  # times the starting objective
@@ -14,19 +18,21 @@ CALM_EPOCHS = 3  # one small change between noisy epochs may be luck
 
 
 def gradient_descent(
-    loss: Loss, strength: float, alpha: float, tol: float, max_iter: int
+    loss: Loss, penalty: Penalty, alpha: float, tol: float, max_iter: int
 ) -> Solution:
-    penalty, theta = loss.penalty(strength), np.zeros(loss.size)
+    theta = np.zeros(loss.size)
     objective, gradient = _objective(loss, penalty, theta)
+    slope = penalty.slope(theta, gradient)
     curve, lowest, setbacks, bouncing = [objective], objective, 0, False
     for _ in range(max_iter):
-        theta, previous = theta - alpha * gradient, gradient
+        theta, previous = penalty.shrink(theta - alpha * gradient, alpha), slope
         objective, gradient = _objective(loss, penalty, theta)
+        slope = penalty.slope(theta, gradient)
         drop = curve[-1] - objective
         curve.append(objective)
         # A step across the valley can land at the same height, far above its floor. The
         # gradient then turns round, and promises much more than the step delivered.
-        bouncing = gradient @ previous < 0 and alpha * (gradient @ gradient) > 2 * tol
+        bouncing = slope @ previous < 0 and alpha * (slope @ slope) > 2 * tol
         rising = drop < -1e-15 * objective
         if drop < tol and not (rising or bouncing) and objective < lowest + tol:
             return Solution(theta, curve, Stop.CONVERGED)
@@ -39,7 +45,7 @@ def gradient_descent(
 
 def stochastic_descent(
     loss: Loss,
-    strength: float,
+    penalty: Penalty,
     alpha: float,
     tol: float,
     max_iter: int,
@@ -51,12 +57,13 @@ def stochastic_descent(
     At a fixed rate the noise of the batches would keep the objective from ever settling.
     """
     rng = np.random.default_rng(seed)
-    penalty, theta = loss.penalty(strength), np.zeros(loss.size)
+    theta = np.zeros(loss.size)
     curve, calm = [_objective(loss, penalty, theta)[0]], 0
     for _ in range(max_iter):
         # Batches of even size: a last one of a row or two would end each epoch with a jolt.
         for rows in np.array_split(rng.permutation(loss.rows), math.ceil(loss.rows / batch_size)):
-            theta = theta - alpha * (loss.sums(theta, rows)[1] / len(rows) + penalty * theta)
+            gradient = loss.sums(theta, rows)[1] / len(rows) + penalty.l2 * theta
+            theta = penalty.shrink(theta - alpha * gradient, alpha)
         objective = _objective(loss, penalty, theta)[0]
         drop = curve[-1] - objective
         curve.append(objective)
@@ -71,9 +78,10 @@ def stochastic_descent(
     return _unfinished(theta, curve, oscillating=curve[-1] > min(curve))
 
 
-def _objective(loss: Loss, penalty: np.ndarray, theta: np.ndarray) -> tuple[float, np.ndarray]:
-    point, pull = loss.at(theta), penalty * theta
-    return point.loss + float(pull @ theta) / 2, point.gradient + pull
+def _objective(loss: Loss, penalty: Penalty, theta: np.ndarray) -> tuple[float, np.ndarray]:
+    """The objective, and the gradient of all but its L1 part."""
+    point = loss.at(theta)
+    return point.loss + penalty.value(theta), point.gradient + penalty.l2 * theta
 
 
 def _unfinished(theta: np.ndarray, curve: list[float], oscillating: bool) -> Solution:

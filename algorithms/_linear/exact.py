@@ -63,7 +63,8 @@ class ExactSolver:
         else:
             solution = self._minimise(self._leap(here, self._trail.extend(strength)))
             self._trail.add(strength, solution.theta)
-        return solution._replace(theta=self._for_original_columns(solution.theta))
+        table = self._columns.restore(solution.theta.reshape(self.loss.shape))
+        return solution._replace(theta=table.ravel())
 
     def _leap(self, here: _Position, guess: np.ndarray | None) -> _Position:
         """Start from the guess, if it is far away and better."""
@@ -125,10 +126,3 @@ class ExactSolver:
         pull = self._penalty * point.theta
         objective = point.loss + float(pull.dot(point.theta)) / 2
         return _Position(point, objective, point.gradient + pull)
-
-    def _for_original_columns(self, theta: np.ndarray) -> np.ndarray:
-        if self._columns.offsets is None:
-            return theta
-        table = theta.reshape(self.loss.shape).copy()
-        table[:, -1] -= table[:, :-1] @ self._columns.offsets
-        return table.ravel()

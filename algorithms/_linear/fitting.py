@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,20 +10,8 @@ from algorithms._linear.curvature import hessian_price
 from algorithms._linear.descent import gradient_descent, stochastic_descent
 from algorithms._linear.exact import ExactSolver
 from algorithms._linear.loss import Loss, make_loss
-from algorithms._linear.solution import Solution, Stop
+from algorithms._linear.solution import DEFAULT_LIMITS, LinearFit, Solution, Stop, limits
 
-
-class Limits(NamedTuple):
-    tol: float
-    max_iter: int
-
-
-DEFAULT_LIMITS = {
-    "newton": Limits(1e-6, 1_000),
-    "lbfgs": Limits(1e-6, 10_000),
-    "gd": Limits(1e-4, 10_000),
-    "sgd": Limits(1e-4, 1_000),
-}
 DEFAULT_ALPHA = {"gd": 1.0, "sgd": 0.1}
 DEFAULT_BATCH_SIZE = 32
 SOLVERS = ("auto", *DEFAULT_LIMITS)
@@ -36,25 +22,13 @@ MAX_HESSIAN_PRICE = 60
 FAINT_PENALTY = 1e-10  # as C over the number of rows
 
 
-@dataclass(frozen=True)
-class LinearFit:
-    coef: np.ndarray  # (1, features) for two classes, else (classes, features)
-    intercept: np.ndarray
-    status: str  # converged, max_iter, separable or diverged
-    message: str  # the cause and the remedy; empty if converged
-    solver: str
-    loss: float  # the objective, penalty included
-    loss_curve: np.ndarray  # the objective at the start and after each iteration
-    n_iter: int
-    seconds: float
-
-
 def fit_path(
     X: np.ndarray,
     y: np.ndarray,
     n_classes: int,
     strengths: Sequence[float],
     *,
+    l1_ratio: float = 0.0,
     solver: str = "auto",
     alpha: float | None = None,
     tol: float | None = None,
@@ -76,7 +50,10 @@ def fit_path(
         solver = "gd"
     ordered, fits = sorted(set(strengths), reverse=True), {}
     if solver in DEFAULT_ALPHA:
-        solutions = _descend(loss, ordered, solver, tol, max_iter, alpha, batch_size, seed)
+        settings = solver, tol, max_iter, alpha, batch_size, seed
+        solutions = _descend(loss, ordered, l1_ratio, *settings)
+    elif l1_ratio > 0:
+        solutions = _solve_with_l1(loss, ordered, l1_ratio, solver, tol, max_iter)
     else:
         solutions = _solve_exactly(loss, ordered, solver, tol, max_iter)
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as a status
@@ -99,13 +76,6 @@ def _check_settings(solver: str, alpha: float | None, batch_size: int | None) ->
         )
 
 
-def _limits(solver: str, tol: float | None, max_iter: int | None) -> Limits:
-    default = DEFAULT_LIMITS[solver]
-    return Limits(
-        default.tol if tol is None else tol, default.max_iter if max_iter is None else max_iter
-    )
-
-
 def _solve_exactly(
     loss: Loss, strengths: list[float], solver: str, tol: float | None, max_iter: int | None
 ) -> Iterator[tuple[str, Solution]]:
@@ -114,9 +84,28 @@ def _solve_exactly(
     for _, group in groupby(strengths, key=lambda C: min(C, FAINT_PENALTY * loss.rows)):
         path = list(group)
         name = _fastest_exact(loss, len(path)) if solver == "auto" else solver
-        exact = ExactSolver(loss, name, *_limits(name, tol, max_iter))
+        exact = ExactSolver(loss, name, *limits(name, tol, max_iter))
         for strength in path:
             yield name, exact.solve(strength)
+
+
+def _solve_with_l1(
+    loss: Loss,
+    strengths: list[float],
+    l1_ratio: float,
+    solver: str,
+    tol: float | None,
+    max_iter: int | None,
+) -> Iterator[tuple[str, Solution]]:
+    from algorithms._linear.lasso.proximal import ProximalSolver
+
+    proximal = ProximalSolver(loss, l1_ratio, solver, tol, max_iter)
+    for strength in strengths:
+        if strength > 0:
+            solution = proximal.solve(strength)
+            yield proximal.name, solution
+        else:
+            yield from _solve_exactly(loss, [strength], solver, tol, max_iter)
 
 
 def _fastest_exact(loss: Loss, fits: int) -> str:
@@ -129,6 +118,7 @@ def _fastest_exact(loss: Loss, fits: int) -> str:
 def _descend(
     loss: Loss,
     strengths: list[float],
+    l1_ratio: float,
     solver: str,
     tol: float | None,
     max_iter: int | None,
@@ -138,12 +128,13 @@ def _descend(
 ) -> Iterator[tuple[str, Solution]]:
     rate = DEFAULT_ALPHA[solver] if alpha is None else alpha
     size = DEFAULT_BATCH_SIZE if batch_size is None else batch_size
-    limits = _limits(solver, tol, max_iter)
+    tol, max_iter = limits(solver, tol, max_iter)
     for strength in strengths:
+        penalty = loss.elastic_net(strength, l1_ratio)
         if solver == "gd":
-            solution = gradient_descent(loss, strength, rate, *limits)
+            solution = gradient_descent(loss, penalty, rate, tol, max_iter)
         else:
-            solution = stochastic_descent(loss, strength, rate, *limits, size, seed)
+            solution = stochastic_descent(loss, penalty, rate, tol, max_iter, size, seed)
         if strength == 0 and solution.stop is not Stop.DIVERGED and _is_separable(loss):
             solution = solution._replace(stop=Stop.SEPARABLE)
         yield solver, solution
@@ -157,14 +148,5 @@ def _is_separable(loss: Loss) -> bool:
 
 def _as_fit(solution: Solution, loss: Loss, solver: str, seconds: float) -> LinearFit:
     table = solution.theta.reshape(loss.shape)
-    return LinearFit(
-        coef=table[:, :-1].copy(),
-        intercept=table[:, -1].copy(),
-        status=solution.stop.status,
-        message=solution.stop.message,
-        solver=solver,
-        loss=solution.curve[-1],
-        loss_curve=np.array(solution.curve),
-        n_iter=len(solution.curve) - 1,
-        seconds=seconds,
-    )
+    coef, intercept = table[:, :-1].copy(), table[:, -1].copy()
+    return LinearFit(coef, intercept, solution.stop, seconds, solver, np.array(solution.curve))

@@ -1,27 +1,27 @@
 """The logistic regression estimator."""
 
-import warnings
 from numbers import Integral, Real
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from algorithms._linear.estimator import check_not_negative, check_penalty, is_finite, report_stop
 from algorithms._linear.fitting import fit_path
 from algorithms._linear.loss import probabilities
 
 
 class LogisticRegression(ClassifierMixin, BaseEstimator):
-    """Binary or multinomial logistic regression with an L2 penalty.
+    """Binary or multinomial logistic regression with a ridge, lasso or elastic-net penalty.
 
-    Minimises ``J = mean log-loss + C / (2m) * |coef|²`` over ``m`` rows; the intercept is not
-    penalised. ``C`` is the **strength** of the penalty, the reciprocal of scikit-learn's ``C``.
+    Minimises ``J = mean log-loss + C / m * (l1_ratio * |coef|₁ + (1 - l1_ratio) / 2 * |coef|²)``
+    over ``m`` rows; the intercept is not penalised.
+    ``C`` is the **strength** of the penalty, the reciprocal of scikit-learn's ``C``.
 
     Parameters
     ----------
@@ -44,6 +44,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         A positive factor on the log-loss of each class's rows.
     random_state : int, RandomState or None, default=None
         Seeds the order of the rows under "sgd". The other solvers draw nothing.
+    l1_ratio : float, default=0.0
+        0 is ridge and 1 is the lasso. Above 0, coefficients can be exactly 0.
 
     Attributes
     ----------
@@ -75,6 +77,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         batch_size: int | None = None,
         class_weight: dict[Any, float] | str | None = None,
         random_state: int | np.random.RandomState | None = None,
+        l1_ratio: float = 0.0,
     ) -> None:
         self.C = C
         self.solver = solver
@@ -84,6 +87,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         self.batch_size = batch_size
         self.class_weight = class_weight
         self.random_state = random_state
+        self.l1_ratio = l1_ratio
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit from scratch."""
@@ -99,6 +103,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             codes,
             len(classes),
             [float(self.C)],
+            l1_ratio=float(self.l1_ratio),
             solver=self.solver,
             alpha=self.alpha,
             tol=self.tol,
@@ -107,10 +112,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             class_weight=self._weights(classes, labels),
             seed=self._seed(),
         )
-        if fit.status == "diverged":
-            raise ValueError(fit.message)
-        if fit.status != "converged":
-            warnings.warn(fit.message, ConvergenceWarning, stacklevel=2)
+        report_stop(fit)
         self.classes_, self.coef_, self.intercept_ = classes, fit.coef, fit.intercept
         self.solver_, self.status_, self.n_iter_ = fit.solver, fit.status, fit.n_iter
         self.loss_, self.loss_curve_ = fit.loss, fit.loss_curve
@@ -137,6 +139,9 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             scores = np.column_stack([np.zeros_like(scores), scores])
         return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"l1_ratio": 0.0, **state})  # a pickle of release 1.0.0 has none
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")  # a fit that raised has still set n_features_in_
 
@@ -145,12 +150,11 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _check_numbers(self) -> None:
-        for name, value in (("C", self.C), ("tol", 0 if self.tol is None else self.tol)):
-            if not (_is_finite(value, Real) and value >= 0):
-                raise ValueError(f"{name} must be a finite number, 0 or more; got {value!r}.")
+        check_penalty(self.C, self.l1_ratio)
+        check_not_negative("tol", 0 if self.tol is None else self.tol)
         for name, kind in (("alpha", Real), ("max_iter", Integral), ("batch_size", Integral)):
             value = getattr(self, name)
-            if value is not None and not (_is_finite(value, kind) and value > 0):
+            if value is not None and not (is_finite(value, kind) and value > 0):
                 noun = "number" if kind is Real else "integer"
                 raise ValueError(f"{name} must be a positive {noun} or None; got {value!r}.")
 
@@ -165,9 +169,3 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
     def _seed(self) -> int:
         source = check_random_state(self.random_state)
         return int(source.randint(2**31 - 1)) if self.solver == "sgd" else 0
-
-
-def _is_finite(value: Any, kind: type) -> bool:
-    return (
-        not isinstance(value, bool) and isinstance(value, kind) and abs(cast(float, value)) < np.inf
-    )

@@ -2,7 +2,7 @@
 
 Over m rows with weights s (1 unless classes are weighted),
 
-    J = sum(s * log-loss) / m + C / (2m) * |coef|²
+    J = sum(s * log-loss) / m + C / m * (l1_ratio * |coef|₁ + (1 - l1_ratio) / 2 * |coef|²)
 
 The first term is the *loss*, which does not depend on C. `theta` is the flattened table of
 (outputs, features + 1) parameters, each intercept last in its row. Two classes have one output,
@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+
+from algorithms._linear.penalty import Penalty
 
 # Rows are taken in blocks of about this many cells. A block is then still in the cache when the
 # gradient reads it a second time, and no temporary grows with the data.
@@ -87,8 +89,12 @@ class Loss(ABC):
         return make_loss(X, self.y, max(self.shape[0], 2), self._class_weight)
 
     def penalty(self, strength: float) -> np.ndarray:
-        """The penalty's second derivative in each parameter."""
+        """The penalty's factor, C / m or 0, for each parameter."""
         return self.penalised * (strength / self.rows)
+
+    def elastic_net(self, strength: float, l1_ratio: float) -> Penalty:
+        whole = self.penalty(strength)
+        return Penalty(whole * l1_ratio, whole * (1 - l1_ratio))
 
     def at(self, theta: np.ndarray) -> Point:
         total, gradient = self.sums(theta, self.blocks[0])

@@ -1,9 +1,30 @@
-"""What a solver hands back, and the ways in which it can stop."""
+"""What a solver hands back, and when and why it stops."""
 
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
+
+
+class Limits(NamedTuple):
+    tol: float
+    max_iter: int
+
+
+DEFAULT_LIMITS = {
+    "newton": Limits(1e-6, 1_000),
+    "lbfgs": Limits(1e-6, 10_000),
+    "gd": Limits(1e-4, 10_000),
+    "sgd": Limits(1e-4, 1_000),
+}
+
+
+def limits(solver: str, tol: float | None, max_iter: int | None) -> Limits:
+    default = DEFAULT_LIMITS[solver]
+    return Limits(
+        default.tol if tol is None else tol, default.max_iter if max_iter is None else max_iter
+    )
 
 
 class Stop(Enum):
@@ -22,6 +43,11 @@ class Stop(Enum):
     STILL_OSCILLATING = (
         "max_iter",
         "The objective was still oscillating at max_iter: lower alpha or raise max_iter.",
+    )
+    STALLED = (
+        "max_iter",
+        "The columns are so nearly collinear that the solver could not settle: raise C, or lower "
+        "l1_ratio.",
     )
     SEPARABLE = (
         "separable",
@@ -46,3 +72,32 @@ class Solution(NamedTuple):
     theta: np.ndarray
     curve: list[float]  # the objective at the start and after each iteration
     stop: Stop
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    coef: np.ndarray  # (classes, features) for more than two classes, else (1, features)
+    intercept: np.ndarray
+    stop: Stop
+    seconds: float
+    solver: str = "direct"
+    # The objective, penalty included, at the start and after each iteration, if there are any.
+    loss_curve: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def status(self) -> str:
+        """converged, max_iter, separable or diverged."""
+        return self.stop.status
+
+    @property
+    def message(self) -> str:
+        """The cause and the remedy; empty if converged."""
+        return self.stop.message
+
+    @property
+    def loss(self) -> float:
+        return float(self.loss_curve[-1])
+
+    @property
+    def n_iter(self) -> int:
+        return len(self.loss_curve) - 1

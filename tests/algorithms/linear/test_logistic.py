@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn import linear_model
@@ -78,12 +80,19 @@ def test_random_state_seeds_sgd(table):
     assert (first != other).any()
 
 
+def test_an_estimator_pickled_without_l1_ratio_is_a_ridge(table):
+    model = LogisticRegression(3).fit(*table("noisy"))
+    del model.l1_ratio
+    assert (pickle.loads(pickle.dumps(model)).fit(*table("noisy")).coef_ == model.coef_).all()
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"C": -1}, "C must be"),
         ({"C": np.inf}, "C must be"),
         ({"C": "1"}, "C must be"),
+        ({"l1_ratio": 1.5}, "l1_ratio must be a number from 0 to 1"),
         ({"solver": "saga"}, "solver must be one of"),
         ({"solver": "newton", "alpha": 0.1}, "alpha is the learning rate"),
         ({"alpha": 0}, "alpha must be"),
