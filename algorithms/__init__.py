@@ -10,12 +10,15 @@ if TYPE_CHECKING:
     )
     from algorithms._linear.logistic import LogisticRegression
     from algorithms._linear.regression import LinearRegression
+    from algorithms._trees.extra_trees import ExtraTreesClassifier, ExtraTreesRegressor
     from algorithms._trees.forest import RandomForestClassifier, RandomForestRegressor
     from algorithms._trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
     "LinearRegression",
@@ -28,6 +31,8 @@ __all__ = [
 _MODULES = {
     "DecisionTreeClassifier": "_trees.tree",
     "DecisionTreeRegressor": "_trees.tree",
+    "ExtraTreesClassifier": "_trees.extra_trees",
+    "ExtraTreesRegressor": "_trees.extra_trees",
     "GradientBoostingClassifier": "_boosting.estimators",
     "GradientBoostingRegressor": "_boosting.estimators",
     "LinearRegression": "_linear.regression",

@@ -13,7 +13,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import kernel, step, unsigned
-from algorithms._trees.layout import ENTROPY, GINI, MSE, ONE_ROW, Rules, Scratch
+from algorithms._trees.layout import DRAWS, ENTROPY, GINI, MSE, ONE_ROW, Node, Rules, Scratch
 
 
 def tabulate_terms(criterion: int, n_rows: int) -> tuple[np.ndarray, float]:
@@ -43,10 +43,21 @@ def leaves_enough(left_mass: int, mass: int, min_leaf: int) -> bool:
 
 @step
 def variance_score(left: int, left_amount: int, draws: int, amount: int) -> float:
-    """The fall in the sum of squares, times the node's draws. With two labels this serves gini."""
-    right, right_amount = float(draws) - float(left), float(amount) - float(left_amount)  # exact
-    contrast = float(left_amount) * right - right_amount * float(left)
-    return contrast * contrast / (float(left) * right)
+    """The fall in the sum of squares, times the node's draws. With two labels this serves gini.
+
+    The left side may be given in lanes.
+    """
+    size, sum_ = left * 1.0, left_amount * 1.0
+    right_size, right_sum = float(draws) - size, float(amount) - sum_  # exact
+    contrast = sum_ * right_size - right_sum * size
+    return contrast * contrast / (size * right_size)
+
+
+@step
+def entropy_score(terms: np.ndarray, node: Node, left: int, left_amount: int) -> float:
+    """The two sides' purities, in a node with two labels."""
+    right_purity = pair_entropy(terms, (node.mass & DRAWS) - left, node.amount - left_amount)
+    return float(pair_entropy(terms, left, left_amount) + right_purity)
 
 
 @step
@@ -60,6 +71,17 @@ def purity(criterion: int, terms: np.ndarray, term_sum: int, draws: int) -> floa
     if criterion == ENTROPY:
         return float(term_sum - terms[unsigned(draws)])
     return term_sum / draws
+
+
+@step
+def class_score(
+    rules: Rules, scratch: Scratch, node: Node, left_mass: int, left_terms: int, right_terms: int
+) -> float:
+    """The score of a cut with these sums of terms; if weighted, of `scratch.left_draws`."""
+    if rules.weighted:
+        return weighted_score(rules, scratch, node.n_labels)
+    left = purity(rules.criterion, rules.terms, left_terms, left_mass & DRAWS)
+    return left + purity(rules.criterion, rules.terms, right_terms, (node.mass - left_mass) & DRAWS)
 
 
 @step

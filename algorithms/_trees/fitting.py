@@ -33,6 +33,7 @@ def grow_forest(
     min_samples_leaf: int,
     max_features: str | int | float,
     bootstrap: bool,
+    random_splits: bool = False,
     categorical: np.ndarray | None = None,
     class_weight: np.ndarray | None = None,
     seed: int,
@@ -42,7 +43,8 @@ def grow_forest(
 
     `X` is (rows, features), with NaN for missing values. `y` holds class codes below `n_classes`,
     or numbers when `n_classes` is 0. `categorical` marks the columns that hold category codes, and
-    `class_weight` has a weight for each class code. docs/trees.md defines the rest.
+    `class_weight` has a weight for each class code. `random_splits` grows extra trees.
+    docs/trees.md defines the rest.
     """
     X, y = read_only(X, np.float64), np.asarray(y)
     _check_shapes(X, y)
@@ -61,6 +63,7 @@ def grow_forest(
         min_leaf=min(whole_number("min_samples_leaf", min_samples_leaf, 1), n_rows),
         max_features=features_per_node(max_features, n_features, n_classes),
         bootstrap=bool(bootstrap),
+        random_splits=bool(random_splits),
         seed=whole_number("seed", seed, 0) % 2**63,
         terms=terms,
         term_unit=term_unit,
@@ -137,7 +140,7 @@ def _prepare(
         classes, target = np.zeros(0, np.uint16), np.ldexp(y.astype(np.float64), exponent)
         eligible = np.arange(len(y), dtype=np.uint32)
     ranks = rank_columns(X, mask, ROUTES, threads)
-    return Training(X, ranks, mask, eligible, classes, target, weights)
+    return Training(X, ranks, mask, bool(mask.any()), eligible, classes, target, weights)
 
 
 class _Workspace(threading.local):

@@ -26,6 +26,7 @@ class _Ensemble(TreeEstimator):
     bootstrap: bool
     oob_score: bool
     n_jobs: int | None
+    _random_splits = False
 
     def rules(
         self,
@@ -42,7 +43,12 @@ class _Ensemble(TreeEstimator):
         if flag("oob_score", self.oob_score) and not bootstrap:
             raise ValueError("oob_score needs bootstrap=True; without it no row is left out.")
         n_trees = whole_number("n_estimators", self.n_estimators, 1)
-        return {"n_trees": n_trees, "bootstrap": bootstrap, "threads": self._averaging()["threads"]}
+        return {
+            "n_trees": n_trees,
+            "bootstrap": bootstrap,
+            "random_splits": self._random_splits,
+            "threads": self._averaging()["threads"],
+        }
 
     def _averaging(self) -> dict[str, Any]:
         return {"threads": thread_count(self.n_jobs)}

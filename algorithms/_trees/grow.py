@@ -12,6 +12,7 @@ from algorithms._kernels.jit import kernel, signed, step, unsigned
 from algorithms._kernels.randomness import count_draws, derive
 from algorithms._trees.layout import DRAWS, LEAF, MSE, Node, Nodes, Rules, Scratch, Training
 from algorithms._trees.partition import apply_split, finish_splits
+from algorithms._trees.references import by_reference
 from algorithms._trees.splitter import find_split
 from algorithms._trees.summaries import summarise_classes, summarise_target
 
@@ -22,13 +23,20 @@ _ROUNDING = 1e-12  # a score this close to the baseline gains nothing
 
 @kernel
 def grow_trees(
-    data: Training, rules: Rules, scratch: Scratch, first_tree: int, out: Nodes, in_bag: np.ndarray
+    data_: Training,
+    rules_: Rules,
+    scratch_: Scratch,
+    first_tree: int,
+    out_: Nodes,
+    in_bag: np.ndarray,
 ) -> tuple[int, int, int]:
     """Grow a tree for each row of `in_bag`, which receives a bit for each row in the sample.
 
     Returns the numbers of nodes, values and category sets written, or OUT_OF_ROOM for each if the
     values do not fit. The caller makes room for the most nodes and sets that there can be.
     """
+    data, rules, scratch = by_reference(data_), by_reference(rules_), by_reference(scratch_)
+    out = by_reference(out_)
     n_nodes = n_values = n_sets = 0
     for tree in range(in_bag.shape[0]):
         tree_key, root, n_numeric = derive(rules.seed, first_tree + tree), n_nodes, 0
@@ -79,8 +87,8 @@ def _start_tree(
         scratch.rows[unsigned(n_rows)] = row
         n_rows += drawn
         in_bag[row >> 3] |= drawn << (row & 7)
-    for feature in range(scratch.constant_until.size):
-        scratch.constant_until[feature] = 0
+    for feature in range(scratch.uncut_until.size):
+        scratch.uncut_until[feature] = 0
     return n_rows
 
 

@@ -23,6 +23,8 @@ GINI, ENTROPY, MSE = range(3)
 ONE_ROW = 1 << 32
 DRAWS = ONE_ROW - 1  # mass & DRAWS is the number of draws
 LEAF = -1  # a leaf's `feature` and `right`
+NO_CUT = -1
+BY_RANK, BY_VALUE, BY_THRESHOLD = range(2, 5)  # see `Split.source`
 MISSING_CATEGORY = 255
 MOST_CLASSES = 2**16
 SET_BYTES = 32  # a set of categories has a bit for each code
@@ -46,6 +48,7 @@ class Training(NamedTuple):
     X: np.ndarray
     ranks: Ranks
     categorical: np.ndarray  # by feature
+    has_categories: bool
     eligible: np.ndarray  # the rows that a sample may hold
     classes: np.ndarray  # by row; empty for regression
     target: np.ndarray  # by row; empty for classification
@@ -61,7 +64,13 @@ class Routes(NamedTuple):
     compared_rows: int = LANES  # up to this many rows are ranked by comparison
     table_cells: int = 128  # classes are tallied in a table of up to this size...
     table_cells_per_row: int = 6  # ...plus this for each row of the node
-    shortcuts: bool = True  # skip features known to be constant, and stop at a perfect cut
+    small_rows: int = 8  # a node is small with up to this many rows...
+    small_rows_per_lane: int = 3  # ...plus this for each feature of the batch
+    together_ranks: int = 128  # columns are tallied together with up to this many ranks...
+    together_ranks_per_row: int = 8  # ...plus this for each row of the node...
+    most_together_ranks: int = 2048  # ...and never more than this
+    unlisted_bins: int = 12  # a scan of more bins first lists those that hold rows
+    shortcuts: bool = True  # skip features known to offer no cut, and stop at a perfect cut
 
 
 class Rules(NamedTuple):
@@ -73,6 +82,7 @@ class Rules(NamedTuple):
     min_leaf: int
     max_features: int
     bootstrap: bool
+    random_splits: bool
     seed: int
     terms: np.ndarray  # by count n: n * n for gini, n * log2(n) in fixed point for entropy
     term_unit: float  # the value of 1 in `terms`
@@ -90,6 +100,21 @@ class Node(NamedTuple):
     unit: float  # impurity decrease per point of score above the baseline
 
 
+class Split(NamedTuple):
+    """The best division of a node so far."""
+
+    feature: int  # LEAF when there is no split
+    score: float
+    # What goes left. 0 or 1: the bins up to `cut`, in that row of `scratch.bins`. BY_RANK: the
+    # ranks up to `cut`. BY_VALUE and BY_THRESHOLD: the values up to `value`, which for the first is
+    # a row's value and for the second the split's threshold.
+    source: int
+    cut: int
+    value: float
+    saw_missing: bool
+    missing_left: bool
+
+
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
@@ -98,9 +123,25 @@ class Scratch(NamedTuple):
     pending: np.ndarray  # a stack of (start, stop, depth, key, parent)
     features: np.ndarray  # 0, 1, 2... between nodes
     swaps: np.ndarray  # how the node's draws shuffled `features`
-    constant_until: np.ndarray  # by feature: it is constant in nodes that stop here or earlier
+    uncut_until: np.ndarray  # by feature: it offers no cut in nodes that stop here or earlier
     unfinished: np.ndarray  # the tree's numeric splits: (node, row below, row above, saw missing)
+    # By lane of the batch:
+    batch: np.ndarray  # its features
+    cut_keys: np.ndarray
+    thresholds: np.ndarray
+    scores: np.ndarray
+    table_starts: np.ndarray
+    together: np.ndarray  # (2, lanes): the features tallied together, and their tables' starts
+    left_sums: np.ndarray  # (labels, lanes)
+    values: np.ndarray  # (position in the node, lanes)
+    # By cut on trial:
+    cut_bins: np.ndarray
+    cut_scores: np.ndarray
+    left_masses: np.ndarray
+    left_amounts: np.ndarray
     # By position in the node:
+    targets: np.ndarray
+    drawn_amounts: np.ndarray  # of a small node, with labels too multiplied by the draws
     masses: np.ndarray
     amounts: np.ndarray  # in regression; with classes, the labels
     keys: np.ndarray  # ranks in the feature at hand
@@ -108,6 +149,7 @@ class Scratch(NamedTuple):
     spare: np.ndarray
     # All zero between uses:
     table: np.ndarray
+    shared_table: np.ndarray
     bitmap: np.ndarray
     class_mass: np.ndarray
     # By label:

@@ -11,8 +11,20 @@ import numpy as np
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.categories import collect_set
-from algorithms._trees.layout import DRAWS, Node, Nodes, Scratch, Training
-from algorithms._trees.splitter import Split
+from algorithms._trees.lanes import choose_real
+from algorithms._trees.layout import (
+    BY_RANK,
+    BY_THRESHOLD,
+    BY_VALUE,
+    DRAWS,
+    Node,
+    Nodes,
+    Scratch,
+    Split,
+    Training,
+)
+
+_KNOWN = -1  # in place of the rows round a threshold that is written already
 
 
 @step
@@ -30,21 +42,32 @@ def apply_split(
 
     `n_splits` counts the tree's earlier numeric splits, and the output's category splits.
     """
-    bins, cut = scratch.bins[split.buffer, : rows.size], split.cut
-    categorical = data.categorical[split.feature]
-    if categorical and _left_is_larger(scratch.masses, node, bins, cut):
-        for i in range(rows.size):
-            plain_loop()
-            bins[i] = bins[i] <= cut
-        cut = 0
+    feature, cut, spare = unsigned(split.feature), split.cut, scratch.spare
+    out.feature[index], out.missing_left[index] = feature, split.missing_left
+    bins, categorical = scratch.bins[split.source & 1, : rows.size], data.categorical[feature]
+    below = above = _KNOWN
+    if split.source == BY_THRESHOLD:
+        n_left = _divide_at_threshold(data.X, split, rows, spare)
+        out.threshold[index] = split.value
+    elif split.source == BY_VALUE:
+        n_left, next_value = _divide_after_value(data.X, split, rows, spare)
+        out.threshold[index] = _between(split.value, next_value)
+    elif split.source == BY_RANK:
+        n_left, below, above = _divide(rows, data.ranks.narrow[feature], True, cut, spare)
+    else:
+        if categorical and _left_is_larger(scratch.masses, node, bins, cut):
+            for i in range(rows.size):
+                plain_loop()
+                bins[i] = bins[i] <= cut
+            cut = 0
+        n_left, below, above = _divide(rows, bins, False, cut, spare)
+    for i in range(rows.size - n_left):
+        rows[unsigned(n_left + i)] = spare[i]
 
-    n_left, below, above = _divide(rows, bins, cut, scratch.spare)
-    out.feature[index] = split.feature
     if categorical:
-        column, members = data.ranks.narrow[split.feature], out.category_sets[n_splits[1]]
+        column, members = data.ranks.narrow[feature], out.category_sets[n_splits[1]]
         out.missing_left[index] = collect_set(column, rows[:n_left], members)
     else:
-        out.missing_left[index] = split.missing_first
         note = scratch.unfinished[n_splits[0]]
         note[0], note[1], note[2], note[3] = index, below, above, split.saw_missing
     return n_left
@@ -54,10 +77,12 @@ def apply_split(
 def finish_splits(X: np.ndarray, unfinished: np.ndarray, out: Nodes) -> None:
     """Set a tree's thresholds in one loop, in which the scattered reads of X can overlap."""
     for i in range(unfinished.shape[0]):
-        index, below, above, saw_missing = unfinished[i]
-        feature = out.feature[index]
-        out.threshold[index] = _between(X[below, feature], X[above, feature])
-        out.missing_left[index] |= (saw_missing == 0) & (2 * out.rows[index + 1] > out.rows[index])
+        index, below, above = unfinished[i, 0], unfinished[i, 1], unfinished[i, 2]
+        if below != _KNOWN:
+            feature = out.feature[index]
+            out.threshold[index] = _between(X[below, feature], X[above, feature])
+        left_is_larger = 2 * out.rows[index + 1] > out.rows[index]
+        out.missing_left[index] |= (unfinished[i, 3] == 0) & left_is_larger
 
 
 @step
@@ -71,22 +96,53 @@ def _left_is_larger(masses: np.ndarray, node: Node, bins: np.ndarray, cut: int) 
 
 @step
 def _divide(
-    rows: np.ndarray, bins: np.ndarray, cut: int, spare: np.ndarray
+    rows: np.ndarray, bins: np.ndarray, by_row: bool, cut: int, spare: np.ndarray
 ) -> tuple[int, int, int]:
-    """Returns the left side's size, a row of its last bin, and a row of the right's first bin."""
+    """Move the left side to the front of `rows`, and the right side to `spare`.
+
+    Returns the left side's size, a row of its last bin, and a row of the right's first bin.
+    """
     n_left = 0
     # A mark is the distance past the cut, then the row. On the left it wraps round to huge.
     highest, lowest = unsigned(0), unsigned(0xFFFFFFFFFFFFFFFF)
     for i in range(rows.size):
         plain_loop()
-        row, past = rows[i], signed(bins[i]) - cut - 1
+        row = rows[i]
+        past = signed(bins[row] if by_row else bins[i]) - cut - 1
         rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
         n_left += past < 0
         mark = unsigned(past << 32 | row)
         highest, lowest = max(highest, mark), min(lowest, mark)
-    for i in range(rows.size - n_left):
-        rows[unsigned(n_left + i)] = spare[i]
     return n_left, signed(highest) & 0xFFFFFFFF, signed(lowest) & 0xFFFFFFFF
+
+
+@step
+def _divide_at_threshold(X: np.ndarray, split: Split, rows: np.ndarray, spare: np.ndarray) -> int:
+    n_left = 0
+    for i in range(rows.size):
+        plain_loop()
+        row = rows[i]
+        value = X[row, unsigned(split.feature)]
+        rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
+        n_left += (value <= split.value) | ((value != value) & split.missing_left)
+    return n_left
+
+
+@step
+def _divide_after_value(
+    X: np.ndarray, split: Split, rows: np.ndarray, spare: np.ndarray
+) -> tuple[int, float]:
+    """Returns the left side's size, and the right side's lowest value."""
+    n_left, lowest = 0, np.inf
+    for i in range(rows.size):
+        plain_loop()
+        row = rows[i]
+        value = X[row, unsigned(split.feature)]
+        rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
+        n_left += value <= split.value
+        right = choose_real(value <= split.value, np.inf, value)
+        lowest = right if right < lowest else lowest
+    return n_left, lowest
 
 
 @step

@@ -2,9 +2,10 @@
 
 A scan moves the bins to the left side one at a time. It returns the highest score and the first cut
 that reaches it, or minus infinity and NO_CUT. An empty bin repeats the score before it, so it is
-never chosen. Every scan leaves `scratch.table` all zero. There are three:
+never chosen. Every scan leaves its table all zero. There are four:
 
 pairs   regression, and two labels of equal weight: reads the table that tallies.py fills.
+listed  the same, for many bins: lists those that hold rows, then scores the list.
 labels  other classes: reads the same table.
 sorted  more than two labels, where that table would be mostly empty: the rows are put in bin order,
         and each updates the terms of its own label.
@@ -14,56 +15,108 @@ import numpy as np
 
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
-from algorithms._trees.criteria import (
-    leaves_enough,
-    pair_entropy,
-    purity,
-    variance_score,
-    weighted_score,
+from algorithms._trees.criteria import class_score, entropy_score, leaves_enough, variance_score
+from algorithms._trees.lanes import (
+    WIDTH,
+    as_bits,
+    choose_real,
+    count_from,
+    greatest,
+    least,
+    load,
+    spread,
+    store,
+    where,
 )
-from algorithms._trees.layout import DRAWS, ENTROPY, GINI, MSE, Node, Rules, Scratch
+from algorithms._trees.layout import DRAWS, ENTROPY, MSE, NO_CUT, Node, Rules, Scratch
 
-NO_CUT = -1
+_BLOCK = WIDTH // 2  # the bins whose two cells fill the lanes
 
 
 @step
 def scan_table(
-    rules: Rules, scratch: Scratch, node: Node, low: int, high: int
+    rules: Rules, scratch: Scratch, table: np.ndarray, node: Node, low: int, high: int
 ) -> tuple[float, int]:
     """Scan the tallied bins from `low` to `high`."""
-    # A constant criterion gives each call its own loop, with no test of the criterion inside.
-    if rules.criterion == MSE:
-        return _scan_pairs(MSE, rules, scratch.table, node, low, high)
     if node.n_labels > 2 or rules.weighted:
-        return _scan_labels(rules, scratch, node, low, high)
-    if rules.criterion == GINI:
-        return _scan_pairs(GINI, rules, scratch.table, node, low, high)
-    return _scan_pairs(ENTROPY, rules, scratch.table, node, low, high)
+        return _scan_labels(rules, scratch, table, node, low, high)
+    if high - low > rules.routes.unlisted_bins:
+        return _scan_listed(rules, scratch, node, _list_cuts(scratch, table, low, high))
+    return _scan_pairs(rules, table, node, low, high)
 
 
 @step
 def _scan_pairs(
-    criterion: int, rules: Rules, table: np.ndarray, node: Node, low: int, high: int
+    rules: Rules, table: np.ndarray, node: Node, low: int, high: int
 ) -> tuple[float, int]:
     # `first` and `second` add up the two cells of the bins on the left.
-    draws, amount = node.mass & DRAWS, node.amount
     best, cut, first, second = -np.inf, NO_CUT, 0, 0
     for bin_ in range(low, high):
         plain_loop()
         first += table[unsigned(2 * bin_)]
         second += table[unsigned(2 * bin_ + 1)]
         table[unsigned(2 * bin_)] = table[unsigned(2 * bin_ + 1)] = 0
-        left_mass = first if criterion == MSE else first + second
-        if leaves_enough(left_mass, node.mass, rules.min_leaf):
-            left, left_amount = left_mass & DRAWS, second if criterion == MSE else second & DRAWS
-            if criterion == ENTROPY:
-                right_purity = pair_entropy(rules.terms, draws - left, amount - left_amount)
-                score = float(pair_entropy(rules.terms, left, left_amount) + right_purity)
-            else:
-                score = variance_score(left, left_amount, draws, amount)
-            best, cut = _better(best, cut, score, bin_)
+        left_mass, left_amount = first, second
+        if rules.criterion != MSE:
+            left_mass, left_amount = first + second, second & DRAWS
+        if rules.criterion == ENTROPY:
+            score = entropy_score(rules.terms, node, left_mass & DRAWS, left_amount)
+        else:
+            score = variance_score(left_mass & DRAWS, left_amount, node.mass & DRAWS, node.amount)
+        allowed = leaves_enough(left_mass, node.mass, rules.min_leaf)
+        best, cut = _better(best, cut, choose_real(allowed, score, -np.inf), bin_)
     table[unsigned(2 * high)] = table[unsigned(2 * high + 1)] = 0
     return best, cut
+
+
+@step
+def _list_cuts(scratch: Scratch, table: np.ndarray, low: int, high: int) -> int:
+    """List the bins that hold rows, with the sums of their two cells so far. Returns the count."""
+    blocks, n_blocks = scratch.spare, 0
+    for block in range(low // _BLOCK, high // _BLOCK + 1):
+        plain_loop()
+        blocks[unsigned(n_blocks)] = block
+        n_blocks += as_bits(load(table, WIDTH * block) != 0) != 0
+    count, first, second = unsigned(0), 0, 0
+    for i in range(n_blocks):
+        start = _BLOCK * signed(blocks[i])
+        for offset in range(_BLOCK):
+            cell = unsigned(2 * (start + offset))
+            one, other = table[cell], table[cell + unsigned(1)]
+            first, second = first + one, second + other
+            scratch.left_masses[count], scratch.left_amounts[count] = first, second
+            scratch.cut_bins[count] = start + offset
+            count += unsigned(one | other != 0)
+        store(table, 2 * start, spread(0))
+    return signed(count)
+
+
+@step
+def _scan_listed(rules: Rules, scratch: Scratch, node: Node, count: int) -> tuple[float, int]:
+    firsts, seconds = scratch.left_masses, scratch.left_amounts
+    if rules.criterion == ENTROPY:
+        for i in range(count - 1):
+            plain_loop()
+            left, left_amount = (firsts[i] + seconds[i]) & DRAWS, seconds[i] & DRAWS
+            scratch.cut_scores[i] = entropy_score(rules.terms, node, left, left_amount)
+    best, place = spread(-np.inf), spread(0)
+    for start in range(0, count - 1, WIDTH):
+        plain_loop()
+        left_masses, left_amounts = load(firsts, start), load(seconds, start)
+        if rules.criterion != MSE:
+            left_masses, left_amounts = left_masses + left_amounts, left_amounts & DRAWS
+        if rules.criterion == ENTROPY:
+            scores = load(scratch.cut_scores, start)
+        else:
+            draws = node.mass & DRAWS
+            scores = variance_score(left_masses & DRAWS, left_amounts, draws, node.amount)
+        places = count_from(start)
+        better = (scores > best) & (places < count - 1)
+        better &= leaves_enough(left_masses, node.mass, rules.min_leaf)
+        best, place = where(better, scores, best), where(better, places, place)
+    score = greatest(best)
+    first_best = unsigned(least(where(best == score, place, count)))
+    return score, choose(score == -np.inf, NO_CUT, scratch.cut_bins[first_best])
 
 
 @step
@@ -73,9 +126,9 @@ def _better(best: float, cut: int, score: float, bin_: int) -> tuple[float, int]
 
 @step
 def _scan_labels(
-    rules: Rules, scratch: Scratch, node: Node, low: int, high: int
+    rules: Rules, scratch: Scratch, table: np.ndarray, node: Node, low: int, high: int
 ) -> tuple[float, int]:
-    table, left_draws, terms = scratch.table, scratch.left_draws, rules.terms
+    left_draws, terms = scratch.left_draws, rules.terms
     for label in range(node.n_labels):
         plain_loop()
         left_draws[label] = table[unsigned(high * node.n_labels + label)] = 0
@@ -92,7 +145,7 @@ def _scan_labels(
             left_terms += terms[unsigned(left)]
             right_terms += terms[unsigned(scratch.label_draws[label] - left)]
         if leaves_enough(left_mass, node.mass, rules.min_leaf):
-            score = _class_score(rules, scratch, node, left_mass, left_terms, right_terms)
+            score = class_score(rules, scratch, node, left_mass, left_terms, right_terms)
             best, cut = _better(best, cut, score, bin_)
     return best, cut
 
@@ -120,7 +173,7 @@ def scan_sorted(
         if bins[i] != bins[order[place + 1]] and leaves_enough(
             left_mass, node.mass, rules.min_leaf
         ):
-            score = _class_score(rules, scratch, node, left_mass, left_terms, right_terms)
+            score = class_score(rules, scratch, node, left_mass, left_terms, right_terms)
             best, cut = _better(best, cut, score, signed(bins[i]))
     return best, cut
 
@@ -139,13 +192,3 @@ def _sort_by_bin(bins: np.ndarray, places: np.ndarray, order: np.ndarray) -> Non
         order[unsigned(place)] = i
     for bin_ in range(places.size):
         places[bin_] = 0
-
-
-@step
-def _class_score(
-    rules: Rules, scratch: Scratch, node: Node, left_mass: int, left_terms: int, right_terms: int
-) -> float:
-    if rules.weighted:
-        return weighted_score(rules, scratch, node.n_labels)
-    left = purity(rules.criterion, rules.terms, left_terms, left_mass & DRAWS)
-    return left + purity(rules.criterion, rules.terms, right_terms, (node.mass - left_mass) & DRAWS)

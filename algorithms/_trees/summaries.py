@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._trees import lanes
 from algorithms._trees.criteria import pair_entropy, purity, variance_score, weighted_score
 from algorithms._trees.layout import (
     DRAWS,
@@ -33,22 +34,25 @@ def summarise_target(
     for i in range(rows.size):
         plain_loop()
         draws, value = signed(scratch.draws[rows[i]]), data.target[rows[i]]
-        scratch.masses[i] = ONE_ROW + draws
+        scratch.masses[i], scratch.targets[i] = ONE_ROW + draws, value
         mass += ONE_ROW + draws
         total += draws * value
-        low, high = min(low, value), max(high, value)
+        low, high = value if value < low else low, value if value > high else high
     node_draws = mass & DRAWS
     mean = min(max(total / node_draws, low), high)
     out.value_output[at], out.value[at] = 0, mean
     if low == high:
         return Node(mass, 0, 1, 0.0, 0.0, 0.0)
 
-    spread, steps, amount = high - low, _AMOUNT_RANGE / node_draws, 0
-    for i in range(rows.size):
+    spread, steps, sums = high - low, _AMOUNT_RANGE / node_draws, lanes.spread(0)
+    for start in range(0, rows.size, lanes.WIDTH):
         plain_loop()
-        level = signed((data.target[rows[i]] - mean) / spread * steps)
-        scratch.amounts[i] = level * (scratch.masses[i] & DRAWS)
-        amount += scratch.amounts[i]
+        levels = lanes.truncate((lanes.load(scratch.targets, start) - mean) / spread * steps)
+        amounts = levels * (lanes.load(scratch.masses, start) & DRAWS)
+        amounts = lanes.where(lanes.count_from(start) < rows.size, amounts, 0)
+        lanes.store(scratch.amounts, start, amounts)
+        sums += amounts
+    amount = lanes.total(sums)
     ceiling = -1.0 if rows.size == 2 else np.inf  # two rows can be parted in only one way
     return Node(mass, amount, 2, 0.0, ceiling, (spread / steps) ** 2 / node_draws)
 

@@ -8,7 +8,10 @@ import numpy as np
 
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
-from algorithms._trees.layout import MSE, Node, Routes, Rules, Scratch
+from algorithms._trees.lanes import WIDTH
+from algorithms._trees.layout import MSE, Node, Routes, Rules, Scratch, Training
+
+NOT_TALLIED = -1
 
 
 @step
@@ -35,14 +38,59 @@ def tally_bins(rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray) -> 
 
 @step
 def tally_column(
-    scratch: Scratch, node: Node, column: np.ndarray, rows: np.ndarray, bins: np.ndarray
+    scratch: Scratch, node: Node, column: np.ndarray, rows: np.ndarray
 ) -> tuple[int, int]:
     """Tally the labels with the rows' ranks for bins. Returns the lowest and the highest bin."""
     table, masses, labels = scratch.table, scratch.masses, scratch.amounts
     low = high = signed(column[rows[0]])
     for i in range(rows.size):
         plain_loop()
-        rank = bins[i] = signed(column[rows[i]])
+        rank = signed(column[rows[i]])
         low, high = choose(rank < low, rank, low), choose(rank > high, rank, high)
         table[unsigned(rank * node.n_labels + labels[i])] += masses[i]
     return low, high
+
+
+@step
+def tally_together(
+    data: Training, rules: Rules, scratch: Scratch, node: Node, rows: np.ndarray, n_lanes: int
+) -> None:
+    """Tally the batch's columns of few ranks in `scratch.shared_table`, from `table_starts` on.
+
+    Where most rows share a value, each addition to its bin waits for the last. With several columns
+    in one loop, those waits overlap.
+    """
+    ranks, routes, table = data.ranks, rules.routes, scratch.shared_table
+    if rules.weighted:  # its scan pays as much for an empty bin as for a full one
+        most = routes.direct_span + routes.direct_span_per_row * rows.size
+    else:
+        most = routes.together_ranks + routes.together_ranks_per_row * rows.size
+    most = choose(node.n_labels == 2, min(most, table.size // (2 * WIDTH) - WIDTH), 0)
+    columns, starts, n_columns, n_cells = scratch.together[0], scratch.together[1], 0, 0
+    for lane in range(n_lanes):
+        plain_loop()
+        feature = unsigned(scratch.batch[lane])
+        n_ranks = ranks.missing_rank[feature]
+        suits = (n_ranks <= most) & ranks.is_complete[feature] & ranks.is_narrow[feature]
+        scratch.table_starts[lane] = choose(suits, n_cells, NOT_TALLIED)
+        columns[unsigned(n_columns)], starts[unsigned(n_columns)] = feature, n_cells
+        n_columns += suits
+        n_cells += suits * (2 * n_ranks + WIDTH - 1 & -WIDTH)
+    if n_columns == 0:
+        return
+
+    masses, amounts = scratch.masses, scratch.amounts
+    narrow = ranks.narrow
+    for i in range(rows.size):
+        row, mass, amount = rows[i], masses[i], amounts[i]
+        if rules.criterion == MSE:
+            for column in range(n_columns):
+                plain_loop()
+                cell = starts[column] + 2 * signed(narrow[unsigned(columns[column]), row])
+                sums = table[unsigned(cell)] + mass, table[unsigned(cell + 1)] + amount
+                table[unsigned(cell)], table[unsigned(cell + 1)] = sums
+        else:
+            for column in range(n_columns):
+                plain_loop()
+                cell = starts[column] + 2 * signed(narrow[unsigned(columns[column]), row])
+                table[unsigned(cell + amount)] += mass

@@ -37,8 +37,11 @@ class Case:
         return grow(self.X, self.y, **{**self.settings, **changes})
 
 
-def random_case(seed, n_rows):
-    """Seeds 0 to 29 cover each pairing of task, criterion, missing values and categories."""
+def random_case(seed, n_rows, copies=1):
+    """Seeds 0 to 29 cover each pairing of task, criterion, missing values and categories.
+
+    There are six columns, and for each further copy the same six with their rows shuffled.
+    """
     rng = np.random.default_rng(seed)
     n_classes, criterion = [(0, "mse"), (2, "gini"), (2, "entropy"), (5, "gini"), (7, "entropy")][
         seed % 5
@@ -57,6 +60,7 @@ def random_case(seed, n_rows):
     y = np.digitize(signal, np.linspace(-1, 2, n_classes - 1)) if n_classes else signal
     if seed % 2:
         X[rng.random(X.shape) < [0.2, 0, 0.1, 0.3, 0, 0.2]] = np.nan
+    X = np.hstack([X, *(rng.permutation(X) for _ in range(copies - 1))])
     weighted = n_classes and rng.random() < 0.4
     settings = {
         "n_classes": n_classes,
@@ -64,9 +68,9 @@ def random_case(seed, n_rows):
         "n_trees": 2,
         "max_depth": [None, None, 3][rng.integers(3)],
         "min_samples_leaf": int(rng.choice([1, 1, 2, 5])),
-        "max_features": int(rng.choice([1, 2, 4, 6])),
+        "max_features": int(rng.choice([1, 2, 4, 6])) * copies,
         "bootstrap": bool(rng.random() < 0.7),
-        "categorical": (np.arange(6) >= 4) & (seed % 3 > 0),
+        "categorical": (np.arange(6 * copies) % 6 >= 4) & (seed % 3 > 0),
         "class_weight": rng.uniform(0.2, 5, n_classes) if weighted else None,
         "seed": seed,
     }

@@ -77,6 +77,18 @@ def ordered_set_divisions(column, targets, draws):
             yield np.isin(codes, order[:size])
 
 
+def random_division(column, categorical, key):
+    """The rows that an extra tree's cut of this column sends left."""
+    if categorical:
+        places = [split_mix(key, int(code)) for code in np.nan_to_num(column, nan=255)]
+        column = np.array(places, np.uint64).view(np.int64).astype(float)
+    missing = np.isnan(column)
+    if len(set(column[~missing])) < 2:
+        return ~missing
+    low, high, share = np.nanmin(column), np.nanmax(column), key % 2**53 / 2**53
+    return (column <= low + share * (high - low)) | (missing & (key >= 2**63))
+
+
 def goes_left(split, value):
     if np.isnan(value):
         return split["missing_left"]

@@ -18,6 +18,10 @@ PLAIN = Routes(
     compared_rows=0,
     table_cells=0,
     table_cells_per_row=0,
+    small_rows=0,
+    small_rows_per_lane=0,
+    most_together_ranks=0,
+    unlisted_bins=ALWAYS,
     shortcuts=False,
 )
 FORCED = {
@@ -26,6 +30,9 @@ FORCED = {
     "bitmap": PLAIN._replace(direct_span=0),
     "table": PLAIN._replace(table_cells=ALWAYS),
     "tallied at once": PLAIN._replace(narrow_ranks=2**16, table_cells=ALWAYS),
+    "small nodes": PLAIN._replace(small_rows=400),
+    "tallied together": PLAIN._replace(narrow_ranks=2**16, most_together_ranks=ALWAYS),
+    "listed": PLAIN._replace(unlisted_bins=0),
     "shortcuts": PLAIN._replace(shortcuts=True),
     "as shipped": Routes(),
 }
@@ -33,8 +40,8 @@ FORCED = {
 
 @pytest.mark.parametrize("route", FORCED)
 def test_each_route_grows_the_plain_route_s_trees(monkeypatch, route):
-    for seed in range(30):
-        case = random_case(seed, 400)
+    for seed in range(60):
+        case = random_case(seed, 400, copies=1 + seed // 30)
         monkeypatch.setattr(fitting, "ROUTES", PLAIN)
         plain = case.grow()
         monkeypatch.setattr(fitting, "ROUTES", FORCED[route])

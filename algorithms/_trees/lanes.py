@@ -1,0 +1,225 @@
+"""Eight numbers that compiled code handles as one.
+
+*Lanes* hold 64-bit integers, floats or truth values. Python's operators work on them lane by lane,
+and a plain number stands for itself in every lane. They are LLVM's portable vectors, which become
+the widest instructions that the processor has; each lane's result is exactly the scalar one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+Lanes = Any
+
+_ELEMENTS = {
+    types.int64: ir.IntType(64),
+    types.float64: ir.DoubleType(),
+    types.boolean: ir.IntType(1),
+}
+_POSITION = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element, self.vector = element, ir.VectorType(_ELEMENTS[element], WIDTH)
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, kind.vector)
+
+
+_WHOLES, _REALS, _TRUTHS = map(_LanesType, _ELEMENTS)
+
+
+def _common(*kinds: Any) -> Any:
+    """The lanes that can hold all of `kinds`."""
+    elements = {getattr(kind, "element", kind) for kind in kinds}
+    return (
+        _REALS if types.float64 in elements else _TRUTHS if types.boolean in elements else _WHOLES
+    )
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, lanes: _LanesType) -> Any:
+    if isinstance(kind, _LanesType):
+        return value if kind == lanes else builder.sitofp(value, lanes.vector)
+    number, blank = context.cast(builder, value, kind, lanes.element), lanes.vector(ir.Undefined)
+    first = builder.insert_element(blank, number, _POSITION(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_POSITION, WIDTH)(None))
+
+
+def _define(operation: Any, on_wholes: str, on_reals: str = "", *, compares: bool = False) -> None:
+    @type_callable(operation)
+    def type_of(context: Any) -> Callable[..., Any]:
+        def result(first: Any, second: Any) -> Any:
+            if isinstance(first, _LanesType) or isinstance(second, _LanesType):
+                return _TRUTHS if compares else _common(first, second)
+            return None
+
+        return result
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _common(*signature.args)
+        pairs = zip(arguments, signature.args, strict=True)
+        operands = [_widen(context, builder, value, kind, lanes) for value, kind in pairs]
+        if not compares:
+            return getattr(builder, on_reals if lanes == _REALS else on_wholes)(*operands)
+        on_floats = builder.fcmp_unordered if on_wholes == "!=" else builder.fcmp_ordered
+        return (on_floats if lanes == _REALS else builder.icmp_signed)(on_wholes, *operands)
+
+    for other in _LanesType, types.Number:
+        lower_builtin(operation, _LanesType, other)(emit)
+    lower_builtin(operation, types.Number, _LanesType)(emit)
+
+
+for _name, _instructions in {
+    "add": ("add", "fadd"),
+    "sub": ("sub", "fsub"),
+    "mul": ("mul", "fmul"),
+    "truediv": ("", "fdiv"),
+    "and": ("and_",),
+    "or": ("or_",),
+}.items():
+    _define(getattr(operator, f"__{_name}__"), *_instructions)
+    _define(getattr(operator, f"__i{_name}__"), *_instructions)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define(getattr(operator, _name), _sign, compares=True)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def _spread(typing: Any, number: Any) -> Any:
+    """The number in every lane."""
+    lanes = _common(number)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _widen(context, builder, arguments[0], number, lanes)
+
+    return lanes(number), emit
+
+
+def _count_from(typing: Any, first: Any) -> Any:
+    """`first`, `first + 1` and so on."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = _widen(context, builder, arguments[0], types.int64, _WHOLES)
+        return builder.add(start, _WHOLES.vector(list(range(WIDTH))))
+
+    return _WHOLES(types.int64), emit
+
+
+def _load(typing: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + WIDTH]`, which must exist."""
+    lanes = _LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, *arguments)
+        return builder.load(builder.bitcast(address, lanes.vector.as_pointer()), align=8)
+
+    return lanes(array, types.int64), emit
+
+
+def _store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Write to `array.flat[start : start + WIDTH]`, which must exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, array, *arguments[:2])
+        builder.store(arguments[2], builder.bitcast(address, lanes.vector.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, _LanesType(array.dtype)), emit
+
+
+def _pick(typing: Any, array: Any, start: Any, offsets: Any) -> Any:
+    """`array.flat[start + offsets]`. It is quick in a loop where only `start` changes."""
+    lanes = _LanesType(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        base, picked = _address(context, builder, array, *arguments[:2]), lanes.vector(ir.Undefined)
+        for lane in map(_POSITION, range(WIDTH)):
+            address = builder.gep(base, [builder.extract_element(arguments[2], lane)])
+            picked = builder.insert_element(picked, builder.load(address), lane)
+        return picked
+
+    return lanes(array, types.int64, _WHOLES), emit
+
+
+def _where(typing: Any, truths: Any, if_true: Any, if_false: Any) -> Any:
+    """As numpy's."""
+    lanes = _common(if_true, if_false)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments[1:], signature.args[1:], strict=True)
+        sides = [_widen(context, builder, value, kind, lanes) for value, kind in pairs]
+        return builder.select(arguments[0], *sides)
+
+    return lanes(_TRUTHS, if_true, if_false), emit
+
+
+def _choose_real(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`where` for single floats, which is never compiled to a jump."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sides = [builder.bitcast(side, ir.IntType(64)) for side in arguments[1:]]
+        chosen = builder.select(arguments[0], *sides)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return builder.bitcast(chosen, ir.DoubleType())
+
+    return types.float64(types.boolean, types.float64, types.float64), emit
+
+
+def _truncate(typing: Any, reals: Any) -> Any:
+    """Floats as integers, rounded toward zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fptosi(arguments[0], _WHOLES.vector)
+
+    return _WHOLES(_REALS), emit
+
+
+def _as_bits(typing: Any, truths: Any) -> Any:
+    """An integer with a bit for each lane, the lowest for the first."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(arguments[0], ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_TRUTHS), emit
+
+
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    def reduce_lanes(typing: Any, lanes: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            (vector,) = arguments
+            for distance in 4, 2, 1:
+                partners = ir.VectorType(_POSITION, WIDTH)([i ^ distance for i in range(WIDTH)])
+                vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
+            return builder.extract_element(vector, _POSITION(0))
+
+        return lanes.element(lanes), emit
+
+    return intrinsic(reduce_lanes)
+
+
+spread: Any = intrinsic(_spread)
+count_from: Any = intrinsic(_count_from)
+load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
+pick: Any = intrinsic(_pick)
+where: Any = intrinsic(_where)
+choose_real: Any = intrinsic(_choose_real)
+truncate: Any = intrinsic(_truncate)
+as_bits: Any = intrinsic(_as_bits)
+# These two are for integers, and the last for floats.
+total = _reduction(lambda builder, a, b: builder.add(a, b))
+least = _reduction(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+greatest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
