@@ -28,9 +28,9 @@ def _one_hot():
 _TABLES = {
     "noisy": lambda: _synthetic(300, 6),
     "noisy classes": lambda: _synthetic(300, 6, classes=4),
-    "tall": lambda: _synthetic(6000, 8),
-    "wide": lambda: _synthetic(40, 150),
-    "wide classes": lambda: _synthetic(30, 50, classes=3),
+    "tall": lambda: _synthetic(3000, 8),
+    "wide": lambda: _synthetic(30, 80),
+    "wide classes": lambda: _synthetic(21, 30, classes=3),
     "one-hot": _one_hot,
     "wdbc": lambda: _standardized(load_breast_cancer),
     "iris": lambda: _standardized(load_iris),

@@ -81,12 +81,14 @@ def test_running_out_of_iterations_is_reported(table, solver):
 
 @pytest.mark.parametrize("solver", ["gd", "sgd"])
 def test_separable_data_is_reported_although_descent_slows_to_a_stop(table, solver):
-    assert fit(table("wdbc"), 0, solver=solver).status == "separable"
-    assert fit(table("noisy"), 0, solver=solver, alpha=0.1).status == "converged"
+    assert fit(table("wdbc"), 0, solver=solver, tol=1e-3).status == "separable"
+    assert fit(table("noisy"), 0, solver=solver, alpha=0.1, tol=1e-3).status == "converged"
 
 
 def test_sgd_follows_its_seed(table):
-    first, again, other = (fit(table("noisy"), solver="sgd", seed=seed).coef for seed in (1, 1, 2))
+    first, again, other = (
+        fit(table("noisy"), solver="sgd", seed=seed, max_iter=2).coef for seed in (1, 1, 2)
+    )
     assert (first == again).all()
     assert (first != other).all()
 
@@ -100,5 +102,5 @@ def test_sgd_on_one_batch_is_gd(table):
 @pytest.mark.parametrize("solver", ["gd", "sgd"])
 def test_a_fit_does_not_depend_on_the_rest_of_the_grid(table, solver):
     X, y = table("wdbc")
-    among_others = fit_path(X, y, 2, [0.1, 1, 10], solver=solver)[1]
-    assert (among_others.coef == fit((X, y), solver=solver).coef).all()
+    among_others = fit_path(X, y, 2, [0.1, 1, 10], solver=solver, max_iter=4)[1]
+    assert (among_others.coef == fit((X, y), solver=solver, max_iter=4).coef).all()

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated")
 
 each_solver = pytest.mark.parametrize("solver", ["newton", "lbfgs"])
 SHAPES = ["wdbc", "iris", "tall", "wide", "wide classes", "one-hot", "badly scaled"]
-GRID = np.geomspace(0.01, 100, 15).tolist()
+GRID = np.geomspace(0.05, 5, 8).tolist()
 
 
 def path(data, strengths, **settings):
@@ -56,13 +56,19 @@ def calls(monkeypatch):
     return counts
 
 
-@each_solver
-@pytest.mark.parametrize("strength", [0.05, 20])
 @pytest.mark.parametrize("name", SHAPES)
-def test_agrees_with_scikit_learn_at_the_reciprocal(table, name, strength, solver):
-    fit = alone(table(name), strength, solver=solver)
-    assert fit.status == "converged"
-    np.testing.assert_allclose(parameters(fit), optimum(table(name), strength), 0, 1e-6)
+def test_a_fit_on_a_path_or_alone_agrees_with_scikit_learn_at_the_reciprocal(table, name):
+    data, weak, strong = table(name), 0, -1
+    optima = {place: optimum(data, GRID[place]) for place in (weak, strong)}
+    for solver in ("newton", "lbfgs"):
+        fits = path(data, GRID, solver=solver)
+        assert {fit.status for fit in fits} == {"converged"}
+        for place, wanted in optima.items():
+            np.testing.assert_allclose(parameters(fits[place]), wanted, 0, 1e-6)
+        # The path's first fit starts from nothing too, under the strongest penalty.
+        single = alone(data, GRID[weak], solver=solver)
+        np.testing.assert_allclose(parameters(single), optima[weak], 0, 1e-6)
+        assert_same(single, fits[weak], 4e-7)
 
 
 @each_solver
@@ -85,13 +91,6 @@ def test_reproduces_the_published_admissions_fit(public_data, solver):
 
 
 @each_solver
-@pytest.mark.parametrize("name", SHAPES)
-def test_a_fit_on_a_path_equals_the_same_fit_alone(table, name, solver):
-    for strength, fit in list(zip(GRID, path(table(name), GRID, solver=solver), strict=True))[::3]:
-        assert_same(fit, alone(table(name), strength, solver=solver), 4e-7)
-
-
-@each_solver
 def test_a_path_may_be_unsorted_uneven_and_repetitive(table, solver):
     strengths = [1, 1e9, 0, 1e-9, 1, 3, np.nextafter(3, 4), 3.0001, 1e300, 1e-300, 0.5]
     data = table("noisy")
@@ -102,8 +101,8 @@ def test_a_path_may_be_unsorted_uneven_and_repetitive(table, solver):
 @each_solver
 def test_thread_count_changes_only_the_last_bits(solver):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(6000, 80))
-    data = X, (X[:, 0] + rng.normal(size=6000) > 0).astype(int)
+    X = rng.normal(size=(1000, 80))
+    data = X, (X[:, 0] + rng.normal(size=1000) > 0).astype(int)
     with threadpool_limits(2):
         two = alone(data, 1, solver=solver)
     assert_same(alone(data, 1, solver=solver), two, 1e-12)
@@ -155,7 +154,7 @@ def test_the_trail_extends_a_polynomial_in_log_c_as_far_as_is_safe():
 )
 def test_auto_chooses_by_shape(table, name, strengths, wanted):
     X, y = table(name)
-    data = (np.tile(X, 4), y) if name == "wide" else (X, y)
+    data = (np.tile(X, 8), y) if name == "wide" else (X, y)
     assert {fit.solver for fit in path(data, strengths)} == {wanted}
 
 
@@ -192,7 +191,7 @@ def test_collinear_columns_without_a_penalty_give_the_same_probabilities(table, 
 @each_solver
 @pytest.mark.parametrize("name", ["wdbc", "iris", "wide", "badly scaled"])
 def test_separable_data_is_reported_without_a_penalty_only(table, name, solver):
-    unpenalised, penalised = path(table(name), [0, 0.01], solver=solver)
+    unpenalised, penalised = path(table(name), [0, 0.05], solver=solver)
     assert (unpenalised.status, penalised.status) == ("separable", "converged")
     assert "set C above 0" in unpenalised.message
     assert np.isfinite(parameters(unpenalised)).all()

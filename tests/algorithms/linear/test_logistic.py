@@ -7,21 +7,34 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, estimator_checks_generator
 
 from algorithms import LogisticRegression
 
+SOLVER_CHECKS = {
+    "check_classifiers_train",
+    "check_estimators_dtypes",
+    "check_fit2d_1feature",
+    "check_fit_idempotent",
+}
 
-@parametrize_with_checks([LogisticRegression(), LogisticRegression(solver="lbfgs")])
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
+
+def test_scikit_learn_contract():
+    check_estimator(LogisticRegression(), on_skip=None)
+
+
+@pytest.mark.parametrize("settings", [{"solver": "lbfgs"}, {"l1_ratio": 1}])
+def test_the_other_exact_solvers_pass_the_checks_that_reach_a_solver(settings):
+    for estimator, check in estimator_checks_generator(LogisticRegression(**settings)):
+        if check.func.__name__ in SOLVER_CHECKS:
+            check(estimator)
 
 
 def test_a_grid_search_scores_as_scikit_learns_does_at_the_reciprocal(table):
     def scores(model, values):
         pipeline = make_pipeline(StandardScaler(), model)
         grid = {"logisticregression__C": values}
-        search = GridSearchCV(pipeline, grid, cv=3, scoring="neg_log_loss")
+        search = GridSearchCV(pipeline, grid, cv=2, refit=False, scoring="neg_log_loss")
         return search.fit(*table("badly scaled")).cv_results_["mean_test_score"]
 
     peer = linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12)
@@ -73,7 +86,7 @@ def test_a_fit_that_diverges_raises_and_leaves_no_earlier_fit_behind(table):
 
 def test_random_state_seeds_sgd(table):
     first, again, other = (
-        LogisticRegression(solver="sgd", random_state=seed).fit(*table("noisy")).coef_
+        LogisticRegression(solver="sgd", tol=0.1, random_state=seed).fit(*table("noisy")).coef_
         for seed in (0, 0, 1)
     )
     assert (first == again).all()

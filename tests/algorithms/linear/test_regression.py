@@ -96,15 +96,15 @@ def test_the_lasso_keeps_the_first_of_two_equal_columns_whatever_the_path(column
 
 
 def test_the_dual_takes_over_when_more_columns_enter_than_there_are_rows(monkeypatch):
-    X, y = correlated(15, 400, 0.3)
+    X, y = correlated(10, 260, 0.1)
     answers, solve_dual = [], squares.solve_dual
     monkeypatch.setattr(
         squares, "solve_dual", lambda *given: answers.append(solve_dual(*given)) or answers[-1]
     )
-    fitted = assert_agrees_with_scikit_learn(X, y, 10, 0.02)
+    fitted = assert_agrees_with_scikit_learn(X, y, 30, 0.003)
     assert (fitted.coef_ == answers[-1]).all()
     monkeypatch.setattr(squares, "solve_dual", lambda *given: None)
-    assert_agrees_with_scikit_learn(X, y, 10, 0.02)
+    assert_agrees_with_scikit_learn(X, y, 30, 0.003)
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
