@@ -51,6 +51,16 @@ class StoppingRule:
         at_worst = self.size(gradient, theta) / penalty if penalty > 0 else np.inf
         return min(SAFETY / 2 * at_worst, DOUBT * size) <= self._tol
 
+    def is_last_exact_step(self) -> bool:
+        """`is_last`'s step again, if its Hessian was fresh: it misses by a multiple of its square.
+
+        The step before it shows the multiple.
+        """
+        if len(self._sizes) < 2 or not self._sizes[-1] < FAST * self._sizes[-2]:
+            return False
+        before, size = self._sizes[-2:]
+        return 2 * SAFETY * max(size / before**2, 1) * size**2 <= self._tol
+
     def _newton_miss(self) -> float:
         """Infinite unless the Hessian has just proved accurate."""
         size, evidence = self._sizes[-1], self._sizes[-3:]

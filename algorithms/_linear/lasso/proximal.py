@@ -37,6 +37,7 @@ class ProximalSolver:
         if not np.isfinite(self._columns.variances).all():
             return Solution(self._point.theta, [self._point.loss], Stop.OVERFLOWED)
         self._penalty = self._loss.elastic_net(strength, self._l1_ratio)
+        self._height = self._objective(self._point)
         self._leap(self._trail.extend(strength))
         solution = self._minimise()
         self._trail.add(strength, solution.theta)
@@ -59,12 +60,15 @@ class ProximalSolver:
         if guess is not None:
             theta = self._point.theta
             there = self._loss.at(self._within(np.sign(theta), guess))
-            if self._objective(there) < self._objective(self._point):
-                self._steps.learn(self._point, there)
-                self._point = there
+            if (height := self._objective(there)) < self._height:
+                self._move(there, height)
+
+    def _move(self, there: Point, height: float) -> None:
+        self._steps.learn(self._point, there)
+        self._point, self._height = there, height
 
     def _minimise(self) -> Solution:
-        curve, idle = [self._objective(self._point)], 0
+        curve, idle = [self._height], 0
         self._stopping.start_fit(from_last_optimum=False)
         while len(curve) <= self._max_iter:
             here, penalty, steps = self._point, self._penalty, self._steps
@@ -82,19 +86,16 @@ class ProximalSolver:
             step = target - here.theta
             idle += abs(slope.dot(step)) < NO_GAIN
             is_last = self._stopping.is_last(step, here.theta, slope, penalty.l2[0])
+            is_last = is_last or (steps.is_fresh and self._stopping.is_last_exact_step())
             if is_last and steps.sees_all:
                 return Solution(self._within(signs, target), [*curve, curve[-1]], Stop.CONVERGED)
             if idle > 3 + len(curve) / 4:
                 stop = Stop.CONVERGED if self._is_level(slope) else Stop.STALLED
                 return Solution(here.theta, curve, stop)
-            there = self._search(gradient, target, signs, curve[-1])
-            if there is None:
+            if not self._search(gradient, target, signs):
                 steps.forget()
                 idle += 1
-            else:
-                steps.learn(here, there)
-                self._point = there
-            curve.append(self._objective(self._point))
+            curve.append(self._height)
         return Solution(self._point.theta, curve, Stop.OUT_OF_ITERATIONS)
 
     def _is_level(self, slope: np.ndarray) -> bool:
@@ -102,28 +103,29 @@ class ProximalSolver:
         sizes = np.append(np.sqrt(columns.variances + columns.means**2), 1)
         return bool((np.abs(slope).reshape(self._loss.shape) <= LEVEL * sizes).all())
 
-    def _search(
-        self, gradient: np.ndarray, target: np.ndarray, signs: np.ndarray | None, objective: float
-    ) -> Point | None:
-        """Draw the target nearer until it descends."""
+    def _search(self, gradient: np.ndarray, target: np.ndarray, signs: np.ndarray | None) -> bool:
+        """Draw the target nearer until it descends, and move there. False if it never does."""
         here, penalty = self._point, self._penalty
-        rounding = 1e-13 * objective
+        rounding = 1e-13 * self._height
         for trial in range(MAX_BACKTRACKS):
             theta = self._within(signs, target)
             move = theta - here.theta
             if trial and self._stopping.size(move, theta) < SHORTEST_MOVE:
                 break
             gain = -gradient.dot(move) - penalty.l1.dot(np.abs(theta) - np.abs(here.theta))
+            # A move between minima that tie gains nothing.
             is_tie = trial == 0 and signs is None and abs(gain) < rounding
             if gain > 0 or is_tie:
                 there = self._loss.at(theta)
-                fall = objective - self._objective(there)
+                height = self._objective(there)
+                fall = self._height - height
                 # Close to the optimum the fall is lost in rounding, but the gradients still tell.
                 bend = move.dot(there.gradient + penalty.l2 * theta - gradient)
                 if fall > -10 * rounding and (fall >= 1e-4 * gain or bend < 1.5 * gain or is_tie):
-                    return there
+                    self._move(there, height)
+                    return True
             target = here.theta + 0.4 * (target - here.theta)
-        return None
+        return False
 
     def _within(self, signs: np.ndarray | None, theta: np.ndarray) -> np.ndarray:
         """`theta`, with 0 for each coefficient that has another sign than these."""

@@ -45,11 +45,12 @@ class Quadratic:
         if self._count and (l2[: len(self._l2)] != self._l2).any():
             self._count = 0
         self._l2, theta, gradient = l2, start.copy(), gradient + l2 * start
-        if l2.any() or not l1.any():
+        strongest = l1.max(initial=0)
+        if strongest == 0 or np.count_nonzero(l2):
             return theta, self._descend(theta, gradient, l1)
         rounding = active_set.ROUNDING * self._residual_size * self.matrix.diagonal().max() ** 0.5
         least, most = TIE_BREAK_SHARES
-        share = min(max(TIE_BREAK * rounding * len(theta) / l1.max(), least), most)
+        share = min(max(TIE_BREAK * rounding * len(theta) / strongest, least), most)
         charges = 1 + share * places
         self._descend(theta, gradient, l1 * charges)
         # Take the charges off again, and let in only a column that they alone kept out.
@@ -57,7 +58,7 @@ class Quadratic:
         while True:
             reached = self._descend(theta, gradient, np.where(allowed, l1, np.inf))
             wanting = ~allowed & (np.abs(gradient) > l1 + rounding)
-            if not wanting.any():
+            if not np.count_nonzero(wanting):
                 return theta, reached
             allowed[np.argmax(wanting * np.abs(gradient) / charges)] = True
 

@@ -34,6 +34,11 @@ class NewtonSteps:
         self.price = hessian_price(loss)
         self.sees_all = True  # whether the working set holds every column that wants to enter
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the Hessian is that of the Point reached."""
+        return self._age == 0
+
     def review(self, point: Point, penalty: Penalty, slope: np.ndarray) -> None:
         """Choose the working set and set `price`, ahead of a proposal."""
         if self._age >= self.price / 2:
@@ -99,7 +104,7 @@ class NewtonSteps:
 class OrthantSteps(ColumnCurvature):
     """L-BFGS on the parameters that are not held at 0, none of which may cross it."""
 
-    sees_all = True
+    sees_all, is_fresh = True, False
 
     def propose(self, point: Point, penalty: Penalty, slope: np.ndarray) -> np.ndarray:
         if penalty.l2 is not self._penalty:
