@@ -8,7 +8,17 @@ from pathlib import Path
 
 from benchmarks.harness import Options
 
-NAMES = ("forest", "logistic", "grids", "command", "reading", "scale", "accuracy", "calibration")
+NAMES = (
+    "forest",
+    "logistic",
+    "paths",
+    "grids",
+    "command",
+    "reading",
+    "scale",
+    "accuracy",
+    "calibration",
+)
 
 
 def main() -> None:
