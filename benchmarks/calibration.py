@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Options, print_table
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.predictions import Predictions
-from runner._analysis.verdict import Entrant, Trial, judge
+from runner._analysis.verdict import Entrant, TestDesign, judge
 from runner._data.dataset import Dataset
 from runner._data.options import SplitOptions
 from runner._data.schema import InputColumn, Schema
-from runner._data.splits import Split, make_splits
+from runner._data.splits import SCHEMES, Split, make_splits
+from runner._predictions import Predictions
 
 TABLES = 500  # simulated for each scenario
 EQUALS = 10
@@ -113,24 +113,23 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
     entrants = [
         Entrant(
             scores[model],
-            [predicted.values[model] for predicted in predictions],
-            [predicted.probabilities[model] for predicted in predictions] if n_classes else None,
+            [predicted[model] for predicted in predictions],
             complexity=(0,),
             converged=True,
         )
         for model in range(len(SIGNALS))
     ]
-    trial = Trial(
-        metric, scenario.split.scheme, dataset.target, [split.test for split in splits],
+    design = TestDesign(
+        metric, SCHEMES[scenario.split.scheme], dataset.target, [split.test for split in splits],
         float(np.mean([len(split.test) / len(split.train) for split in splits])),
         dataset.groups, n_classes, positive, seed,
     )  # fmt: skip
-    alone = judge(trial, entrants[:1], margin=0).selection_score
+    alone = judge(design, entrants[:1], margin=0).selection_score
     # Judged apart, so that the weaker model does not make the test of the equals more lenient.
-    equals, everyone = (judge(trial, field, margin=0) for field in (entrants[:EQUALS], entrants))
+    equals, everyone = (judge(design, field, margin=0) for field in (entrants[:EQUALS], entrants))
     truth = np.mean(truths, axis=0)
     best, corrected = equals.ranking[0], equals.selection_score
-    claims = np.nan if trial.method == "none" else 1.0
+    claims = np.nan if design.method == "none" else 1.0
     standings = list(zip(equals.standings, truth, strict=False))
     return Finding(
         claims * np.mean([standing.verdict == "worse" for standing, _ in standings]),

@@ -16,10 +16,10 @@ from runner._config.expand import expand
 from runner._config.experiment import Engine
 from runner._config.request import read_request
 from runner._execution.problems import Problem, load_problems
+from runner._execution.search import Grid
 from runner._execution.sweep import run_sweep
 from runner._keys import spell
 from runner._observer import Observer
-from runner._pipeline.assess import score_table
 
 DEPTHS = (3, 5, 8, 12, None)
 SCORERS = [
@@ -43,8 +43,8 @@ def forest_problem(frame: pd.DataFrame | None, sizes: Sequence[int]) -> Problem:
 
 def ours(problem: Problem, threads: int) -> float:
     """Also gives training and out-of-bag scores and importances, which the peer is spared."""
-    (grid,) = run_sweep([problem], Engine("local", threads), None, Observer()).grids
-    return float(score_table(problem, grid)["accuracy"].mean())
+    (results,) = run_sweep([(problem, Grid())], Engine("local", threads), None, Observer()).results
+    return float(results.frame()["accuracy"].mean())
 
 
 def grid_search(problem: Problem, sizes: Sequence[int], threads: int) -> float:

@@ -20,18 +20,19 @@ from algorithms._linear.loss import probabilities_of_each
 from benchmarks.datasets import PUBLIC_FILES, Table, read_public, synthetic_classification
 from benchmarks.harness import Options, print_table, race
 from runner._analysis.metrics import score
-from runner._analysis.predictions import Predictions
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.splits import Split, make_splits
-from runner._execution.evaluate import evaluate, prepare_training
+from runner._execution.evaluate import evaluate
 from runner._execution.job import Job
-from runner._models.base import Output
+from runner._models.candidate import Candidate
 from runner._models.logreg import Logreg
+from runner._models.training import prepare_training
+from runner._predictions import Predictions
 from runner._threads import preparing_with
 
-MODEL = Logreg("logreg", "logreg")
+MODEL = Logreg("logreg")
 STRENGTHS = np.geomspace(1e-2, 1e2, 20)
 SPLITS = SplitOptions("random", repeats=10, test_size=0.35, stratify=True)
 PRECISION = 1e-6  # of the coefficients and intercepts
@@ -82,21 +83,21 @@ def _sweep_rows(table: Table, options: Options) -> Iterator[list[str]]:
 
 def _score_test_rows(dataset: Dataset, split: Split) -> list[float]:
     """The work that the peers do."""
-    training = prepare_training(dataset, split.train, MODEL, standardize=True, seed=0, threads=1)
+    training = prepare_training(dataset, split.train, Candidate(MODEL, {}), seed=0, threads=1)
     with preparing_with(1):
         test = training.preprocessor.transform(dataset.features, split.test)
     fits = fit_path(training.features, training.target, 2, STRENGTHS.tolist())
     assert all(fit.status == "converged" for fit in fits)
     coefs, intercepts = np.stack([f.coef for f in fits]), np.stack([f.intercept for f in fits])
-    shares = np.stack(list(probabilities_of_each(test, coefs, intercepts)))
-    predictions = Predictions(np.stack([Output.of_shares(one).values for one in shares]), shares)
+    probabilities = np.stack(list(probabilities_of_each(test, coefs, intercepts)))
+    predictions = Predictions.from_probabilities(probabilities)
     return list(score(dataset.target[split.test], predictions, n_classes=2, positive=1)["accuracy"])
 
 
 def _run_job(dataset: Dataset, split: Split) -> list[float]:
     defaults = {**dict.fromkeys(MODEL.keys), "solver": "auto"}
-    grid = tuple(MODEL.resolve({**defaults, "C": strength}) for strength in STRENGTHS)
-    results = evaluate(dataset, Job(MODEL, grid, True, split, seed=0, exhibit=False), threads=1)
+    grid = tuple(Candidate(MODEL, MODEL.resolve({**defaults, "C": C})) for C in STRENGTHS)
+    results = evaluate(dataset, Job(grid, split, seed=0, diagnose=False), threads=1)
     return [result.scores["accuracy"] for result in results]
 
 

@@ -13,7 +13,7 @@ from runner._config.request import read_request
 from runner._errors import ConfigError, DataError, RunnerWarning
 from runner._observer import Observer
 from runner._pipeline.make_run import make_run
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.folder import find_run, read_json, read_run
 from runner._runs.frames import scores_frame, summary_frame
 from runner._runs.record import ProblemRecord
@@ -67,13 +67,13 @@ class Run:
         key = (saved_model_folder(self._record, problem), frozenset(trust))
         if key not in self._models:
             self._models[key] = SavedModel(key[0], trust, thread_budget(None))
-        table, surprises = self._models[key].predict(frame)
-        for text in surprises:
+        table, notices = self._models[key].predict(frame)
+        for text in notices:
             warnings.warn(text, RunnerWarning, stacklevel=2)
         return table
 
     def __repr__(self) -> str:
-        answers = (f"\n{p.label}. {wording.headline(p)}" for p in self._record.problems)
+        answers = (f"\n{p.label}. {narration.headline(p)}" for p in self._record.problems)
         return f"Run {self.name}{''.join(answers)}"
 
     def _repr_html_(self) -> str:
@@ -135,13 +135,15 @@ def _require_frame(frame: object, user: str) -> None:
 
 
 def _problem_html(problem: ProblemRecord) -> str:
-    rows = [wording.table_row(problem, c) for c in problem.candidates[:_MOST_ROWS_SHOWN]]
-    table = pd.DataFrame([*rows, wording.baseline_row(problem)], columns=wording.header(problem))
+    rows = [narration.table_row(problem, c) for c in problem.candidates[:_MOST_ROWS_SHOWN]]
+    table = pd.DataFrame(
+        [*rows, narration.baseline_row(problem)], columns=narration.header(problem)
+    )
     more = len(problem.candidates) - len(rows)
-    notes = [*wording.notes(problem), *([f"`summary` has {more:,} more."] if more else [])]
+    notes = [*narration.notes(problem), *([f"`summary` has {more:,} more."] if more else [])]
     return (
-        f"<h4>{html.escape(f'{problem.label}. {wording.headline(problem)}')}</h4>"
-        f"{_paragraph(' '.join(wording.explanation(problem)))}"
+        f"<h4>{html.escape(f'{problem.label}. {narration.headline(problem)}')}</h4>"
+        f"{_paragraph(' '.join(narration.explanation(problem)))}"
         f"{table.to_html(index=False, border=0)}{_paragraph(' '.join(notes))}"
     )
 

@@ -14,6 +14,9 @@ class Key:
 
     `shape` says how the command line spells it: in Hydra's grammar, or as the user's own
     unquoted text (one item, one character, a list, or a mapping from text to numbers).
+    A `plain` value (a number, a flag or a choice) is no secret, so it is stored as resolved.
+    Of a model's setting, `label` is for a chart's axis, `footnote` goes under the ranked table,
+    and `elsewhere` is what other libraries mean by the same name.
     """
 
     help: str
@@ -22,6 +25,10 @@ class Key:
     nullable: bool = False
     choices: tuple[str, ...] = ()
     shape: Literal["hydra", "text", "verbatim", "list", "mapping"] = "hydra"
+    plain: bool = False
+    label: str = ""
+    footnote: str = ""
+    elsewhere: str = ""
 
     def check(self, name: str, value: Any) -> Any:
         if self.nullable and (value is None or self._spells_null(value)):
@@ -40,18 +47,18 @@ class Key:
         return self.shape in ("hydra", "mapping") and value in ("None", "none")
 
 
-def spell(value: Any) -> str:
-    """A value as a user would type it."""
+def spell(value: Any, exact: bool = False) -> str:
+    """A value as a user would type it. Unless `exact`, 1.0 is spelled 1."""
     if value is None:
         return "null"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(value) if exact else repr(value).removesuffix(".0")
     if isinstance(value, list | tuple):
-        return "[" + ",".join(map(spell, value)) + "]"
+        return "[" + ",".join(spell(item, exact) for item in value) + "]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{key}:{spell(item, exact)}" for key, item in value.items()) + "}"
     return str(value)
 
 
@@ -71,7 +78,7 @@ def number(help: str, expects: str, allowed: Callable[[float], bool], **more: An
         require(allowed(as_number(value)))
         return as_number(value)
 
-    return Key(help, expects, convert, **more)
+    return Key(help, expects, convert, plain=True, **more)
 
 
 def whole(help: str, least: int, most: int = 2**31 - 1, **more: Any) -> Key:
@@ -80,7 +87,7 @@ def whole(help: str, least: int, most: int = 2**31 - 1, **more: Any) -> Key:
         require(real.is_integer() and least <= real <= most)
         return int(real)
 
-    return Key(help, f"a whole number from {least} to {most:,}", convert, **more)
+    return Key(help, f"a whole number from {least} to {most:,}", convert, plain=True, **more)
 
 
 def one_of(help: str, *choices: str, **more: Any) -> Key:
@@ -88,7 +95,7 @@ def one_of(help: str, *choices: str, **more: Any) -> Key:
         require(value in choices)
         return str(value)
 
-    return Key(help, "one of " + ", ".join(choices), convert, choices=choices, **more)
+    return Key(help, "one of " + ", ".join(choices), convert, choices=choices, plain=True, **more)
 
 
 def flag(help: str, **more: Any) -> Key:
@@ -96,7 +103,7 @@ def flag(help: str, **more: Any) -> Key:
         require(spell(value).lower() in ("true", "false"))
         return spell(value).lower() == "true"
 
-    return Key(help, "true or false", convert, **more)
+    return Key(help, "true or false", convert, plain=True, **more)
 
 
 def as_text(value: Any) -> str:

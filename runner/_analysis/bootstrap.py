@@ -8,14 +8,14 @@ its terms, and right to first order for the others.
 A *unit* is what is drawn: a row or a group, with its pseudo-values from every Split.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from runner._analysis.metrics import Metric
 from runner._analysis.outcomes import batches
-from runner._analysis.predictions import Predictions
+from runner._predictions import Predictions
 
 RESAMPLES = 1000
 
@@ -25,12 +25,11 @@ MAX_UNITS = 2000
 
 
 @dataclass(frozen=True)
-class Ledger:
+class UnitTotals:
     """Each Candidate's pseudo-values, summed by unit. Every Split has a total weight of 1."""
 
     totals: np.ndarray  # (candidates, units)
     weights: np.ndarray  # (candidates, units)
-    split_scores: np.ndarray  # (candidates, splits)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """How often each resample holds each unit, (resamples, units)."""
@@ -48,35 +47,34 @@ class Ledger:
             return (counts @ self.totals[candidates].T) / (counts @ weights.T)
 
 
-def build_ledger(
+def unit_totals(
     metric: Metric,
     target: np.ndarray,
     tests: Sequence[np.ndarray],
-    predictions: Sequence[Predictions],
+    scores: np.ndarray,
+    predictions: Iterable[Predictions],
     *,
     n_classes: int,
     positive: int | None,
     groups: np.ndarray | None,
     rng: np.random.Generator,
-) -> Ledger:
+) -> UnitTotals:
+    """`scores` is (candidates, splits), as the table has them; `predictions` are stacked."""
     unit_of_row, units = _assign_units(len(target), tests, groups, rng)
-    candidates = len(predictions[0].values)
-    totals, weights = np.zeros((2, candidates, units))
-    split_scores = np.full((candidates, len(tests)), np.nan)
+    totals, weights = np.zeros((2, len(scores), units))
     for split, (rows, predicted) in enumerate(zip(tests, predictions, strict=True)):
         unit = unit_of_row[rows]
-        shares = np.bincount(unit, minlength=units) / max(len(rows), 1)
+        portion = np.bincount(unit, minlength=units) / max(len(rows), 1)
         for batch, outcomes in batches(target[rows], predicted, n_classes, positive):
+            own = scores[batch, split]
             with np.errstate(all="ignore"):
-                scores = metric.compute(outcomes)
                 influence = _sum_by_unit(metric.influence(outcomes), unit, units)
                 # Influences sum to 0; taking out the remainder keeps the score exact.
-                sums = influence + (scores - influence.sum(axis=1))[:, None] * shares
-            defined = np.isfinite(scores)[:, None]
+                sums = influence + (own - influence.sum(axis=1))[:, None] * portion
+            defined = np.isfinite(own)[:, None]
             totals[batch] += np.where(defined, sums, 0)
-            weights[batch] += defined * shares
-            split_scores[batch, split] = scores
-    return Ledger(totals, weights, split_scores)
+            weights[batch] += defined * portion
+    return UnitTotals(totals, weights)
 
 
 def _assign_units(

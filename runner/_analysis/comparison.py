@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from runner._analysis.bootstrap import build_ledger, central_interval
+from runner._analysis.bootstrap import central_interval, unit_totals
 from runner._analysis.metrics import Metric
-from runner._analysis.predictions import Predictions
 from runner._analysis.standings import ROUNDING, contenders, leader, mean_of_defined
+from runner._predictions import Predictions
 
 SIGNIFICANCE = 0.05
 
@@ -62,24 +62,24 @@ def compare(
 def compare_on_rows(
     metric: Metric,
     truth: np.ndarray,
+    scores: np.ndarray,
     predictions: Predictions,
     *,
     n_classes: int,
     positive: int | None,
     seed: int,
 ) -> Comparison:
-    """The same for a single Split, by a paired bootstrap over its test rows."""
+    """The comparison of (candidates, 1) scores, by a paired bootstrap over the test rows."""
     rng, rows = np.random.default_rng(seed), np.arange(len(truth))
-    ledger = build_ledger(
-        metric, truth, [rows], [predictions],
+    totals = unit_totals(
+        metric, truth, [rows], scores, [predictions],
         n_classes=n_classes, positive=positive, groups=None, rng=rng,
     )  # fmt: skip
-    scores = ledger.split_scores
     best, mean = leader(scores, metric.higher_is_better), mean_of_defined(scores)
     low, high, error = np.full((3, len(mean)), np.nan)
     scored = np.isfinite(mean)
     if scored.any() and len(rows) > 1:
-        resampled = ledger.scores(ledger.draw(rng), slice(None))
+        resampled = totals.scores(totals.draw(rng), slice(None))
         low[scored], high[scored] = central_interval(metric, resampled[:, scored])
         error = (resampled - resampled[:, [best]]).std(axis=0, ddof=1)
     # The tail comes from the bootstrap's standard error, because a count of resamples could not

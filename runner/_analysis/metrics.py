@@ -7,7 +7,7 @@ import numpy as np
 
 from runner._analysis import confusion, ranking
 from runner._analysis.outcomes import Outcomes, batches
-from runner._analysis.predictions import Predictions
+from runner._predictions import Predictions
 
 Measure = Callable[[Outcomes], np.ndarray]
 

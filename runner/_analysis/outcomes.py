@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from runner._analysis import confusion, ranking
-from runner._analysis.predictions import Predictions
+from runner._predictions import Predictions
 
 # Predictions scored at a time: few enough for the temporaries to stay in the processor's cache.
 BATCH_CELLS = 1 << 16
 
-# The same for every float type, so that storing probabilities as float32 changes no score.
+# The same for every float type, since Runs of format 1 hold probabilities as float32.
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 

@@ -4,16 +4,16 @@ Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): pick a 
 resample of the rows, score it on the rows left out, and repeat. Nothing is fitted again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from runner._analysis.bootstrap import build_ledger, central_interval
+from runner._analysis.bootstrap import central_interval, unit_totals
 from runner._analysis.metrics import Metric
-from runner._analysis.predictions import Predictions
 from runner._analysis.standings import contenders, first_best, mean_of_defined
+from runner._predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -32,32 +32,33 @@ def selection_score(
     metric: Metric,
     target: np.ndarray,
     tests: Sequence[np.ndarray],
-    predictions: Sequence[Predictions],
+    scores: np.ndarray,
+    predictions: Iterable[Predictions],
     *,
     n_classes: int,
     positive: int | None,
     groups: np.ndarray | None,
     seed: int,
 ) -> SelectionScore:
-    """`predictions[i]` is for the rows `tests[i]` of `target`.
+    """`scores[:, i]` and the stacked `predictions[i]` are for the rows `tests[i]` of `target`.
 
     A row, or a whole group, is in or out of a resample for all Splits together. Otherwise the
     winner would be scored on rows that had helped to pick it.
     """
     rng = np.random.default_rng(seed)
-    ledger = build_ledger(
-        metric, target, tests, predictions,
+    totals = unit_totals(
+        metric, target, tests, scores, predictions,
         n_classes=n_classes, positive=positive, groups=groups, rng=rng,
     )  # fmt: skip
-    field = np.flatnonzero(contenders(ledger.split_scores))
+    field = np.flatnonzero(contenders(scores))
     if len(field) == 0:
         return UNDEFINED
-    means = mean_of_defined(ledger.split_scores[field])
+    means = mean_of_defined(scores[field])
     best = first_best(means, metric.higher_is_better)
 
-    counts = ledger.draw(rng)
-    winners = first_best(ledger.scores(counts, field), metric.higher_is_better)
-    left_out = ledger.scores((counts == 0).astype(float), field)
+    counts = totals.draw(rng)
+    winners = first_best(totals.scores(counts, field), metric.higher_is_better)
+    left_out = totals.scores((counts == 0).astype(float), field)
     honest = left_out[np.arange(len(winners)), winners]
     # The overall best's left-out scores average to its mean. Measuring against them cancels the
     # noise of the draws, so a Candidate that always wins keeps exactly its own score.

@@ -1,27 +1,38 @@
 """Which Candidate is best, which the data cannot tell from it, and which to recommend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from runner._analysis.comparison import Comparison, compare, compare_on_rows
-from runner._analysis.metrics import Metric
-from runner._analysis.predictions import Predictions
+from runner._analysis.metrics import Metric, score
 from runner._analysis.selection import SelectionScore, selection_score
 from runner._analysis.standings import ROUNDING
-
-Method = Literal["corrected_t", "row_bootstrap", "none"]
+from runner._data.splits import Method, Scheme
+from runner._predictions import Predictions
 
 
 @dataclass(frozen=True)
-class Trial:
-    """How a Problem's Candidates are put to the test. `tests` holds each Split's test rows."""
+class Entrant:
+    """A Candidate that has a score, and ran on every Split. Its scores are those of the table."""
+
+    scores: np.ndarray
+    predictions: Sequence[Predictions]
+    complexity: tuple[float, ...]
+    converged: bool
+
+
+@dataclass(frozen=True)
+class TestDesign:
+    """The metric, test rows and resampling unit of a comparison. `tests` is by Split."""
+
+    __test__ = False  # not one of pytest's
 
     metric: Metric
-    scheme: str
+    scheme: Scheme
     target: np.ndarray
     tests: Sequence[np.ndarray]
     test_train_ratio: float
@@ -32,19 +43,33 @@ class Trial:
 
     @property
     def method(self) -> Method:
-        if self.scheme == "time":  # neighbouring windows depend on each other in unknown ways
-            return "none"
-        if len(self.tests) > 1:
-            return "corrected_t"
-        return "row_bootstrap" if self.groups is None else "none"
+        return self.scheme.method(len(self.tests))
 
-    def compare(self, scores: np.ndarray, predictions: Sequence[Predictions]) -> Comparison:
-        """`scores` is (candidates, splits). Under the method "none" only the means count."""
+    def scores(self, predictions: Sequence[Predictions]) -> np.ndarray:
+        """The metric on each Split, of one Candidate's predictions."""
+        how = {"n_classes": self.n_classes, "positive": self.positive, "only": self.metric}
+        by_split = (
+            score(self.target[rows], predicted[None], **how)  # type: ignore[arg-type]
+            for rows, predicted in zip(self.tests, predictions, strict=True)
+        )
+        return np.array([scores[self.metric.name][0] for scores in by_split])
+
+    def stacked(self, entrants: Sequence[Entrant]) -> Iterator[Predictions]:
+        """The entrants' predictions, one Split at a time since together they are large."""
+        for split in range(len(self.tests)):
+            own = [entrant.predictions[split] for entrant in entrants]
+            needed = self.metric.needs_probabilities
+            yield Predictions.stack(own if needed else [Predictions(each.values) for each in own])
+
+    def compare(self, entrants: Sequence[Entrant]) -> Comparison:
+        """Who is worse than the best. Under the method "none" only the means count."""
+        scores = np.array([entrant.scores for entrant in entrants])
         if self.method == "row_bootstrap":
             return compare_on_rows(
                 self.metric,
                 self.target[self.tests[0]],
-                predictions[0],
+                scores,
+                next(self.stacked(entrants)),
                 n_classes=self.n_classes,
                 positive=self.positive,
                 seed=self.seed,
@@ -59,7 +84,7 @@ class Trial:
         )
 
     def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:
-        """Within the metric's range, and allowing for mistakes too rare to have been seen.
+        """The interval within the metric's range, allowing for mistakes too rare to have been seen.
 
         A flawless score never varies, but on few rows it does not promise a flawless model.
         """
@@ -75,9 +100,9 @@ class Trial:
             tested[rows] = True
         return int(tested.sum())
 
-    def selection_score(self, predictions: Sequence[Predictions]) -> SelectionScore:
+    def selection_score(self, entrants: Sequence[Entrant]) -> SelectionScore:
         groups = self.groups
-        if self.scheme == "time" and len(self.tests) > 1:
+        if self.scheme.unit == "time" and len(self.tests) > 1:
             # Rows close in time are alike. Drawn apart, they would let a lucky streak both pick
             # the winner and score it.
             groups = np.zeros(len(self.target), np.intp)
@@ -87,24 +112,14 @@ class Trial:
             self.metric,
             self.target,
             self.tests,
-            predictions,
+            np.array([entrant.scores for entrant in entrants]),
+            self.stacked(entrants),
             n_classes=self.n_classes,
             positive=self.positive,
             groups=groups,
             seed=self.seed,
         )
         return SelectionScore(found.estimate, *self.interval(found.estimate, found.low, found.high))
-
-
-@dataclass(frozen=True)
-class Entrant:
-    """A Candidate that has a score. The arrays are by Split."""
-
-    scores: np.ndarray
-    values: Sequence[np.ndarray]
-    probabilities: Sequence[np.ndarray] | None
-    complexity: tuple[float, ...]
-    converged: bool
 
 
 @dataclass(frozen=True)
@@ -126,20 +141,19 @@ class Judgement:
     more_splits_help: bool | None
 
 
-def judge(trial: Trial, entrants: Sequence[Entrant], margin: float) -> Judgement:
+def judge(design: TestDesign, entrants: Sequence[Entrant], margin: float) -> Judgement:
     # Simplest first, so that the simplest wins between equal scores.
     order = sorted(range(len(entrants)), key=lambda index: entrants[index].complexity)
     ordered = [entrants[index] for index in order]
-    predictions = StackedPredictions(trial, ordered)
-    compared = trial.compare(np.array([entrant.scores for entrant in ordered]), predictions)
-    standings = [_standing(compared, place, trial) for place in range(len(order))]
+    compared = design.compare(ordered)
+    standings = [_standing(compared, place, design) for place in range(len(order))]
     top = compared.mean[compared.best]
-    behind = top - compared.mean if trial.metric.higher_is_better else compared.mean - top
+    behind = top - compared.mean if design.metric.higher_is_better else compared.mean - top
     behind[compared.best] = 0
     rounding = ROUNDING * abs(top)
     behind[np.abs(behind) <= rounding] = 0
     # Scores from 0 to 1 have a natural unit; errors are in the target's units.
-    allowed = margin if trial.metric.higher_is_better else margin * abs(top)
+    allowed = margin if design.metric.higher_is_better else margin * abs(top)
     eligible = [
         place
         for place, standing in enumerate(standings)
@@ -156,37 +170,17 @@ def judge(trial: Trial, entrants: Sequence[Entrant], margin: float) -> Judgement
         [standings[place] for place in np.argsort(order)],
         [order[place] for place in ranking],
         order[recommended],
-        trial.selection_score(predictions),
-        bool(compared.more_splits_help) if trial.method == "corrected_t" else None,
+        design.selection_score(ordered),
+        bool(compared.more_splits_help) if design.method == "corrected_t" else None,
     )
 
 
-class StackedPredictions(Sequence[Predictions]):
-    """The entrants' Predictions by Split, each made when asked for, since together they are large.
-
-    Probabilities come along only if the metric needs them.
-    """
-
-    def __init__(self, trial: Trial, entrants: Sequence[Entrant]) -> None:
-        self._trial, self._entrants = trial, entrants
-
-    def __len__(self) -> int:
-        return len(self._trial.tests)
-
-    def __getitem__(self, split: Any) -> Any:
-        values = np.stack([entrant.values[split] for entrant in self._entrants])
-        if not self._trial.metric.needs_probabilities:
-            return Predictions(values)
-        shares = [e.probabilities[split] for e in self._entrants if e.probabilities is not None]
-        return Predictions(values, np.stack(shares))
-
-
-def _standing(compared: Comparison, place: int, trial: Trial) -> Standing:
+def _standing(compared: Comparison, place: int, design: TestDesign) -> Standing:
     is_best = place == compared.best
-    if trial.method == "none":
+    if design.method == "none":
         return Standing("best" if is_best else None, np.nan, np.nan, np.nan)
     return Standing(
         "best" if is_best else "worse" if compared.worse[place] else "tied",
-        *trial.interval(compared.mean[place], compared.low[place], compared.high[place]),
+        *design.interval(compared.mean[place], compared.low[place], compared.high[place]),
         float(compared.p_value[place]),
     )

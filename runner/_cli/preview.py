@@ -5,12 +5,14 @@ import sys
 from runner._cli.terminal import Terminal
 from runner._config.experiment import Experiment
 from runner._execution.cache import Cache
-from runner._execution.plan import count_fits
-from runner._execution.sweep import look_up
+from runner._execution.plan import PlannedJob, plan_jobs
+from runner._execution.problems import Problem
+from runner._execution.results import Results
+from runner._execution.search import Grid
 from runner._observer import Observer
 from runner._pipeline.make_run import understand
 from runner._runs.folder import to_json
-from runner._runs.wording import counted
+from runner._runs.narration import counted
 
 _MOST_LISTED = 200
 
@@ -21,8 +23,10 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
     plans = []
     for problem in problems:
         names, splits = [candidate.name for candidate in problem.candidates], len(problem.splits)
-        results, fits = len(names) * splits, count_fits(problem)
-        cached = results - sum(len(work.members) for work in look_up([problem], cache)[1])
+        jobs = [work.job for work in _planned(problem, None)]
+        fits = sum(job.model.count_fits([c.settings for c in job.candidates]) for job in jobs)
+        results = len(names) * splits
+        cached = results - sum(work.size for work in _planned(problem, cache))
         terminal.say()
         terminal.say(
             f"{problem.label}: {counted(len(names), 'Candidate')} x {counted(splits, 'split')} = "
@@ -39,3 +43,8 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
     if as_json:
         planned = {"status": "planned", "warnings": warnings, "problems": plans}
         sys.stdout.write(to_json(planned, ascii_only=True))
+
+
+def _planned(problem: Problem, cache: Cache | None) -> list[PlannedJob]:
+    results = Results(problem)
+    return plan_jobs(results, Grid().propose(results), cache)

@@ -1,21 +1,21 @@
 """A Problem's answer and ranked table."""
 
 from runner._cli.terminal import Terminal
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord
 
 _MOST_ROWS = 30
 _MOST_WARNINGS = 8
-_STYLES = {"worse": "dim", "failed": "red"}
+_STYLES = {"worse": "dim", "dropped": "dim", "failed": "red"}
 
 
 def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = False) -> None:
     """Unless `whole`, a long table is cut short and points to summary.csv."""
     terminal.say()
-    terminal.say(wording.headline(problem), "bold")
-    terminal.say(" ".join(wording.explanation(problem)))
+    terminal.say(narration.headline(problem), "bold")
+    terminal.say(" ".join(narration.explanation(problem)))
     terminal.say()
-    terminal.say(f"{problem.label}, {wording.splits(problem)}")
+    terminal.say(f"{problem.label}, {narration.splits(problem)}")
     listed = [
         candidate
         for place, candidate in enumerate(problem.candidates)
@@ -28,11 +28,11 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     ]
     if more := len(problem.candidates) - len(listed):
         rows.append([f"and {more:,} more in summary.csv", "", "", ""])
-    rows.append(wording.baseline_row(problem))
-    terminal.table(wording.header(problem), rows, [*styles, "dim", "dim"], right=[1])
-    for note in ["* recommended"] * bool(problem.recommended) + wording.notes(problem):
+    rows.append(narration.baseline_row(problem))
+    terminal.table(narration.header(problem), rows, [*styles, "dim", "dim"], right=[1])
+    for note in ["* recommended"] * bool(problem.recommended) + narration.notes(problem):
         terminal.say(note, "dim")
-    warnings = wording.warnings(problem)
+    warnings = narration.warnings(problem)
     if warnings:
         terminal.say()
     for text in warnings[:_MOST_WARNINGS]:
@@ -42,5 +42,5 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
 
 
 def _row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
-    *cells, verdict = wording.table_row(problem, candidate)
+    *cells, verdict = narration.table_row(problem, candidate)
     return [*cells, verdict.replace(", recommended", " *")]  # names need the room

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from runner._config.experiment import Candidate, Engine, Experiment, ProblemOptions, Tracking
-from runner._config.interpolation import resolve, secrets_in
+from runner._config.experiment import Engine, Experiment, ProblemOptions, Tracking
+from runner._config.interpolation import pin_plain_values, resolve, secrets_in
 from runner._config.keys import (
     GROUPS,
     KEYS,
@@ -18,13 +18,15 @@ from runner._config.keys import (
     RUN_KEYS,
     short_name,
 )
+from runner._config.model_keys import model_key_warnings
 from runner._config.options import Option, load_option
 from runner._config.request import Request
-from runner._config.stored import stored_config
+from runner._config.saved_config import stored_config
 from runner._config.unknown import refuse_unknown_keys
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._errors import ConfigError
-from runner._keys import Key, spell
+from runner._keys import spell
+from runner._models.candidate import Candidate, Preparation
 from runner._secrets import passwords_in, scrub
 
 Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to store for secrets
@@ -36,6 +38,7 @@ def expand(request: Request) -> Experiment:
         for group in GROUPS
     }
     refuse_unknown_keys(request, options)
+    options = pin_plain_values(request, options)
     config = stored_config(request, options)
     secrets = secrets_in(config)
     try:
@@ -60,10 +63,7 @@ class _Grid:
         chosen = [(group, choice) for group in GROUPS for choice in self.request.choices(group)]
         overlooked = itertools.starmap(self.request.groups.overlooked, chosen)
         warnings = [*self.request.warnings, *filter(None, overlooked)]
-        if "standardize" in self.request.asked and not any(
-            candidate.model.scale_matters for candidate in candidates
-        ):
-            warnings.append("standardize changes nothing here: trees use only the order of values.")
+        warnings += model_key_warnings(self.request.asked, self.options["model"])
         engine = Engine(**_section(run, "engine"))
         if engine.address and engine.workers:
             raise ConfigError(
@@ -90,18 +90,18 @@ class _Grid:
             warnings=tuple(warnings),
         )
 
-    def _axes(self, keys: Mapping[str, Key]) -> dict[str, list[Any]]:
-        return {key: values for key, values in self.request.asked.items() if key in keys}
-
     def _points(self, options: Sequence[Option], more: Sequence[str] = ()) -> Iterator[Point]:
         """Each grid point of these options, over the axes that they have."""
         keys = {key: KEYS[key] for key in more}
         base: dict[str, Any] = {}
+        asked = self.request.asked
+        found = {key: asked[key] for key in more if key in asked}
         for option in options:
             keys.update(option.keys)
             base.update(option.values)
+            found.update(option.axes(asked))
         base = {**{k: v for k, v in self.request.defaults.items() if k in keys}, **base}
-        axes = self._axes(keys)
+        axes = {key: found[key] for key in asked if key in found} | found
         for chosen in itertools.product(*axes.values()):
             point = {**base, **dict(zip(axes, chosen, strict=True))}
             written: dict[str, str] = {}
@@ -110,11 +110,13 @@ class _Grid:
                 point = {key: resolved[key] for key in point}
             for key in point.keys() & keys.keys():
                 point[key] = keys[key].check(short_name(key), point[key])
-            yield point, {key: text for key, text in written.items() if key in point}
+            plain = {key for key in keys if keys[key].plain}
+            yield point, {key: written[key] for key in written if key in point and key not in plain}
 
     def _refuse_oversize(self) -> None:
         def count(group: str) -> int:
-            sizes = (map(len, self._axes(option.keys).values()) for option in self.options[group])
+            asked = self.request.asked
+            sizes = (map(len, option.axes(asked).values()) for option in self.options[group])
             return sum(map(math.prod, sizes))
 
         seeds = len(self.request.asked.get("seed", [0]))
@@ -150,9 +152,10 @@ class _Grid:
                     if given[key] is not None:
                         why = model.why_unused(key, settings)
                         unused[key] = f"{key}={spell(given[key])} would be ignored: {why}"
-                standardize = point["standardize"] and model.scale_matters
-                candidate = Candidate(model, settings, standardize, _section(written, "model"))
-                candidates.setdefault(repr((model, settings, standardize)), candidate)
+                preparation = Preparation(point["standardize"] and model.scale_matters)
+                hidden = _section(written, "model")
+                candidate = Candidate(model, settings, preparation, written=hidden)
+                candidates.setdefault(candidate.identity, candidate)
         for key in unused.keys() - used:
             raise ConfigError(unused[key])
         return tuple(candidates.values())

@@ -7,26 +7,15 @@ from typing import Any
 
 from runner._config.keys import short_name
 from runner._data.options import DatasetOptions, SplitOptions
-from runner._models.base import Model, Settings
+from runner._models.candidate import Candidate
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """`written` gives, for a setting taken from the environment, the text to store in its place."""
-
-    model: Model
-    settings: Settings
-    standardize: bool
-    written: Mapping[str, str] = field(default_factory=dict)
-    name: str = ""
-
-    @property
-    def shown(self) -> dict[str, Any]:
-        """The settings as they may be stored and printed."""
-        scaling = {"standardize": self.standardize} if self.model.scale_matters else {}
-        hidden = {key: text for key, text in self.written.items() if key in self.settings}
-        settings = {**self.settings, **hidden}
-        return {**{short_name(f"model.{k}"): v for k, v in settings.items()}, **scaling}
+def shown_settings(candidate: Candidate) -> dict[str, Any]:
+    """A Candidate's config keys and their values, as they may be stored and printed."""
+    shown = {short_name(f"model.{key}"): value for key, value in candidate.public_settings.items()}
+    if candidate.model.scale_matters:
+        shown["standardize"] = candidate.preparation.standardize
+    return shown
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """The options of each config group, as flat `group.key` mappings."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from runner._config.hydra_api import Composer
-from runner._config.keys import GROUPS, IDENTITY, full_name
+from runner._config.keys import GROUPS, IDENTITY, full_name, without_sweep_prefix
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
+from runner._models.table import MODELS
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries conf/ inside the package; a checkout has it beside the package.
 SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-OWN_MODELS = ("logreg", "tree", "forest")
 
 
 class Groups:
@@ -84,7 +84,7 @@ class Groups:
         values = {full_name(key): value for key, value in flatten(content).items()}
         if group == "model":  # `model: logreg` is the Hydra habit for saying which model this is
             said = values.pop("model", None) or values.pop("model.model", None)
-            values.update({"model.kind": said} if said in OWN_MODELS else {})
+            values.update({"model.kind": said} if spell(said) in MODELS else {})
         if not any(f"{group}.{key}" in values for key in IDENTITY[group]):
             identity = f"{group}.{IDENTITY[group][-1 if group == 'dataset' else 0]}"
             if identity not in shipped_defaults(group, name):
@@ -114,12 +114,16 @@ def is_inline(group: str, value: Any) -> bool:
     return isinstance(value, dict) and any(key in value for key in IDENTITY[group])
 
 
-def flatten(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """Dotted keys. A setting whose value is a mapping, such as class_weight, stays whole."""
+def flatten(tree: Mapping[str, Any], models: Collection[str] = ()) -> dict[str, Any]:
+    """The tree with dotted keys. A mapping that is a setting, such as class_weight, stays whole.
+
+    One under the name of one of `models` holds settings for that model.
+    """
     flat = {}
     for key, value in tree.items():
-        if isinstance(value, dict) and _is_section(key):
-            flat.update(flatten({f"{key}.{inner}": item for inner, item in value.items()}))
+        if isinstance(value, dict) and (_is_section(key) or without_sweep_prefix(key) in models):
+            inside = {f"{key}.{inner}": item for inner, item in value.items()}
+            flat.update(flatten(inside, models))
         else:
             flat[key] = value
     return flat

@@ -2,12 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from runner._config.hydra_api import interpolate
-from runner._config.keys import GROUPS, short_name
-from runner._keys import spell
+from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.options import Option
+from runner._config.request import Request
+from runner._errors import ConfigError
+from runner._keys import Key, spell
 
 _ENVIRONMENT = re.compile(r"\$\{\s*oc\.env\s*:\s*['\"]?(\w+)")
 
@@ -24,6 +29,36 @@ def resolve(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
         resolved[key] = tree[section][inner] if section in GROUPS else tree[key]
     # One value may refer to another, so any use of the environment makes them all suspect.
     return resolved, written if any("oc.env" in text for text in written.values()) else {}
+
+
+def pin_plain_values(
+    request: Request, options: Mapping[str, Sequence[Option]]
+) -> dict[str, list[Option]]:
+    """The options, with the numbers, flags and choices that the environment gives written out.
+
+    The same is done to the request, so that its Run can be reproduced without the environment.
+    """
+    every = [option for group in options.values() for option in group]
+    for name, values in request.asked.items():
+        keys = [o.keys[full] for o in every if (full := o.prefixed.get(name, name)) in o.keys]
+        keys += [KEYS[name]] if name in KEYS else []
+        request.asked[name] = [_pinned(value, keys) for value in values]
+
+    def pinned(option: Option) -> Option:
+        own = {
+            k: _pinned(v, [option.keys[k]]) for k, v in option.values.items() if k in option.keys
+        }
+        return replace(option, values={**option.values, **own})
+
+    return {group: list(map(pinned, chosen)) for group, chosen in options.items()}
+
+
+def _pinned(value: Any, keys: Sequence[Key]) -> Any:
+    if keys and all(key.plain for key in keys) and "oc.env" in spell(value):
+        # A bad value, or one that refers to another key, is dealt with where the grid is expanded.
+        with suppress(ConfigError):
+            return keys[0].check("", interpolate({"value": value})["value"])
+    return value
 
 
 def secrets_in(text: str) -> dict[str, str]:

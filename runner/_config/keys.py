@@ -4,9 +4,11 @@ from typing import Any
 
 from runner._analysis.metrics import METRICS
 from runner._data.options import BUILT_IN_DATASETS
+from runner._data.splits import SCHEMES
 from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
 
 GROUPS = ("dataset", "model", "split", "engine", "tracking")
+SWEEP_PREFIXES = ("hydra.sweeper.params.", "sweep.")
 MOST_CANDIDATES = 10_000
 MOST_SPLITS = 10_000
 
@@ -69,7 +71,7 @@ PROBLEM_KEYS = {
     ),
     "dataset.dayfirst": flag("whether 01/02/2024 is in February", nullable=True),
     "dataset.sheet": _column("the sheet of a workbook"),
-    "split.scheme": one_of("how rows are split", "random", "kfold", "group", "time", "holdout"),
+    "split.scheme": one_of("how rows are split", *SCHEMES),
     "split.repeats": whole("how many times to split", 1, MOST_SPLITS),
     "split.test_size": number(
         "share of the rows to test on", "a share between 0 and 1", lambda share: 0 < share < 1
@@ -142,6 +144,12 @@ HYDRA_EQUIVALENTS = {
     "hydra.job_logging": "--debug or --json",
     "hydra.hydra_logging": "--debug or --json",
 }
+
+
+def without_sweep_prefix(key: str) -> str:
+    for prefix in SWEEP_PREFIXES:
+        key = key.removeprefix(prefix)
+    return key
 
 
 def full_name(key: str) -> str:

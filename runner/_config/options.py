@@ -4,18 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from runner._config.groups import OWN_MODELS, Groups, shipped_defaults
+from runner._config.groups import Groups, shipped_defaults
 from runner._config.keys import IDENTITY, KEYS, OTHER_WORDS, short_name
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import Key, one_of, spell, text
 from runner._models.base import Model
-from runner._models.external import External, tasks_of
-from runner._models.logreg import Logreg
-from runner._models.trees import Trees
+from runner._models.table import MODELS, define_model
 
 _MODEL_DEFINITION = {
     "model.name": text("what tables call the model"),
-    "model.kind": one_of("one of our models", *OWN_MODELS),
     "model.classifier": text("the class for classification", nullable=True),
     "model.regressor": text("the class for regression", nullable=True),
     "model._target_": text("a class, for whichever task it serves"),
@@ -32,6 +29,17 @@ class Option:
     values: Mapping[str, Any]
     keys: Mapping[str, Key]
     model: Model | None = None
+
+    @property
+    def prefixed(self) -> dict[str, str]:
+        """Of a model: each MODEL.KEY, with the full name of the key that it sets."""
+        return {f"{self.name}.{k.removeprefix('model.')}": k for k in self.keys if self.model}
+
+    def axes(self, asked: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+        """The values asked for each of its keys. MODEL.KEY wins over the bare key."""
+        prefixed = self.prefixed
+        own = {prefixed[key]: values for key, values in asked.items() if key in prefixed}
+        return {key: values for key, values in asked.items() if key in self.keys} | own
 
 
 def load_option(groups: Groups, group: str, choice: Any) -> Option:
@@ -65,33 +73,14 @@ def suggestion(key: str, keys: Mapping[str, Key]) -> str:
 
 
 def _model_option(values: Mapping[str, Any]) -> Option:
+    defining = {**_MODEL_DEFINITION, "model.kind": one_of("one of our models", *MODELS)}
     definition = {
         key.removeprefix("model."): kind.check(key, values[key])
-        for key, kind in _MODEL_DEFINITION.items()
+        for key, kind in defining.items()
         if key in values
     }
-    declared = tuple(key.removeprefix("model.") for key in values if key not in _MODEL_DEFINITION)
-    model = _own_model(definition) if "kind" in definition else _external(definition, declared)
+    declared = tuple(key.removeprefix("model.") for key in values if key not in defining)
+    model = define_model(definition, declared)
     keys = {f"model.{name}": key for name, key in model.keys.items()}
     keys["standardize"] = KEYS["standardize"]
     return Option("model", model.name, values, keys, model)
-
-
-def _own_model(definition: Mapping[str, Any]) -> Model:
-    kind = definition["kind"]
-    for key in definition.keys() - {"name", "kind"}:
-        raise ConfigError(f"A model's YAML has both `kind: {kind}` and `{key}`. Keep one of them.")
-    return (Logreg if kind == "logreg" else Trees)(definition.get("name", kind), kind)
-
-
-def _external(definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
-    classifier, regressor = definition.get("classifier"), definition.get("regressor")
-    if either := definition.get("_target_"):
-        classifies, regresses = tasks_of(either)
-        classifier = classifier or (either if classifies else None)
-        regressor = regressor or (either if regresses else None)
-    if not (classifier or regressor):
-        raise ConfigError("A model's YAML names no class. Set `classifier` or `regressor`.")
-    name = definition.get("name") or str(classifier or regressor).rpartition(".")[2]
-    inputs = definition.get("inputs", "onehot")
-    return External(name, "external", classifier, regressor, inputs, declared)

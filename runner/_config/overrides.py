@@ -8,7 +8,7 @@ from typing import Any
 from runner._config.hydra_api import parse_values
 from runner._config.keys import KEYS, short_name
 from runner._errors import ConfigError
-from runner._models.class_weight import CLASS_WEIGHT
+from runner._models.table import MODELS
 
 _HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|float)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=[,\]]|$)""")
@@ -33,9 +33,10 @@ def read_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
 def _shape(key: str) -> str:
     if key in ("dataset", "experiment"):
         return "text"
-    if key == "model.class_weight":
-        return CLASS_WEIGHT.shape
-    return KEYS[key].shape if key in KEYS else "hydra"
+    if key in KEYS:
+        return KEYS[key].shape
+    setting = key.rpartition(".")[2]
+    return next((m.KEYS[setting].shape for m in MODELS.values() if setting in m.KEYS), "hydra")
 
 
 def _is_file(text: str) -> bool:

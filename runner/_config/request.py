@@ -10,13 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from runner._config.groups import Groups, flatten, is_inline, shipped_config
-from runner._config.keys import GROUPS, HYDRA_EQUIVALENTS, full_name, short_name
+from runner._config.keys import (
+    GROUPS,
+    HYDRA_EQUIVALENTS,
+    SWEEP_PREFIXES,
+    full_name,
+    short_name,
+    without_sweep_prefix,
+)
 from runner._config.overrides import read_values
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
 from runner._secrets import hide_passwords
-
-_SWEEP_PREFIXES = ("hydra.sweeper.params.", "sweep.")
 
 
 @dataclass
@@ -97,19 +102,13 @@ def _split_arguments(arguments: Sequence[str], request: Request) -> dict[str, st
         if not (equals and name.lstrip("+")):
             hint = f" For a data file, write dataset={argument}." if "." in argument else ""
             raise ConfigError(f"'{argument}' is not KEY=VALUE. See --help.{hint}")
-        key = full_name(_without_sweep_prefix(name.lstrip("+")))
+        key = full_name(without_sweep_prefix(name.lstrip("+")))
         if typed.get(key, text) != text:
             name = short_name(key)
             twice = f"{name} is given twice; {name}={text} replaces {name}={typed[key]}"
             request.warnings.append(hide_passwords(f"{twice} (for both, use one list and -m)."))
         typed[key] = text
     return typed
-
-
-def _without_sweep_prefix(key: str) -> str:
-    for prefix in _SWEEP_PREFIXES:
-        key = key.removeprefix(prefix)
-    return key
 
 
 def _experiment(text: str | None, groups: Groups) -> str | None:
@@ -132,23 +131,25 @@ def _apply_file(layer: Mapping[str, Any], request: Request) -> None:
         layer.update(layer.pop("experiment"))
     if layer.pop("experiment", None):
         raise ConfigError("In YAML, choose an experiment in the `defaults` list, not by a key.")
-    for key, value in _entries(layer):
-        axis = full_name(_without_sweep_prefix(key).lstrip("+"))
-        if not key.startswith(_SWEEP_PREFIXES):
+    for key, value in _entries(layer, request.groups.options("model")):
+        axis = full_name(without_sweep_prefix(key).lstrip("+"))
+        if not key.startswith(SWEEP_PREFIXES):
             request.ask(full_name(key), [value])
         elif isinstance(value, list) and value:
             request.ask(axis, value)
+        elif isinstance(value, list | str):
+            request.ask_text(axis, str(value or ""))
         else:
-            request.ask_text(axis, "" if value == [] else spell(value))
+            request.ask(axis, [value])
     request.multirun |= "sweep" in layer
 
 
-def _entries(layer: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+def _entries(layer: Mapping[str, Any], models: Sequence[str]) -> Iterator[tuple[str, Any]]:
     for key, value in layer.items():
         if key in GROUPS and is_inline(key, value):
             yield key, value
         else:
-            yield from flatten({key: value}).items()
+            yield from flatten({key: value}, models).items()
 
 
 def _refuse_hydra(key: str, values: list[Any]) -> None:

@@ -16,7 +16,9 @@ def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]
     for group in GROUPS:
         for option in options[group]:
             known.update(option.keys)
+            known.update({name: option.keys[key] for name, key in option.prefixed.items()})
     known.update(dict.fromkeys((*GROUPS, "experiment"), KEYS["seed"]))
+    prefixed = {name for option in options["model"] for name in option.prefixed}
     for key in [*request.asked, *request.removed]:
         if key in known or (key in request.removed and _owners(key)):
             continue
@@ -24,17 +26,32 @@ def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]
         values = request.asked.get(key)
         typed = f"{name}={','.join(map(spell, values[:10]))}" if values else f"~{name}"
         group = key.partition(".")[0]
+        if group in request.groups.options("model") or group in (o.name for o in options["model"]):
+            raise ConfigError(f"{hide_passwords(typed)} is not valid: {_for_model(key, options)}")
         if group not in GROUPS or group == "dataset":
             reason = f"there is no key '{name}'."
         else:
             chosen = ",".join(dict.fromkeys(option.name for option in options[group]))
             reason = f"{group}={chosen} has no key '{name}'."
-        hint = suggestion(key, known)
+        hint = suggestion(
+            key, {k: known[k] for k in known if k not in prefixed or group not in GROUPS}
+        )
         if owners := _owners(key):
             hint = f" It belongs to {' and '.join(owners)}.{hint if group == 'model' else ''}"
         has = [short_name(other) for other in known if other.startswith(f"{group}.")]
         listing = f" Its keys are {', '.join(has)}." if has and "mean" not in hint else ""
         raise ConfigError(f"{hide_passwords(typed)} is not valid: {reason}{hint}{listing}")
+
+
+def _for_model(key: str, options: Mapping[str, Sequence[Option]]) -> str:
+    """Why a MODEL.KEY is not valid."""
+    model, _, setting = key.partition(".")
+    names = list(dict.fromkeys(option.name for option in options["model"]))
+    if model not in names:
+        return f"this sweep has no model {model}. Use model={','.join([*names, model])} -m."
+    keys = next(option.keys for option in options["model"] if option.name == model)
+    listing = f" Its keys are {', '.join(map(short_name, keys))}."
+    return f"model={model} has no key '{setting}'.{suggestion(f'model.{setting}', keys) or listing}"
 
 
 def _owners(key: str) -> list[str]:

@@ -37,7 +37,7 @@ class DatasetOptions:
 class SplitOptions:
     """The `split.*` keys. A key that the scheme does not have is None."""
 
-    scheme: Literal["random", "kfold", "group", "time", "holdout"]
+    scheme: str
     repeats: int | None = None
     test_size: float | None = None
     stratify: bool | None = None

@@ -1,22 +1,29 @@
-"""Divide a Dataset's rows into training and test rows."""
+"""The Schemes: ways to divide a Dataset's rows into training and test rows."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from runner._data.dataset import Dataset
-from runner._data.options import SplitOptions
+from runner._data.options import SplitOptions, Task
 from runner._data.wording import count
+from runner._digest import digest, digest_bytes
 from runner._errors import DataError
+
+if TYPE_CHECKING:
+    from runner._data.dataset import Dataset
 
 _REGRESSION_BANDS = 10
 _ROWS_PER_BAND = 10
 
-# A scheme yields a pair of row masks, training and test, for each Split.
-Masks = Iterator[tuple[np.ndarray, np.ndarray]]
+Masks = Iterator[tuple[np.ndarray, np.ndarray]]  # of the training and test rows, for each Split
+Method = Literal["corrected_t", "row_bootstrap", "none"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +33,61 @@ class Split:
     train: np.ndarray
     test: np.ndarray
 
+    @cached_property
+    def digest(self) -> str:
+        both = (self.train, self.test)
+        return digest([digest_bytes(rows.astype("<i8").tobytes()) for rows in both])
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A way to split, and the inference that its Splits support.
+
+    `unit` is what may be resampled: a row, a whole group, or a stretch of time. The two methods
+    are the tests between Candidates on several Splits, and on a single one.
+    """
+
+    title: str
+    masks: Callable[[Dataset, SplitOptions, int], Masks]
+    unit: Literal["row", "group", "time"] = "row"
+    method_for_several: Method = "corrected_t"
+    method_for_one: Method = "row_bootstrap"
+
+    def method(self, splits: int) -> Method:
+        return self.method_for_several if splits > 1 else self.method_for_one
+
 
 def make_splits(dataset: Dataset, options: SplitOptions, seed: int) -> list[Split]:
-    masks = _SCHEMES[options.scheme](dataset, options, seed)
+    masks = SCHEMES[options.scheme].masks(dataset, options, seed)
     return [Split(np.flatnonzero(train), np.flatnonzero(test)) for train, test in masks]
+
+
+def validation_mask(
+    target: np.ndarray,
+    task: Task,
+    groups: np.ndarray | None,
+    times: np.ndarray | None,
+    share: float,
+    seed: int,
+) -> np.ndarray:
+    """About `share` of these rows, set apart as test rows are. It never takes them all."""
+    generator, wanted = np.random.default_rng(seed), math.ceil(share * len(target))
+    if times is not None:
+        return times >= max(np.sort(times)[-wanted], times.min() + 1)
+    if groups is not None:
+        present = generator.permutation(np.unique(groups))
+        return np.isin(groups, present[: min(math.ceil(share * len(present)), len(present) - 1)])
+    strata = np.unique(_strata(target, task), return_inverse=True)[1]
+    mask = np.zeros(len(target), dtype=bool)
+    mask[_draw(np.arange(len(target)), strata, wanted, generator)] = True
+    return mask
 
 
 def _random(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
     rows, strata = _testable_rows(dataset, options)
-    sizes = np.bincount(strata)
     wanted = _test_count(options, len(dataset.target), "row")
     for repeat in range(options.repeats or 1):
-        generator = np.random.default_rng([seed, repeat])
-        shuffled = _shuffle_within_strata(rows, strata, generator)
-        quotas = _share_out(wanted, sizes, generator)
-        ends = np.repeat(np.cumsum(sizes) - sizes + quotas, sizes)
-        test = _mask(dataset, shuffled[np.arange(len(rows)) < ends])
+        test = _mask(dataset, _draw(rows, strata, wanted, np.random.default_rng([seed, repeat])))
         yield ~test, test
 
 
@@ -83,12 +129,13 @@ def _holdout(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
     yield train, ~train
 
 
-_SCHEMES: dict[str, Callable[[Dataset, SplitOptions, int], Masks]] = {
-    "random": _random,
-    "kfold": _kfold,
-    "group": _group,
-    "time": _time,
-    "holdout": _holdout,
+SCHEMES = {
+    "random": Scheme("random", _random),
+    "kfold": Scheme("k-fold", _kfold),
+    "group": Scheme("group", _group, "group", method_for_one="none"),
+    # Neighbouring windows depend on each other in unknown ways.
+    "time": Scheme("time", _time, "time", "none", "none"),
+    "holdout": Scheme("holdout", _holdout),
 }
 
 
@@ -112,20 +159,34 @@ def _test_count(options: SplitOptions, total: int, noun: str) -> int:
 
 def _testable_rows(dataset: Dataset, options: SplitOptions) -> tuple[np.ndarray, np.ndarray]:
     """The rows that may be tested, and the stratum of each, numbered without gaps."""
-    target = dataset.target
-    if dataset.schema.task == "classification":
+    target, task = dataset.target, dataset.schema.task
+    rows = np.arange(len(target))
+    if task == "classification":
         # The only row of a class stays in training: no model could predict it otherwise.
         rows = np.flatnonzero(np.bincount(target)[target] > 1)
-        strata = target[rows]
-    else:
-        rows = np.arange(len(target))
-        bands = max(1, min(_REGRESSION_BANDS, len(target) // _ROWS_PER_BAND))
-        strata = np.searchsorted(np.sort(target), target) * bands // len(target)
     if len(rows) < 2:
         raise DataError(f"{dataset.name} has too few rows to test on: each class has only one.")
     if not options.stratify:
         return rows, np.zeros(len(rows), dtype=np.int16)
-    return rows, np.unique(strata, return_inverse=True)[1].astype(np.int16)
+    return rows, np.unique(_strata(target[rows], task), return_inverse=True)[1].astype(np.int16)
+
+
+def _strata(target: np.ndarray, task: Task) -> np.ndarray:
+    """Each row's class, or its band of a numeric target."""
+    if task == "classification":
+        return target
+    bands = max(1, min(_REGRESSION_BANDS, len(target) // _ROWS_PER_BAND))
+    return np.searchsorted(np.sort(target), target) * bands // len(target)
+
+
+def _draw(
+    rows: np.ndarray, strata: np.ndarray, wanted: int, generator: np.random.Generator
+) -> np.ndarray:
+    """`wanted` of the rows, with each stratum in its proportion."""
+    sizes = np.bincount(strata)
+    shuffled = _shuffle_within_strata(rows, strata, generator)
+    ends = np.repeat(np.cumsum(sizes) - sizes + _share_out(wanted, sizes, generator), sizes)
+    return shuffled[np.arange(len(rows)) < ends]
 
 
 def _shuffle_within_strata(

@@ -18,10 +18,10 @@ from runner._digest import digest, digest_bytes
 from runner._execution.job import Result
 from runner._files import explained, write_file
 from runner._models.arrays import pack, unpack
+from runner._predictions import Predictions
 
-FORMAT = 1
-_ARRAYS = ("values", "probabilities", "effects")
-_PLAIN = ("scores", "exhibits", "warnings", "converged")
+FORMAT = 2
+_PLAIN = ("scores", "diagnostics", "learned", "warnings", "converged")
 _CHECKSUM_LENGTH = 32
 
 
@@ -29,10 +29,10 @@ class Cache:
     def __init__(self, output_dir: Path) -> None:
         self.folder = output_dir / "cache"
 
-    def results(self, family: str, wanted: Collection[str]) -> dict[str, Result]:
-        """The stored Results of a family, by their settings' key."""
+    def results(self, shared_key: str, wanted: Collection[str]) -> dict[str, Result]:
+        """The stored Results that share this key, by their settings' key."""
         found: dict[str, Result] = {}
-        for path in sorted(self._shelf(family).glob("*.entry")):
+        for path in sorted(self._shelf(shared_key).glob("*.entry")):
             if len(found) == len(wanted):
                 break
             if entry := _read(path):
@@ -40,19 +40,19 @@ class Cache:
                 found.update({key: stored[key] for key in stored if key in wanted})
         return found
 
-    def store_results(self, family: str, results: Mapping[str, Result]) -> None:
+    def store_results(self, shared_key: str, results: Mapping[str, Result]) -> None:
         done = {key: result for key, result in results.items() if result.failure is None}
         if not done:
             return
         first = next(iter(done.values()))
-        arrays = {
-            name: np.stack([getattr(result, name) for result in done.values()])
-            for name in _ARRAYS
-            if all(getattr(result, name) is not None for result in done.values())
-        }
+        stacked = Predictions.stack([r.predictions for r in done.values() if r.predictions])
+        arrays = {name: array for name, array in vars(stacked).items() if array is not None}
+        effects = [result.effects for result in done.values() if result.effects is not None]
+        if len(effects) == len(done):
+            arrays["effects"] = np.stack(effects)
         plain = {key: [getattr(result, name) for name in _PLAIN] for key, result in done.items()}
         facts = {"columns": first.columns, "results": plain}
-        _write(self._shelf(family) / f"{digest(sorted(done))}.entry", facts, arrays)
+        _write(self._shelf(shared_key) / f"{digest(sorted(done))}.entry", facts, arrays)
 
     def files(self, key: str) -> dict[str, bytes] | None:
         """The files of a saved model."""
@@ -81,20 +81,15 @@ class Cache:
 
 def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
     columns = tuple(facts["columns"])
+    stacked = Predictions(arrays["values"], arrays.get("probabilities"))
     return {
         key: Result(
-            scores=scores,
-            values=arrays["values"][row],
-            probabilities=arrays["probabilities"][row] if "probabilities" in arrays else None,
+            predictions=stacked[row],
             effects=arrays["effects"][row] if "effects" in arrays else None,
             columns=columns,
-            exhibits=exhibits,
-            warnings=tuple(warnings),
-            converged=converged,
+            **dict(zip(_PLAIN, plain, strict=True)),
         )
-        for row, (key, (scores, exhibits, warnings, converged)) in enumerate(
-            facts["results"].items()
-        )
+        for row, (key, plain) in enumerate(facts["results"].items())
     }
 
 

@@ -18,9 +18,8 @@ from runner._digest import code_digest
 from runner._errors import ConfigError, RunnerError
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
-from runner._execution.local_engine import Task
+from runner._execution.local_engine import RunTasks, Task
 from runner._execution.plan import code_versions
-from runner._models.base import Model
 from runner._observer import Observer
 from runner._threads import thread_budget
 from runner._version import __version__
@@ -46,12 +45,11 @@ class _Supplies(distributed.WorkerPlugin):
         self.limits.restore_original_limits()
 
 
-def run_on_dask(
-    tasks: Sequence[Task], engine: Engine, observer: Observer
-) -> Generator[tuple[int, list[Result]]]:
-    """Yield each task's position and Results as it finishes."""
-    models = {job.model for _, job in tasks}
-    versions = {model: code_versions(model) for model in models}
+@contextmanager
+def dask_cluster(
+    datasets: Sequence[Dataset], engine: Engine, observer: Observer
+) -> Iterator[RunTasks]:
+    """An engine whose workers hold these Datasets."""
     supplies = f"tabular-runner-{uuid.uuid4().hex}"
     with _connected(engine) as client:
         try:
@@ -60,9 +58,9 @@ def run_on_dask(
                 observer.note("The Dask scheduler has no workers yet. Waiting for one.")
                 client.wait_for_workers(1)
                 _check_installs(client)
-            datasets = {dataset.fingerprint: dataset for dataset, _ in tasks}
-            client.register_plugin(_Supplies(datasets), name=supplies)
-            yield from _gather(client, tasks, supplies, versions)
+            by_fingerprint = {dataset.fingerprint: dataset for dataset in datasets}
+            client.register_plugin(_Supplies(by_fingerprint), name=supplies)
+            yield lambda tasks: _gather(client, tasks, supplies)
         except (OSError, distributed.client.FutureCancelledError) as error:
             raise RunnerError(
                 f"The Dask cluster was lost: {error}. Finished Results are in the cache; run the "
@@ -75,15 +73,16 @@ def run_on_dask(
 
 
 def _gather(
-    client: Any, tasks: Sequence[Task], supplies: str, versions: Mapping[Model, Mapping[str, str]]
-) -> Iterator[tuple[int, list[Result]]]:
-    waiting = iter(enumerate(tasks))
+    client: Any, tasks: Sequence[Task], supplies: str
+) -> Generator[tuple[int, list[Result]]]:
+    versions = {model: code_versions(model) for model in {job.model for _, job in tasks}}
+    waiting, batch = iter(enumerate(tasks)), uuid.uuid4().hex
     positions: dict[str, int] = {}
     finished = distributed.as_completed(loop=client.loop)
 
     def submit(count: int) -> None:
         for position, (dataset, job) in islice(waiting, count):
-            key = f"job-{supplies[-32:]}-{position}"
+            key = f"job-{batch}-{position}"
             call = _Call(supplies, dataset.fingerprint, job, versions[job.model])
             finished.add(client.submit(call, key=key))
             positions[key] = position
@@ -95,7 +94,7 @@ def _gather(
             results = future.result()
         except distributed.KilledWorker:
             failure = Result(failure="It killed every worker that tried it. Give them more memory.")
-            results = [failure] * len(tasks[position][1].grid)
+            results = [failure] * len(tasks[position][1].candidates)
         except ImportError as error:
             raise ConfigError(
                 f"A Dask worker cannot load a Job: {error}. {_SAME_INSTALL}"

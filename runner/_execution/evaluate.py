@@ -1,34 +1,35 @@
-"""Running one Job: preprocess, fit, predict and score."""
+"""Running one Job: prepare, fit, predict and score."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from runner._analysis.metrics import score
-from runner._analysis.predictions import Predictions
 from runner._data.dataset import Dataset
-from runner._data.preprocessing import learn_preprocessor
 from runner._data.schema import Schema
 from runner._execution.job import Job, Result
-from runner._models.base import Fit, FitFailed, Model, Output, Training
+from runner._models.base import FitFailed, Predictor
+from runner._models.fitted import Fitted, fit_candidates
+from runner._models.training import Training, prepare_training
+from runner._predictions import Predictions
 from runner._threads import preparing_with
 
 _log = logging.getLogger(__name__)
-_BATCH_NUMBERS = 400_000  # small Fits are scored together, which is far cheaper than one by one
+_BATCH_NUMBERS = 12_000_000  # predictions held at once; a larger grid takes several passes
 
 
 def evaluate(dataset: Dataset, job: Job, threads: int) -> list[Result]:
-    """A Result for each of the Job's settings. A fit that fails never raises."""
+    """A Result for each of the Job's Candidates. A fit that fails never raises."""
     results: dict[int, Result] = {}
+    failure = Result(failure="It was not fitted.")
     try:
-        _evaluate_into(results, dataset, job, threads)
+        results.update(_results(dataset, job, threads))
     except Exception as error:
         _log.debug("A fit of %s failed", job.model.name, exc_info=True)
         failure = Result(failure=reason_for(error))
-        return [results.get(position, failure) for position in range(len(job.grid))]
-    return [results[position] for position in range(len(job.grid))]
+    return [results.get(position, failure) for position in range(len(job.candidates))]
 
 
 def reason_for(error: BaseException) -> str:
@@ -36,84 +37,68 @@ def reason_for(error: BaseException) -> str:
     return text if isinstance(error, FitFailed) else f"{type(error).__name__}: {text}"
 
 
-def prepare_training(
-    dataset: Dataset, rows: np.ndarray, model: Model, standardize: bool, seed: int, threads: int
-) -> Training:
-    encoding = model.encoding
+def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Result]]:
+    training = prepare_training(dataset, job.split.train, job.candidates[0], job.seed, threads)
+    sound: list[tuple[int, Predictor]] = []
+    for position, outcome in enumerate(fit_candidates(job.candidates, training)):
+        if isinstance(outcome, Fitted):
+            sound.append((position, outcome.predictor))
+        else:
+            yield position, Result(failure=reason_for(outcome))
     with preparing_with(threads):
-        learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
-        features = learned.transform(dataset.features, rows)
-    return Training(features, dataset.target[rows], dataset.schema, learned, seed, threads)
+        test = training.preprocessor.transform(dataset.features, job.split.test)
+    truth = dataset.target[job.split.test]
+    room = max(1, _BATCH_NUMBERS // (len(training.target) * max(len(dataset.schema.classes), 1)))
+    for start in range(0, len(sound), room):
+        positions, predictors = zip(*sound[start : start + room], strict=True)
+        yield from zip(positions, _scored(predictors, job, training, test, truth), strict=True)
 
 
-def _evaluate_into(results: dict[int, Result], dataset: Dataset, job: Job, threads: int) -> None:
-    split = job.split
-    training = prepare_training(dataset, split.train, job.model, job.standardize, job.seed, threads)
-    with preparing_with(threads):
-        test = training.preprocessor.transform(dataset.features, split.test)
-    truth = dataset.target[split.test]
-    room = max(1, _BATCH_NUMBERS // (len(split.train) * max(len(dataset.schema.classes), 1)))
-    batch: dict[int, Fit] = {}
-    for position, fit in job.model.fit(job.grid, training, test, job.exhibit):
-        if isinstance(fit, FitFailed):
-            results[position] = Result(failure=reason_for(fit))
-            continue
-        batch[position] = fit
-        if len(batch) == room:
-            results.update(_scored(batch, training, truth))
-            batch = {}
-    results.update(_scored(batch, training, truth))
-
-
-def _scored(batch: dict[int, Fit], training: Training, truth: np.ndarray) -> dict[int, Result]:
-    fits, schema = list(batch.values()), training.schema
-    tested = _scores([fit.test for fit in fits], truth, schema, "")
-    trained = _scores([fit.train for fit in fits], training.target, schema, "train_")
-    left_out = _out_of_bag_scores(fits, training)
-    results = {}
-    for index, (position, fit) in enumerate(batch.items()):
-        shares = fit.test.probabilities
-        results[position] = Result(
-            scores={**tested[index], **trained[index], **left_out[index], "fit_time": fit.seconds},
-            values=fit.test.values.astype("int16" if schema.classes else "float64"),
-            # Scores use full precision; the stored copy is for charts and resampling.
-            probabilities=None if shares is None else shares.astype("float32"),
-            effects=None if fit.effects is None else fit.effects.astype("float64"),
-            columns=tuple(training.preprocessor.names),
-            exhibits=fit.exhibits,
-            warnings=fit.warnings,
-            converged=fit.converged,
+def _scored(
+    predictors: Sequence[Predictor],
+    job: Job,
+    training: Training,
+    test: np.ndarray,
+    truth: np.ndarray,
+) -> Iterator[Result]:
+    """Together, which is far cheaper than one by one."""
+    tested = job.model.predict_each(predictors, test, training.threads)
+    trained, out_of_bag = job.model.predict_training(predictors, training)
+    on_test = _scores(tested, truth, training.schema, "")
+    on_training = _scores(trained, training.target, training.schema, "train_")
+    left_out = _out_of_bag_scores(out_of_bag, training) if out_of_bag else {}
+    for index, predictor in enumerate(predictors):
+        scores = {**on_test[index], **on_training[index], **left_out.get(index, {})}
+        yield Result(
+            scores={**scores, "fit_time": predictor.seconds},
+            predictions=tested[index],
+            effects=predictor.effects(),
+            columns=training.preprocessor.names,
+            diagnostics=predictor.diagnostics(training) if job.diagnose else {},
+            learned=predictor.learned(),
+            warnings=predictor.warnings,
+            converged=predictor.converged,
         )
-    return results
 
 
-def _out_of_bag_scores(fits: Sequence[Fit], training: Training) -> list[dict[str, float]]:
-    by_rows: dict[bytes, dict[int, Output]] = defaultdict(dict)
-    for index, fit in enumerate(fits):
-        if fit.out_of_bag is not None and fit.voted is not None and fit.voted.any():
-            by_rows[fit.voted.tobytes()][index] = fit.out_of_bag
+def _out_of_bag_scores(stacked: Predictions, training: Training) -> dict[int, dict[str, float]]:
+    by_rows: dict[bytes, list[int]] = defaultdict(list)
+    for index, answered in enumerate(stacked.answered):
+        if answered.any():
+            by_rows[answered.tobytes()].append(index)
     found: dict[int, dict[str, float]] = {}
-    for voted, outputs in by_rows.items():
-        truth = training.target[np.frombuffer(voted, dtype=bool)]
-        scores = _scores(list(outputs.values()), truth, training.schema, "oob_")
-        found.update(zip(outputs, scores, strict=True))
-    return [found.get(index, {}) for index in range(len(fits))]
+    for mask, indices in by_rows.items():
+        rows = np.flatnonzero(np.frombuffer(mask, dtype=bool))
+        own = stacked[np.array(indices)[:, None], rows]
+        scores = _scores(own, training.target[rows], training.schema, "oob_")
+        found.update(zip(indices, scores, strict=True))
+    return found
 
 
 def _scores(
-    outputs: Sequence[Output], truth: np.ndarray, schema: Schema, prefix: str
+    stacked: Predictions, truth: np.ndarray, schema: Schema, prefix: str
 ) -> list[dict[str, float]]:
-    if not outputs:
-        return []
-    shares = [output.probabilities for output in outputs if output.probabilities is not None]
-    predictions = Predictions(
-        _stacked([output.values for output in outputs]), _stacked(shares) if shares else None
-    )
-    by_metric = score(truth, predictions, n_classes=len(schema.classes), positive=schema.positive)
+    by_metric = score(truth, stacked, n_classes=len(schema.classes), positive=schema.positive)
     names = [prefix + name for name in by_metric]
     rows = np.array(list(by_metric.values())).T.tolist()
     return [dict(zip(names, row, strict=True)) for row in rows]
-
-
-def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return arrays[0][None] if len(arrays) == 1 else np.stack(arrays)

@@ -1,40 +1,45 @@
 """The unit of work, and what comes of it. Both travel to and from workers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from runner._data.splits import Split
-from runner._models.base import Model, Settings
+from runner._models.base import Model
+from runner._models.candidate import Candidate
+from runner._predictions import Predictions
 
 
 @dataclass(frozen=True)
 class Job:
-    """One Split and the settings that share a fit on it. `exhibit` asks for the report's extras."""
+    """One Split and the Candidates that share a fit on it. `diagnose` asks for diagnostics."""
 
-    model: Model
-    grid: tuple[Settings, ...]
-    standardize: bool
+    candidates: tuple[Candidate, ...]
     split: Split
     seed: int
-    exhibit: bool
+    diagnose: bool
+
+    @property
+    def model(self) -> Model:
+        return self.candidates[0].model
 
 
 @dataclass(frozen=True)
 class Result:
     """One Candidate on one Split. A failure has its reason and nothing else.
 
-    `scores` has each metric on the test rows, its `train_` and `oob_` twins, and `fit_time`.
-    `effects` is (1 or classes, len(columns)).
+    `scores` has each metric of `predictions`, which are for the test rows and precede any decision
+    rule, its `train_` and `oob_` twins, and `fit_time`. `effects` is (1 or classes, len(columns)).
     """
 
     scores: dict[str, float] = field(default_factory=dict)
-    values: np.ndarray | None = None
-    probabilities: np.ndarray | None = None
+    predictions: Predictions | None = None
     effects: np.ndarray | None = None
     columns: tuple[str, ...] = ()
-    exhibits: dict[str, Any] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    diagnostics: dict[str, Any] = field(default_factory=dict)
+    learned: dict[str, Any] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
     converged: bool = True
     failure: str | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -16,14 +17,16 @@ from runner._threads import thread_budget
 
 T = TypeVar("T")
 Task = tuple[Dataset, Job]
+# An engine: it yields each task's position and Results as it finishes.
+RunTasks = Callable[[Sequence[Task]], Generator[tuple[int, list[Result]], None, None]]
 
-COMPILING = "Compiling the tree code. This happens once on a machine and takes some seconds."
 _COPIES_BYTES = 4 * 2**30  # each running Job holds its own preprocessed copy of the data
 _POLL_SECONDS = 0.2  # an untimed wait cannot be interrupted on Windows
 
 
 def load_models(models: Collection[Model], observer: Observer) -> None:
-    interruptibly(lambda: [model.prepare(lambda: observer.note(COMPILING)) for model in models])
+    for model in models:
+        interruptibly(partial(model.prepare, observer.note))
 
 
 def run_locally(tasks: Sequence[Task], workers: int | None) -> Generator[tuple[int, list[Result]]]:

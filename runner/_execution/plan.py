@@ -1,4 +1,4 @@
-"""Which Candidates share a fit, and the keys under which their Results are stored."""
+"""From proposals to Jobs: which Candidates share a fit, and what the cache already has."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,65 +6,92 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 
-from runner._config.experiment import Candidate
-from runner._data.splits import Split
-from runner._digest import digest, digest_bytes, source_digest
-from runner._execution.job import Job
-from runner._execution.problems import Problem
+from runner._digest import digest, source_digest
+from runner._execution.cache import Cache
+from runner._execution.job import Job, Result
+from runner._execution.results import Results
+from runner._execution.search import Proposal
 from runner._models.base import Model
 
 
 @dataclass(frozen=True)
-class Family:
-    """The Candidates of a Problem, by position, that can share a fit on one Split.
+class PlannedJob:
+    """A Job, and where its Results go. `positions` has those of each Candidate that it fits.
 
-    `key` digests all that decides their Results but each one's own settings.
+    `shared_key` digests all that decides those Results but each Candidate's own settings.
     """
 
-    problem: Problem
+    job: Job
+    results: Results
     split: int
-    members: tuple[int, ...]
-    key: str
+    positions: Sequence[Sequence[int]]
+    shared_key: str
 
-    def jobs(self, members: Sequence[int]) -> Iterator[tuple[Sequence[int], Job]]:
-        """The Jobs that fit these of the members, each with those that it fits."""
-        candidates = self.problem.candidates
-        first = candidates[self.members[0]]
-        step = first.model.largest_grid or len(self.members)
-        ordered = sorted(members, key=lambda m: first.model.complexity(candidates[m].settings))
-        for start in range(0, len(ordered), step):
-            chosen = ordered[start : start + step]
-            job = Job(
-                first.model,
-                tuple(candidates[member].settings for member in chosen),
-                first.standardize,
-                self.problem.splits[self.split],
-                fit_seed(self.problem.options.seed, self.split),
-                exhibit=self.split == 0,
-            )
-            yield chosen, job
+    @property
+    def size(self) -> int:
+        """The number of Results that it fills in."""
+        return sum(map(len, self.positions))
+
+    def deliver(self, done: Sequence[Result], cache: Cache | None) -> None:
+        if cache:
+            keys = [candidate.settings_key for candidate in self.job.candidates]
+            cache.store_results(self.shared_key, dict(zip(keys, done, strict=True)))
+        for positions, result in zip(self.positions, done, strict=True):
+            for position in positions:
+                self.results.put(position, self.split, result)
 
 
-def families(problem: Problem) -> Iterator[Family]:
-    sharing: dict[str, list[int]] = defaultdict(list)
-    versions = {model: code_versions(model) for model in {c.model for c in problem.candidates}}
-    for position, candidate in enumerate(problem.candidates):
-        model = candidate.model
-        shared = (model.kind, model.encoding, versions[model], model.shared(candidate.settings))
-        sharing[digest(shared, candidate.standardize)].append(position)
-    for index, split in enumerate(problem.splits):
-        rows = (problem.dataset.fingerprint, split_digest(split), problem.options.seed, index)
-        for shared_key, members in sharing.items():
-            yield Family(problem, index, tuple(members), digest(rows, shared_key))
+def plan_jobs(
+    results: Results, proposals: Sequence[Proposal], cache: Cache | None
+) -> list[PlannedJob]:
+    """Enter the proposals in `results`, fill in what the cache has, and return the other work."""
+    planned: list[PlannedJob] = []
+    for (split, shared_key), by_settings in _wanted(results, proposals).items():
+        stored = cache.results(shared_key, by_settings) if cache else {}
+        for key, result in stored.items():
+            for position in by_settings.pop(key):
+                results.put(position, split, result)
+        planned += _jobs(results, split, list(by_settings.values()), shared_key)
+    return planned
 
 
-def count_fits(problem: Problem) -> int:
-    jobs = (job for family in families(problem) for _, job in family.jobs(family.members))
-    return sum(job.model.count_fits(job.grid) for job in jobs)
+def _wanted(
+    results: Results, proposals: Sequence[Proposal]
+) -> dict[tuple[int, str], dict[str, list[int]]]:
+    """The positions that lack a Result: by Split and shared key, and then by their settings' key.
+
+    Candidates that differ only in their name or decision rule have the same Result.
+    """
+    problem = results.problem
+    versions = {model: code_versions(model) for model in {p.candidate.model for p in proposals}}
+    wanted: dict[tuple[int, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for proposal in proposals:
+        candidate, position = proposal.candidate, results.enter(proposal.candidate)
+        model, preparation = candidate.model, repr(candidate.preparation)
+        sharing = model.shared(candidate.settings)
+        shared = digest(model.kind, model.encoding, versions[model], sharing, preparation)
+        for split in proposal.splits:
+            if not results.has(position, split):
+                wanted[split, shared][candidate.settings_key].append(position)
+    data = (problem.dataset.fingerprint, problem.options.seed)
+    return {
+        (split, digest(data, split, problem.splits[split].digest, shared)): wanted[split, shared]
+        for split, shared in sorted(wanted, key=lambda pair: pair[0])
+    }
 
 
-def settings_key(candidate: Candidate) -> str:
-    return digest(repr(sorted(candidate.settings.items())))
+def _jobs(
+    results: Results, split: int, missing: list[list[int]], shared_key: str
+) -> Iterator[PlannedJob]:
+    problem, candidates = results.problem, results.candidates
+    missing.sort(key=lambda positions: candidates[positions[0]].complexity)
+    while missing:
+        step = candidates[missing[0][0]].model.largest_grid or len(missing)
+        chosen, missing = missing[:step], missing[step:]
+        fitted = tuple(candidates[positions[0]] for positions in chosen)
+        seed = fit_seed(problem.options.seed, split)
+        job = Job(fitted, problem.splits[split], seed, diagnose=split == 0)
+        yield PlannedJob(job, results, split, chosen, shared_key)
 
 
 def fit_seed(seed: int, split: int | None) -> int:
@@ -72,17 +99,13 @@ def fit_seed(seed: int, split: int | None) -> int:
     return int(digest(seed, split)[:15], 16)
 
 
-def split_digest(split: Split) -> str:
-    return digest(
-        [digest_bytes(rows.astype("<i8").tobytes()) for rows in (split.train, split.test)]
-    )
-
-
 def code_versions(model: Model) -> dict[str, str]:
+    """Every piece of code that decides a Model's Results, with its version."""
     return {**_runner_versions(), **model.code_versions()}
 
 
 @cache
 def _runner_versions() -> dict[str, str]:
-    own = source_digest("runner/_analysis", "runner/_data", "runner/_execution", "runner/_models")
+    parts = ("_analysis", "_data", "_execution", "_models", "_predictions.py")
+    own = source_digest(*(f"runner/{part}" for part in parts))
     return {"runner": own, "numpy": version("numpy"), "scipy": version("scipy")}

@@ -8,19 +8,23 @@ from pathlib import Path
 import pandas as pd
 
 from runner._analysis.metrics import METRICS, Metric
-from runner._config.experiment import Candidate, Experiment, ProblemOptions
+from runner._config.experiment import Experiment, ProblemOptions, shown_settings
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
 from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
-from runner._runs.naming import candidate_names
+from runner._models.candidate import Candidate
+from runner._runs.naming import candidate_names, find_name
+from runner._secrets import scrub
 from runner._threads import preparing_with
 
 
 @dataclass(frozen=True)
 class Problem:
+    """A Dataset and its Splits, with the Candidates of the typed grid that suit it."""
+
     options: ProblemOptions
     label: str
     dataset: Dataset
@@ -37,7 +41,7 @@ def load_problems(experiment: Experiment, frame: pd.DataFrame | None = None) -> 
     for position, candidate in enumerate(experiment.candidates):
         reasons = [found.get(position) for found in misfits]
         if all(reasons) and any(candidate.model.serves(data.schema.task) for data in datasets):
-            raise ConfigError(reasons[0])
+            raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
     problems = [
         _problem(experiment, options, dataset, left_out)
         for options, dataset, left_out in zip(experiment.problems, datasets, misfits, strict=True)
@@ -99,26 +103,35 @@ def _problem(
         if position not in misfits:
             settings = candidate.model.adapt(candidate.settings, dataset.schema)
             adapted = replace(candidate, settings=settings)
-            suited.setdefault(repr((adapted.model, settings, adapted.standardize)), adapted)
+            suited.setdefault(adapted.identity, adapted)
     if not suited:
-        raise ConfigError(misfits[0])
+        raise ConfigError(scrub(misfits[0], experiment.secrets))
     candidates = list(suited.values())
     if any(candidate.model.encoding == "onehot" for candidate in candidates):
         check_expansion(dataset)
-    names = candidate_names([(c.model.name, c.shown) for c in candidates])
     left_out = (
         f"{count} Candidate{'s are' if count > 1 else ' is'} left out: {reason}"
-        for reason, count in Counter(misfits.values()).items()
+        for reason, count in Counter(scrub(r, experiment.secrets) for r in misfits.values()).items()
     )
     return Problem(
         options,
         " ".join([dataset.name, *(f"{k}={spell(v)}" for k, v in options.swept.items())]),
         dataset,
         make_splits(dataset, options.split, options.seed),
-        tuple(replace(c, name=name) for c, name in zip(candidates, names, strict=True)),
+        tuple(named(candidates)),
         _metric(experiment.metric, dataset),
         (*dataset.warnings, *left_out),
     )
+
+
+def named(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The Candidates, each named by its model and the settings in which it differs."""
+    described = [
+        (c.model.name, {key: c.model.spell(value) for key, value in shown_settings(c).items()})
+        for c in candidates
+    ]
+    names = candidate_names(described)
+    return [replace(c, name=name) for c, name in zip(candidates, names, strict=True)]
 
 
 def _metric(name: str | None, dataset: Dataset) -> Metric:
@@ -135,7 +148,7 @@ def _metric(name: str | None, dataset: Dataset) -> Metric:
 def _check_model_to_save(choice: str, problems: Sequence[Problem]) -> None:
     for problem in problems:
         valid = ["recommended", "best", "none", *(c.name for c in problem.candidates)]
-        if choice not in valid:
+        if find_name(choice, valid) is None:
             raise ConfigError(
                 f"save_model={choice} is not valid: save_model must be recommended, best, none or "
                 f"a Candidate's name, such as '{valid[-1]}'.{did_you_mean(choice, valid)}"

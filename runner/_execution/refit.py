@@ -1,52 +1,63 @@
 """Fitting one Candidate on all rows, to be saved."""
 
+from dataclasses import replace
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from runner._config.experiment import Candidate
+from runner._config.experiment import shown_settings
 from runner._digest import digest, source_digest
 from runner._execution.cache import Cache
-from runner._execution.evaluate import prepare_training
-from runner._execution.local_engine import COMPILING, interruptibly
-from runner._execution.plan import code_versions, fit_seed, settings_key
-from runner._execution.problems import Problem
+from runner._execution.local_engine import interruptibly
+from runner._execution.plan import code_versions, fit_seed
+from runner._execution.results import Results
 from runner._models.base import FitFailed
+from runner._models.candidate import Candidate
+from runner._models.fitted import fit_candidates
+from runner._models.training import prepare_training
 from runner._observer import Observer
 from runner._runs.model_files import model_files
 from runner._threads import thread_budget
 
 
 def refit(
-    problem: Problem,
-    candidate: Candidate,
-    workers: int | None,
-    cache: Cache | None,
-    observer: Observer,
+    results: Results, position: int, workers: int | None, cache: Cache | None, observer: Observer
 ) -> dict[str, bytes]:
     """The files of the saved model, by name."""
-    model, dataset = candidate.model, problem.dataset
-    if model.kind == "external" and any(
-        not isinstance(candidate.settings[key], int | float) for key in candidate.written
+    dataset, seed = results.problem.dataset, results.problem.options.seed
+    candidate = _final(results, position)
+    if any(
+        not isinstance(candidate.settings.get(key, 0), int | float) for key in candidate.written
     ):
         raise FitFailed("Its file would hold a setting that comes from the environment.")
     key = digest(
-        [dataset.fingerprint, dataset.schema.to_json(), problem.options.seed],
-        [model.name, model.kind, model.encoding, candidate.standardize, settings_key(candidate)],
-        [code_versions(model), source_digest("runner/_runs"), sorted(candidate.written.items())],
+        [dataset.fingerprint, dataset.schema.to_json(), seed],
+        [candidate.identity, sorted(candidate.written.items())],
+        [code_versions(candidate.model), source_digest("runner/_runs")],
     )
     if cache and (files := cache.files(key)):
         return files
 
     def fit() -> dict[str, bytes]:
-        model.prepare(lambda: observer.note(COMPILING))
-        threads, seed = thread_budget(workers), fit_seed(problem.options.seed, None)
-        rows = np.arange(len(dataset.target))
+        candidate.model.prepare(observer.note)
+        threads, rows = thread_budget(workers), np.arange(len(dataset.target))
         with threadpool_limits(threads, user_api="blas"):
-            training = prepare_training(dataset, rows, model, candidate.standardize, seed, threads)
-            fitted = model.refit(candidate.settings, training)
-        return model_files(fitted, training, model.name, candidate.shown)
+            training = prepare_training(dataset, rows, candidate, fit_seed(seed, None), threads)
+            (fitted,) = fit_candidates([candidate], training)
+        if isinstance(fitted, FitFailed):
+            raise fitted
+        return model_files(fitted, candidate.model, shown_settings(candidate))
 
     files = interruptibly(fit)
     if cache:
         cache.store_files(key, files)
     return files
+
+
+def _final(results: Results, position: int) -> Candidate:
+    """The Candidate, with the settings that its fits on the Splits call for."""
+    problem, candidate, own = results.problem, results.candidates[position], results.of(position)
+    learned = [result.learned for result in own.values() if not result.failure]
+    growth = len(problem.dataset.target) / np.mean([len(problem.splits[s].train) for s in own])
+    settings = candidate.model.final_settings(candidate.settings, learned, float(growth))
+    return replace(candidate, settings=settings)

@@ -22,6 +22,6 @@ def widen(columns: np.ndarray, present: np.ndarray, n_classes: int) -> np.ndarra
     """Give the classes that training never saw their columns, filled with zero."""
     if len(present) == n_classes:
         return columns
-    wide = np.zeros((len(columns), n_classes))
-    wide[:, present] = columns
+    wide = np.zeros((*columns.shape[:-1], n_classes))
+    wide[..., present] = columns
     return wide

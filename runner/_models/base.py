@@ -3,110 +3,117 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from runner._errors import ConfigError
 from runner._keys import Key, spell
+from runner._predictions import Predictions
 
 if TYPE_CHECKING:
     import numpy as np
 
     from runner._data.options import Task
-    from runner._data.preprocessing import Preprocessor
     from runner._data.schema import Schema
+    from runner._models.training import Training
 
 Settings = Mapping[str, Any]
+Note = Callable[[str], None]  # tells the user why they are kept waiting
+Trust = Sequence[str] | Literal[True]
 
 
 class FitFailed(Exception):
     """A fit gave nothing that may be scored or saved."""
 
 
-@dataclass(frozen=True)
-class Training:
-    """Preprocessed training rows, and what a fit may know about them."""
+class Predictor(ABC):
+    """What a Model learned from some preprocessed rows.
 
-    features: np.ndarray
-    target: np.ndarray
-    schema: Schema
-    preprocessor: Preprocessor
-    seed: int
-    threads: int
-
-
-@dataclass(frozen=True)
-class Output:
-    """One model's answer for some rows. Probabilities follow the full class list."""
-
-    values: np.ndarray
-    probabilities: np.ndarray | None = None
-
-    @classmethod
-    def of_shares(cls, shares: np.ndarray) -> Output:
-        """The class with the largest share wins; the first class wins a tie."""
-        if shares.shape[1] == 2:  # argmax is slow over a short last axis
-            return cls((shares[:, 1] > shares[:, 0]).astype("int16"), shares)
-        return cls(shares.argmax(axis=1).astype("int16"), shares)
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One Candidate fitted on one Split, before scoring.
-
-    `out_of_bag` covers the training rows where `voted` is true. `effects` holds coefficients or
-    importances as (1 or classes, preprocessed columns). `exhibits` is JSON for the report.
+    `warnings` are those of its fit or, once it is loaded, of its loading.
     """
 
-    test: Output
-    train: Output
-    seconds: float
-    out_of_bag: Output | None = None
-    voted: np.ndarray | None = None
-    effects: np.ndarray | None = None
-    exhibits: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
     warnings: tuple[str, ...] = ()
     converged: bool = True
 
+    @abstractmethod
+    def predict(self, features: np.ndarray, threads: int) -> Predictions: ...
 
-@dataclass(frozen=True)
-class Refit:
-    """A fit on all rows, as stored: `format` names the reader of `content`."""
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """The stored form, which its Model's `load` reads."""
 
-    format: Literal["linear", "forest", "skops"]
-    content: bytes
-    warnings: tuple[str, ...] = ()
+    def effects(self) -> np.ndarray | None:
+        """Coefficients or importances, as (1 or classes, preprocessed columns)."""
+        return None
+
+    def diagnostics(self, training: Training) -> dict[str, Any]:
+        """JSON for the report to draw: any of `curves`, `loss_curve`, `out_of_bag` and `tree`."""
+        return {}
+
+    def learned(self) -> dict[str, Any]:
+        """JSON that `Model.final_settings` gets, such as where a fit stopped early."""
+        return {}
 
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """`name` is what follows `model=`; `kind` is which of ours it is, or "external"."""
+    """A kind of learner. `name` is what follows `model=`.
+
+    A Run stores `kind`, and its report is written from the class alone. So whatever the report
+    needs is a class attribute or a class method.
+    """
 
     name: str
-    kind: str
+
+    kind: ClassVar[str] = ""
+    KEYS: ClassVar[Mapping[str, Key]] = {}
+    tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
+    scale_matters: ClassVar[bool] = True
+    largest_grid: ClassVar[int | None] = None  # Candidates in a Job, to store long work in steps
+    rank: ClassVar[float] = 3  # among kinds, smaller is simpler; Runs store it, so it never changes
+    # Solvers add in an order that depends on the BLAS library, its threads and the path's grid.
+    tolerance: ClassVar[float] = 1e-5
+
+    content: ClassVar[str] = ""  # the name of its stored form; models with one name share `load`
+    content_file: ClassVar[str] = "arrays.npz"
+    requirements: ClassVar[tuple[str, ...]] = ()  # the further packages that `load` imports
+
+    title: ClassVar[str] = "other estimators"
+    effects_title: ClassVar[str] = "Importances"
+    tree_title: ClassVar[str] = "The first tree"
+    gap_meaning: ClassVar[str] = "a sign of overfitting"
+    gap_remedy: ClassVar[str] = "stronger regularization"
+
+    @classmethod
+    def define(cls, definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
+        """The Model that a YAML defines. `declared` are the settings that it lists."""
+        for key in definition.keys() - {"name", "kind"}:
+            raise ConfigError(
+                f"A model's YAML has both `kind: {cls.kind}` and `{key}`. Keep one of them."
+            )
+        return cls(definition.get("name", cls.kind))
+
+    @classmethod
+    def spell(cls, value: Any) -> str:
+        """A setting's value as names, tables and MLflow show it."""
+        return spell(value)
+
+    @classmethod
+    def effects_meaning(cls, settings: Settings, positive: str | None, has_classes: bool) -> str:
+        """A sentence on how to read `Predictor.effects`."""
+        return "The estimator's own feature importances."
 
     @property
-    @abstractmethod
     def keys(self) -> Mapping[str, Key]:
         """The settings that this model has."""
+        return self.KEYS
 
     @property
-    @abstractmethod
     def encoding(self) -> Literal["onehot", "native"]:
         """How its columns are preprocessed."""
-
-    @abstractmethod
-    def code_versions(self) -> Mapping[str, str]:
-        """The code and libraries, beyond the runner's own, that decide its Results."""
-
-    @abstractmethod
-    def fit(
-        self, grid: Sequence[Settings], training: Training, test: np.ndarray, exhibit: bool
-    ) -> Iterator[tuple[int, Fit | FitFailed]]:
-        """Fit settings whose `shared` is equal; yield each one's position and outcome."""
-
-    @abstractmethod
-    def refit(self, settings: Settings, training: Training) -> Refit: ...
+        return "onehot"
 
     def resolve(self, settings: Settings) -> Settings:
         """Fill in what follows from other settings, and leave out what does not apply."""
@@ -117,37 +124,61 @@ class Model(ABC):
         return f"{self.name} does not use it."
 
     def serves(self, task: Task) -> bool:
-        return True
+        return task in self.tasks
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         """Resolve what depends on the data. Raises ConfigError if the settings do not suit it."""
         return settings
 
+    def complexity(self, settings: Settings) -> tuple[float, ...]:
+        """The order of simplicity within this kind: smaller is simpler."""
+        return ()
+
+    @abstractmethod
+    def code_versions(self) -> Mapping[str, str]:
+        """The code and libraries, beyond the runner's own, that decide its Results."""
+
+    def classes(self) -> Mapping[str, str]:
+        """The version of each class from elsewhere that it uses, by import path."""
+        return {}
+
+    def prepare(self, note: Note) -> None:  # noqa: B027
+        """Load what fitting needs, so that the thread limits reach its libraries."""
+
     def shared(self, settings: Settings) -> str:
-        """Equal for settings that can go into one call of `fit`."""
-        return spell(dict(settings))
+        """A text that is equal for settings that can go into one call of `fit`."""
+        return repr(dict(settings))
 
     def count_fits(self, grid: Sequence[Settings]) -> int:
         """How many separate fits one call of `fit` makes."""
         return 1
 
-    def complexity(self, settings: Settings) -> tuple[float, ...]:
-        """Smaller is simpler. The first number orders the kinds of model."""
-        return (3,)
-
     @abstractmethod
-    def prepare(self, announce_compiling: Callable[[], None]) -> None:
-        """Load what fitting needs, so that the thread limits reach its libraries."""
+    def fit(self, grid: Sequence[Settings], training: Training) -> Sequence[Predictor | FitFailed]:
+        """The outcome for each of these settings, whose `shared` is equal."""
 
-    @property
-    def largest_grid(self) -> int | None:
-        """How many Candidates one Job may hold, so that long work is stored in steps."""
-        return None
+    def final_settings(
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+    ) -> Settings:
+        """The settings for the fit on all rows, which are `growth` times a Split's training rows.
 
-    @property
-    def scale_matters(self) -> bool:
-        return True
+        `learned` has each Split's `Predictor.learned`.
+        """
+        return settings
 
-    @property
-    def effects_name(self) -> str:
-        return "importance"
+    def predict_each(
+        self, predictors: Sequence[Any], features: np.ndarray, threads: int
+    ) -> Predictions:
+        """The stacked predictions of Predictors from one call of `fit`, which may share work."""
+        return Predictions.stack([each.predict(features, threads) for each in predictors])
+
+    def predict_training(
+        self, predictors: Sequence[Any], training: Training
+    ) -> tuple[Predictions, Predictions | None]:
+        """`predict_each` of the training rows, and out of bag (NaN where none is) if it can."""
+        return self.predict_each(predictors, training.features, training.threads), None
+
+    @classmethod
+    @abstractmethod
+    def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
+        """The Predictor whose `to_bytes` gave this, in this or any earlier release."""

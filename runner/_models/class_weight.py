@@ -9,7 +9,7 @@ from runner._keys import Key, as_number, as_text, require, spell
 
 if TYPE_CHECKING:
     from runner._data.schema import Schema
-    from runner._models.base import Training
+    from runner._models.training import Training
 
 
 def _convert(value: Any) -> Any:
@@ -28,6 +28,7 @@ CLASS_WEIGHT = Key(
     nullable=True,
     choices=("balanced",),
     shape="mapping",
+    plain=True,
 )
 
 

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import inspect
 import pkgutil
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from runner._digest import source_digest
-from runner._errors import ConfigError
+from runner._errors import ConfigError, StorageError
 from runner._keys import Key, spell
 from runner._models.arrays import widen
-from runner._models.base import Fit, FitFailed, Model, Output, Refit, Settings, Training
+from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
+from runner._models.class_version import class_version
 from runner._models.library_warnings import collected
+from runner._predictions import Predictions
 
 if TYPE_CHECKING:
     from runner._data.options import Task
     from runner._data.schema import Schema
+    from runner._models.training import Training
 
 _ANYTHING = Key(
     "a setting of the class", "a value", lambda value: None if value == "None" else value
@@ -41,6 +41,27 @@ class External(Model):
     regressor: str | None
     inputs: Literal["onehot", "native"]
     declared: tuple[str, ...]
+
+    kind = "external"
+    content = "skops"
+    content_file = "estimator.skops"
+    requirements = ("scikit-learn", "skops")
+
+    @classmethod
+    def define(cls, definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
+        classifier, regressor = definition.get("classifier"), definition.get("regressor")
+        if either := definition.get("_target_"):
+            classifies, regresses = _tasks_of(either)
+            classifier = classifier or (either if classifies else None)
+            regressor = regressor or (either if regresses else None)
+        if not (classifier or regressor):
+            raise ConfigError("A model's YAML names no class. Set `classifier` or `regressor`.")
+        name = definition.get("name") or str(classifier or regressor).rpartition(".")[2]
+        return cls(name, classifier, regressor, definition.get("inputs", "onehot"), declared)
+
+    @classmethod
+    def spell(cls, value: Any) -> str:
+        return spell(value, exact=True)  # to max_features, 1 is a count and 1.0 a fraction
 
     @property
     def keys(self) -> Mapping[str, Key]:
@@ -58,16 +79,16 @@ class External(Model):
         return self.classifier if task == "classification" else self.regressor
 
     def _parameters(self, path: str) -> list[str]:
-        named, open_ended = _signature(path)
+        named, open_ended = _signature(_estimator_class(path))
         return [*named, *(self.declared if open_ended else ())]
 
     def code_versions(self) -> Mapping[str, str]:
-        versions = {"scikit-learn": version("scikit-learn")}
-        for path in self._paths:
-            versions[path] = _class_version(path)
-        return versions
+        return {"scikit-learn": version("scikit-learn"), **self.classes()}
 
-    def prepare(self, announce_compiling: Callable[[], None]) -> None:
+    def classes(self) -> Mapping[str, str]:
+        return {path: class_version(_estimator_class(path)) for path in self._paths}
+
+    def prepare(self, note: Note) -> None:
         for path in self._paths:
             _estimator_class(path)
 
@@ -87,36 +108,43 @@ class External(Model):
             raise ConfigError(f"model={self.name}: {error}") from error
         return settings
 
-    def fit(
-        self, grid: Sequence[Settings], training: Training, test: np.ndarray, exhibit: bool
-    ) -> Iterator[tuple[int, Fit | FitFailed]]:
-        from sklearn.exceptions import ConvergenceWarning
-
-        n_classes = len(training.schema.classes)
-        for position, settings in enumerate(grid):
+    def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor]:
+        predictors: list[Predictor] = []
+        for settings in grid:
             with _contained(training.threads) as raised:
                 start = time.perf_counter()
                 estimator, present = self._fitted(settings, training)
                 seconds = time.perf_counter() - start
-                tested = predict(estimator, present, test, n_classes)
-                trained = predict(estimator, present, training.features, n_classes)
-            fit = Fit(
-                test=tested,
-                train=trained,
-                seconds=seconds,
-                effects=_importances(estimator, test.shape[1]),
-                warnings=tuple(raised),
-                converged=not any(issubclass(kind, ConvergenceWarning) for kind in raised.values()),
-            )
-            yield position, fit
+            classes, width = len(training.schema.classes), training.features.shape[1]
+            predictors.append(_Estimator(estimator, present, classes, width, seconds).told(raised))
+        return predictors
 
-    def refit(self, settings: Settings, training: Training) -> Refit:
+    @classmethod
+    def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
         import skops.io
 
-        with _contained(training.threads) as raised:
-            estimator, present = self._fitted(settings, training)
-        content = skops.io.dumps({"estimator": estimator, "classes": present})
-        return Refit("skops", content, tuple(raised))
+        needed = skops.io.get_untrusted_types(data=content)
+        if trust is not True and not set(needed) <= set(trust):
+            raise StorageError(
+                "Loading this model runs code of types that skops does not vouch for. If you trust "
+                f"them and the Run's author, add --trust {','.join(needed)} (in Python, pass these "
+                "names as trust=[...])."
+            )
+        try:
+            stored = skops.io.loads(content, trusted=needed)
+        except ImportError as error:
+            raise StorageError(
+                f"This model cannot be loaded: {error}. Install it first."
+            ) from error
+        loaded = _Estimator(stored["estimator"], stored["classes"], len(schema.classes))
+        found = type(loaded.estimator)
+        if "code" in stored and stored["code"] != class_version(found):
+            loaded.warnings = (
+                f"The class {found.__module__}.{found.__name__}, or code that it imports, has "
+                "changed since this model was saved, so it may not predict as it did. Restore that "
+                "code, or run the sweep again.",
+            )
+        return loaded
 
     def _fitted(self, settings: Settings, training: Training) -> tuple[Any, np.ndarray]:
         """The estimator, and the classes that its own 0, 1, 2... stand for."""
@@ -128,12 +156,13 @@ class External(Model):
             **dict.fromkeys(_THREAD_SETTINGS, training.threads),
             **({"categorical_features": categorical} if categorical.any() else {}),
         }
-        supplied = {key: value for key, value in supplied.items() if key in _signature(path)[0]}
+        found = _estimator_class(path)
+        supplied = {key: value for key, value in supplied.items() if key in _signature(found)[0]}
         target, present = training.target, np.empty(0, dtype=int)
         if training.schema.classes:
             present, target = np.unique(target, return_inverse=True)
         given = _in_codes(settings, training.schema, present)
-        estimator = _estimator_class(path)(**{**supplied, **given})
+        estimator = found(**{**supplied, **given})
         # LightGBM is told of category columns when it is fitted, not when it is made.
         tells_fit = "categorical_feature" in inspect.signature(estimator.fit).parameters
         columns = np.flatnonzero(categorical).tolist()
@@ -142,17 +171,50 @@ class External(Model):
         return estimator, present
 
 
-def predict(estimator: Any, present: np.ndarray, features: np.ndarray, n_classes: int) -> Output:
-    values = np.ravel(estimator.predict(features))
-    if not np.isfinite(values).all():
-        raise FitFailed("The model predicts values that are not finite. Check its settings.")
-    if not n_classes:
-        return Output(values.astype(float))
-    codes = present[values.astype(int)]
-    if not hasattr(estimator, "predict_proba"):
-        return Output(codes, np.full((len(features), n_classes), np.nan))
-    shares = np.asarray(estimator.predict_proba(features), dtype=float)
-    return Output(codes, widen(shares[:, : len(present)], present, n_classes))
+@dataclass
+class _Estimator(Predictor):
+    """`present` has the classes that the estimator's own 0, 1, 2... stand for."""
+
+    estimator: Any
+    present: np.ndarray
+    n_classes: int
+    n_features: int = 0
+    seconds: float = 0.0
+
+    def told(self, raised: Mapping[str, type[Warning]]) -> _Estimator:
+        """Itself, having taken note of its library's warnings."""
+        self.warnings = tuple(dict.fromkeys([*self.warnings, *raised]))
+        bases = {base.__name__ for kind in raised.values() for base in kind.__mro__}
+        self.converged &= "ConvergenceWarning" not in bases
+        return self
+
+    def predict(self, features: np.ndarray, threads: int) -> Predictions:
+        with _contained(threads) as raised:
+            predictions = self._predict(features)
+        self.told(raised)
+        return predictions
+
+    def _predict(self, features: np.ndarray) -> Predictions:
+        values = np.ravel(self.estimator.predict(features))
+        if not np.isfinite(values).all():
+            raise FitFailed("The model predicts values that are not finite. Check its settings.")
+        if not self.n_classes:
+            return Predictions(values.astype(float))
+        codes = self.present[values.astype(int)].astype("int16")
+        if not hasattr(self.estimator, "predict_proba"):
+            return Predictions(codes, np.full((len(features), self.n_classes), np.nan))
+        own = np.asarray(self.estimator.predict_proba(features), dtype=float)
+        return Predictions(codes, widen(own[:, : len(self.present)], self.present, self.n_classes))
+
+    def to_bytes(self) -> bytes:
+        import skops.io
+
+        code = class_version(type(self.estimator))
+        return skops.io.dumps({"estimator": self.estimator, "classes": self.present, "code": code})
+
+    def effects(self) -> np.ndarray | None:
+        found = np.asarray(getattr(self.estimator, "feature_importances_", ()), dtype=float)
+        return found[None] if found.shape == (self.n_features,) else None
 
 
 @contextmanager
@@ -164,7 +226,7 @@ def _contained(threads: int) -> Iterator[dict[str, type[Warning]]]:
         yield raised
 
 
-def tasks_of(path: str) -> tuple[bool, bool]:
+def _tasks_of(path: str) -> tuple[bool, bool]:
     """Whether a class is taken for a classifier, and whether for a regressor."""
     from sklearn.base import ClassifierMixin, RegressorMixin
 
@@ -186,12 +248,6 @@ def _in_codes(settings: Settings, schema: Schema, present: Any = None) -> Settin
     return {**settings, "class_weight": by_code}
 
 
-def _importances(estimator: Any, width: int) -> np.ndarray | None:
-    found = np.asarray(getattr(estimator, "feature_importances_", ()), dtype=float)
-    return found[None] if found.shape == (width,) else None
-
-
-@cache
 def _estimator_class(path: str) -> type:
     try:
         found = pkgutil.resolve_name(path)
@@ -206,10 +262,10 @@ def _estimator_class(path: str) -> type:
 
 
 @cache
-def _signature(path: str) -> tuple[tuple[str, ...], bool]:
+def _signature(found: type) -> tuple[tuple[str, ...], bool]:
     """The parameters that a class names, and whether it takes others as well."""
     named: list[str] = []
-    for base in _estimator_class(path).__mro__[:-1]:
+    for base in found.__mro__[:-1]:
         if "__init__" not in vars(base):
             continue
         parameters = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
@@ -217,15 +273,3 @@ def _signature(path: str) -> tuple[tuple[str, ...], bool]:
         if all(p.kind != p.VAR_KEYWORD for p in parameters):
             return tuple(named), False
     return tuple(named), bool(named)
-
-
-def _class_version(path: str) -> str:
-    """Its package's version or, for a user's own unversioned code, a digest of all its source."""
-    found = _estimator_class(path)
-    package = sys.modules[found.__module__.partition(".")[0]]
-    modules = [sys.modules.get(base.__module__) for base in found.__mro__]
-    places = {file for module in modules if (file := getattr(module, "__file__", None))}
-    released = getattr(package, "__version__", "")
-    if not released or "site-packages" not in Path(package.__file__ or "").parts:
-        places.update(getattr(package, "__path__", ()))
-    return f"{released} {source_digest(*sorted(places))}".strip()

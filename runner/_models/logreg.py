@@ -2,36 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from runner._digest import source_digest
-from runner._keys import Key, number, one_of, spell, whole
-from runner._models.arrays import pack, widen
-from runner._models.base import Fit, FitFailed, Model, Output, Refit, Settings, Training
+from runner._keys import number, one_of, spell, whole
+from runner._models.arrays import pack, unpack, widen
+from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
+from runner._predictions import Predictions
 
 if TYPE_CHECKING:
     from algorithms._linear.fitting import LinearFit
-    from runner._data.options import Task
     from runner._data.schema import Schema
+    from runner._models.training import Training
 
-C_NOTE = "C is the penalty's strength: larger shrinks more (scikit-learn's C is 1/C)."
 _DESCENT = ("gd", "sgd")
 _CURVE_POINTS = 200
 
-KEYS = {
+_KEYS = {
     "C": number(
         "L2 strength: larger shrinks more (1/C in scikit-learn)",
         "a number of at least 0",
         lambda value: value >= 0,
+        label="C (strength of the penalty)",
+        footnote="C is the penalty's strength: larger shrinks more (scikit-learn's C is 1/C).",
+        elsewhere="the inverse of the penalty's strength",
     ),
     "solver": one_of("auto, newton, lbfgs, gd or sgd", "auto", "newton", "lbfgs", *_DESCENT),
     "alpha": number(
-        "learning rate of gd and sgd", "a number above 0", lambda value: value > 0, nullable=True
+        "learning rate of gd and sgd",
+        "a number above 0",
+        lambda value: value > 0,
+        nullable=True,
+        label="alpha (learning rate)",
+        elsewhere="the penalty's strength",
     ),
     "batch_size": whole("rows in each step of sgd", 1, nullable=True),
     "tol": number("when to stop", "a number of at least 0", lambda v: v >= 0, nullable=True),
@@ -41,26 +50,26 @@ KEYS = {
 
 
 class Logreg(Model):
-    @property
-    def keys(self) -> Mapping[str, Key]:
-        return KEYS
+    kind = "logreg"
+    KEYS = _KEYS
+    tasks = ("classification",)
+    largest_grid = 50
+    rank = 0
+    content = "linear"
+    title = "logistic regression"
+    effects_title = "Coefficients"
+    gap_remedy = "a larger C"
 
-    @property
-    def encoding(self) -> Literal["onehot", "native"]:
-        return "onehot"
-
-    @property
-    def largest_grid(self) -> int:
-        return 50
-
-    @property
-    def effects_name(self) -> str:
-        return "coefficient"
+    @classmethod
+    def effects_meaning(cls, settings: Settings, positive: str | None, has_classes: bool) -> str:
+        scale = "standardized columns" if settings.get("standardize") else "the columns' units"
+        towards = "its row's class" if positive is None else positive
+        return f"On {scale}; a positive coefficient points towards {towards}."
 
     def code_versions(self) -> Mapping[str, str]:
         return {"algorithms._linear": source_digest("algorithms/_linear")}
 
-    def prepare(self, announce_compiling: Callable[[], None]) -> None:
+    def prepare(self, note: Note) -> None:
         import_module("algorithms._linear.fitting")
 
     def resolve(self, settings: Settings) -> Settings:
@@ -82,9 +91,6 @@ class Logreg(Model):
             f"Use solver={owner}, or leave {key} out."
         )
 
-    def serves(self, task: Task) -> bool:
-        return task == "classification"
-
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
         return settings
@@ -96,47 +102,78 @@ class Logreg(Model):
         return len(grid) if grid[0]["solver"] in _DESCENT else 1
 
     def complexity(self, settings: Settings) -> tuple[float, ...]:
-        return (0, -settings["C"])
+        return (-settings["C"],)
 
-    def fit(
-        self, grid: Sequence[Settings], training: Training, test: np.ndarray, exhibit: bool
-    ) -> Iterator[tuple[int, Fit | FitFailed]]:
+    def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor | FitFailed]:
         present, path = _fit_path(grid, training)
-        n_classes = len(training.schema.classes)
-        sound = [fitted for fitted in path if fitted.status != "diverged"]
-        tested, trained = (
-            _outputs(sound, present, x, n_classes) for x in (test, training.features)
-        )
-        for position, fitted in enumerate(path):
-            if fitted.status == "diverged":
-                yield position, FitFailed(fitted.message)
-                continue
-            shows_curve = exhibit and fitted.solver in _DESCENT
-            fit = Fit(
-                test=next(tested),
-                train=next(trained),
-                seconds=fitted.seconds,
-                effects=_coefficients(fitted, present, training.schema),
-                exhibits={"loss_curve": _thinned(fitted.loss_curve)} if shows_curve else {},
-                warnings=(fitted.message,) if fitted.message else (),
-                converged=fitted.status == "converged",
+        return [
+            FitFailed(fit.message)
+            if fit.status == "diverged"
+            else _Coefficients(
+                fit.coef,
+                fit.intercept,
+                present,
+                training.schema,
+                fit.seconds,
+                (fit.message,) if fit.message else (),
+                fit.status == "converged",
+                np.asarray(fit.loss_curve) if fit.solver in _DESCENT else None,
             )
-            yield position, fit
+            for fit in path
+        ]
 
-    def refit(self, settings: Settings, training: Training) -> Refit:
-        present, (fitted,) = _fit_path([settings], training)
-        if fitted.status == "diverged":
-            raise FitFailed(fitted.message)
-        warnings = (fitted.message,) if fitted.message else ()
-        arrays = {"coef": fitted.coef, "intercept": fitted.intercept, "classes": present}
-        return Refit("linear", pack(arrays), warnings)
+    def predict_each(
+        self, predictors: Sequence[Any], features: np.ndarray, threads: int
+    ) -> Predictions:
+        return _predict_each(predictors, features)
+
+    @classmethod
+    def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
+        arrays = unpack(content)
+        return _Coefficients(arrays["coef"], arrays["intercept"], arrays["classes"], schema)
 
 
-def predict(arrays: Mapping[str, np.ndarray], features: np.ndarray, n_classes: int) -> Output:
-    from algorithms._linear.loss import probabilities
+@dataclass
+class _Coefficients(Predictor):
+    """`present` has the codes of the classes that training had."""
 
-    shares = probabilities(features, arrays["coef"], arrays["intercept"])
-    return Output.of_shares(widen(shares, arrays["classes"], n_classes))
+    coef: np.ndarray
+    intercept: np.ndarray
+    present: np.ndarray
+    schema: Schema
+    seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+    converged: bool = True
+    loss_curve: np.ndarray | None = None
+
+    def predict(self, features: np.ndarray, threads: int) -> Predictions:
+        return _predict_each([self], features)[0]
+
+    def to_bytes(self) -> bytes:
+        return pack({"coef": self.coef, "intercept": self.intercept, "classes": self.present})
+
+    def effects(self) -> np.ndarray:
+        """Towards the positive class for two classes, else a row for each class."""
+        if len(self.schema.classes) == 2:
+            return self.coef if self.schema.positive == 1 else -self.coef
+        by_class = np.full((len(self.schema.classes), self.coef.shape[1]), np.nan)
+        by_class[self.present] = self.coef if len(self.present) > 2 else self.coef * [[-0.5], [0.5]]
+        return by_class
+
+    def diagnostics(self, training: Training) -> dict[str, Any]:
+        if (curve := self.loss_curve) is None:
+            return {}
+        steps = np.unique(np.geomspace(1, len(curve), _CURVE_POINTS).round().astype(int)) - 1
+        return {"loss_curve": {"iteration": steps.tolist(), "loss": curve[steps].tolist()}}
+
+
+def _predict_each(path: Sequence[_Coefficients], features: np.ndarray) -> Predictions:
+    from algorithms._linear.loss import probabilities_of_each
+
+    coefs, intercepts = np.stack([f.coef for f in path]), np.stack([f.intercept for f in path])
+    stacked = np.stack(list(probabilities_of_each(features, coefs, intercepts)))
+    first = path[0]
+    return Predictions.from_probabilities(widen(stacked, first.present, len(first.schema.classes)))
 
 
 def _fit_path(grid: Sequence[Settings], training: Training) -> tuple[np.ndarray, list[LinearFit]]:
@@ -161,27 +198,3 @@ def _fit_path(grid: Sequence[Settings], training: Training) -> tuple[np.ndarray,
         seed=training.seed,
     )
     return present, path
-
-
-def _outputs(
-    path: Sequence[LinearFit], present: np.ndarray, features: np.ndarray, n_classes: int
-) -> Iterator[Output]:
-    from algorithms._linear.loss import probabilities_of_each
-
-    coefs, intercepts = np.stack([f.coef for f in path]), np.stack([f.intercept for f in path])
-    for shares in probabilities_of_each(features, coefs, intercepts):
-        yield Output.of_shares(widen(shares, present, n_classes))
-
-
-def _coefficients(fitted: LinearFit, present: np.ndarray, schema: Schema) -> np.ndarray:
-    """Towards the positive class for two classes, else a row for each class."""
-    if len(schema.classes) == 2:
-        return fitted.coef if schema.positive == 1 else -fitted.coef
-    by_class = np.full((len(schema.classes), fitted.coef.shape[1]), np.nan)
-    by_class[present] = fitted.coef if len(present) > 2 else fitted.coef * [[-0.5], [0.5]]
-    return by_class
-
-
-def _thinned(curve: Sequence[float] | np.ndarray) -> dict[str, list[float]]:
-    steps = np.unique(np.geomspace(1, len(curve), _CURVE_POINTS).round().astype(int)) - 1
-    return {"iteration": steps.tolist(), "loss": np.asarray(curve)[steps].tolist()}

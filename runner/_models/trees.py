@@ -4,27 +4,26 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
 from runner._digest import source_digest
 from runner._errors import ConfigError
 from runner._keys import Key, as_number, one_of, require, spell, whole
-from runner._models.arrays import pack
-from runner._models.base import Fit, FitFailed, Model, Output, Refit, Settings, Training
+from runner._models.base import Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
-from runner._models.tree_exhibits import drawn_tree, out_of_bag_curves
+from runner._models.tree_predictor import GrownForest, TreePredictor, ascending, predict_cuts
+from runner._predictions import Predictions
 
 if TYPE_CHECKING:
-    from algorithms._trees.fitted import Forest
     from runner._data.schema import Schema
+    from runner._models.training import Training
 
 _FEATURE_RULES = ("auto", "all", "sqrt")
-_GRID_NUMBERS = 12_000_000  # predictions held at once; a larger grid takes several passes
+_COMPILING = "Compiling the tree code. This happens once on a machine and takes some seconds."
 
 
 def _as_max_features(value: Any) -> str | int | float:
@@ -37,8 +36,10 @@ def _as_max_features(value: Any) -> str | int | float:
     return real if real < 1 else int(real)
 
 
-TREE_KEYS = {
-    "depth": whole("maximum depth; null is no limit", 1, nullable=True),
+_TREE_KEYS = {
+    "depth": whole(
+        "maximum depth; null is no limit", 1, nullable=True, label="depth (null is no limit)"
+    ),
     "criterion": one_of("auto, entropy, gini or mse", "auto", "entropy", "gini", "mse"),
     "min_samples_leaf": whole("fewest rows in a leaf", 1),
     "max_features": Key(
@@ -46,34 +47,45 @@ TREE_KEYS = {
         "auto, all, sqrt, a count or a fraction of 1",
         _as_max_features,
         choices=_FEATURE_RULES,
+        plain=True,
     ),
     "class_weight": CLASS_WEIGHT,
 }
-FOREST_KEYS = {
-    **TREE_KEYS,
+_FOREST_KEYS = {
+    **_TREE_KEYS,
     "n_estimators": whole("number of trees", 1, 100_000),
     "voting": one_of("soft (mean of class shares) or hard (majority)", "soft", "hard"),
 }
 
 
-class Trees(Model):
-    @property
-    def keys(self) -> Mapping[str, Key]:
-        return FOREST_KEYS if self.kind == "forest" else TREE_KEYS
+class Tree(Model):
+    kind = "tree"
+    KEYS = _TREE_KEYS
+    bootstrap: ClassVar[bool] = False
+    scale_matters = False
+    rank = 1
+    # Its predictions repeat exactly, but a sum of logarithms may differ in its last bit by CPU.
+    tolerance = 1e-13
+    content = "forest"
+    requirements = ("numba",)
+    title = "a tree"
+    tree_title = "The top"
+    gap_remedy = "a smaller depth, a larger min_samples_leaf"
+
+    @classmethod
+    def effects_meaning(cls, settings: Settings, positive: str | None, has_classes: bool) -> str:
+        return "Each column's share of the decrease in impurity."
 
     @property
     def encoding(self) -> Literal["onehot", "native"]:
         return "native"
 
-    @property
-    def scale_matters(self) -> bool:
-        return False
-
     def code_versions(self) -> Mapping[str, str]:
-        return {"algorithms._trees": source_digest("algorithms/_trees"), "numba": version("numba")}
+        own = source_digest("algorithms/_trees", "algorithms/_kernels")
+        return {"algorithms._trees": own, "numba": version("numba")}
 
-    def prepare(self, announce_compiling: Callable[[], None]) -> None:
-        load_kernels(announce_compiling)
+    def prepare(self, note: Note) -> None:
+        _load_kernels(note)
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
@@ -99,113 +111,69 @@ class Trees(Model):
         return spell({**settings, "depth": None, "n_estimators": None, "voting": None})
 
     def complexity(self, settings: Settings) -> tuple[float, ...]:
-        rank = 2 if self.kind == "forest" else 1
-        return (rank, settings["depth"] or math.inf, _size(settings), -settings["min_samples_leaf"])
+        return (settings["depth"] or math.inf, _size(settings), -settings["min_samples_leaf"])
 
-    def fit(
-        self, grid: Sequence[Settings], training: Training, test: np.ndarray, exhibit: bool
-    ) -> Iterator[tuple[int, Fit | FitFailed]]:
-        start = time.perf_counter()
-        forest = self._grow(grid, training)
-        seconds = (time.perf_counter() - start) / len(grid)
-        by_voting: dict[str, dict[tuple[int | None, int], list[int]]] = defaultdict(dict)
-        for position, settings in enumerate(grid):
-            cells = by_voting[settings.get("voting", "soft")]
-            cells.setdefault((settings["depth"], _size(settings)), []).append(position)
-        for voting, cells in by_voting.items():
-            for cell, fit in _cut(forest, list(cells), voting, training, test, seconds, exhibit):
-                for position in cells[cell]:
-                    yield position, fit
-
-    def refit(self, settings: Settings, training: Training) -> Refit:
-        arrays = self._grow([settings], training).to_arrays()
-        hard_voting = np.array(settings.get("voting") == "hard")
-        return Refit("forest", pack({**arrays, "hard_voting": hard_voting}))
-
-    def _grow(self, grid: Sequence[Settings], training: Training) -> Forest:
+    def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor]:
         from algorithms._trees.fitting import grow_forest
 
-        settings = grid[0]
-        return grow_forest(
+        settings, start = grid[0], time.perf_counter()
+        depths = ascending({point["depth"] for point in grid})
+        sizes = sorted({_size(point) for point in grid})
+        forest = grow_forest(
             training.features,
             training.target,
             n_classes=len(training.schema.classes),
             criterion=settings["criterion"],
-            n_trees=max(map(_size, grid)),
-            max_depth=_ascending({point["depth"] for point in grid})[-1],
+            n_trees=sizes[-1],
+            max_depth=depths[-1],
             min_samples_leaf=settings["min_samples_leaf"],
             max_features=settings["max_features"],
-            bootstrap=self.kind == "forest",
+            bootstrap=self.bootstrap,
             categorical=training.preprocessor.categorical,
             class_weight=weights_by_code(settings["class_weight"], training),
             seed=training.seed,
             threads=training.threads,
         )
+        grown = GrownForest(forest, depths, sizes)
+        seconds = (time.perf_counter() - start) / len(grid)
+        return [
+            TreePredictor(grown, point["depth"], _size(point), point.get("voting", "soft"), seconds)
+            for point in grid
+        ]
+
+    def predict_each(
+        self, predictors: Sequence[Any], features: np.ndarray, threads: int
+    ) -> Predictions:
+        return predict_cuts(predictors, features, threads)[0]
+
+    def predict_training(
+        self, predictors: Sequence[Any], training: Training
+    ) -> tuple[Predictions, Predictions | None]:
+        return predict_cuts(predictors, training.features, training.threads, out_of_bag=True)
+
+    @classmethod
+    def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
+        _load_kernels(note)
+        return TreePredictor.from_bytes(content)
 
 
-def load_kernels(announce_compiling: Callable[[], None]) -> None:
+class Forest(Tree):
+    kind = "forest"
+    KEYS = _FOREST_KEYS
+    bootstrap = True
+    rank = 2
+    title = "a forest"
+    tree_title = "The first tree"
+    gap_meaning = "usual in a deep forest"
+
+
+def _load_kernels(note: Note) -> None:
     from algorithms._trees.compiling import compile_kernels, is_compiled
 
     if not is_compiled():
-        announce_compiling()
+        note(_COMPILING)
     compile_kernels()
-
-
-def output(predicted: np.ndarray, schema: Schema) -> Output:
-    return Output.of_shares(predicted) if schema.classes else Output(predicted[:, 0])
 
 
 def _size(settings: Settings) -> int:
     return int(settings.get("n_estimators", 1))
-
-
-def _ascending(depths: set[int | None]) -> list[int | None]:
-    return sorted(depths, key=lambda depth: depth or math.inf)
-
-
-def _cut(
-    forest: Forest,
-    cells: list[tuple[int | None, int]],
-    voting: str,
-    training: Training,
-    test: np.ndarray,
-    seconds: float,
-    exhibit: bool,
-) -> Iterator[tuple[tuple[int | None, int], Fit]]:
-    """The Fit of each (depth, size) that `forest` contains."""
-    schema, wanted = training.schema, set(cells)
-    how: dict[str, Any] = {"voting": voting, "threads": training.threads}
-    for depths, sizes in _blocks(wanted, len(training.target) * max(len(schema.classes), 1)):
-        tested = forest.predict_grid(test, depths, sizes, **how)
-        trained, left_out = forest.training_grid(training.features, depths, sizes, **how)
-        importances = forest.importances_grid(depths, sizes)
-        for d, depth in enumerate(depths):
-            shown = exhibit and left_out is not None
-            curves = out_of_bag_curves(forest, depth, sizes, voting, training) if shown else {}
-            tree = {"tree": drawn_tree(forest, depth, training)} if exhibit else {}
-            for s, size in enumerate(sizes):
-                if (depth, size) not in wanted:
-                    continue
-                voted = None if left_out is None else ~np.isnan(left_out[d, s, :, 0])
-                fit = Fit(
-                    test=output(tested[d, s], schema),
-                    train=output(trained[d, s], schema),
-                    seconds=seconds,
-                    out_of_bag=None if left_out is None else output(left_out[d, s][voted], schema),
-                    voted=voted,
-                    effects=importances[d, s][None],
-                    exhibits={**tree, **curves.get(size, {})},
-                )
-                yield (depth, size), fit
-
-
-def _blocks(
-    cells: set[tuple[int | None, int]], numbers_each: int
-) -> Iterator[tuple[list[int | None], list[int]]]:
-    depths = _ascending({depth for depth, _ in cells})
-    sizes = sorted({size for _, size in cells})
-    room = max(1, _GRID_NUMBERS // numbers_each)
-    depths_each = max(1, room // len(sizes))
-    for d in range(0, len(depths), depths_each):
-        for s in range(0, len(sizes), room):
-            yield depths[d : d + depths_each], sizes[s : s + room]

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from runner._analysis.baseline import baseline
 from runner._analysis.metrics import METRICS
+from runner._analysis.verdict import TestDesign
 from runner._errors import ConfigError
 from runner._keys import spell
-from runner._pipeline.assess import entrant, mean_of, ranked, trial_of
+from runner._pipeline.assess import design_of, entrant, mean_of, ranked
 from runner._runs.naming import candidate_names
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._runs.tables import Tables
+from runner._runs.tables import Tables, by_split
 
 Member = tuple[RunRecord, ProblemRecord]
 
@@ -64,36 +67,41 @@ def _differences(ours: ProblemRecord, theirs: ProblemRecord) -> Iterator[str]:
 def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     run, first = members[0]
     metric = _metric([problem for _, problem in members], metric)
-    rows = Tables(run.problem_folder(first)).rows()
-    trial = trial_of(rows, metric, first.split["scheme"], first.classes, first.positive, first.seed)
+    rows, scheme = Tables(run.problem_folder(first)).rows(), first.split["scheme"]
+    design = design_of(rows, metric, scheme, first.classes, first.positive, first.seed)
     # The same Candidate with the same scores counts once, however many Runs hold it.
-    distinct: dict[tuple[str, str, bytes], tuple[CandidateRecord, Tables, list[int]]] = {}
-    scores = {}
+    distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
     for number, (run, problem) in enumerate(members, start=1):
         tables = Tables(run.problem_folder(problem))
-        by_split = tables.scores()[metric].to_numpy().reshape(len(problem.candidates), -1)
+        scores = _scores(tables, problem, design)
         for candidate in problem.candidates:
-            own = by_split[candidate.position]
-            key = (candidate.model, spell(candidate.settings), own.round(6).tobytes())
-            distinct.setdefault(key, (candidate, tables, []))[2].append(number)
-            scores[key] = own
-    names = candidate_names([(c.model, c.settings) for c, _, _ in distinct.values()])
+            own = scores[candidate.position]
+            key = (candidate.model, repr(candidate.spelled), own.round(6).tobytes())
+            distinct.setdefault(key, (candidate, tables, own, []))[-1].append(number)
+    names = candidate_names([(c.model, c.spelled) for c, *_ in distinct.values()])
     candidates, entrants = [], {}
-    for position, (key, (candidate, tables, numbers)) in enumerate(distinct.items()):
-        if not math.isnan(candidate.means[metric]):
-            entrants[position] = entrant(
-                candidate, tables.predictions(candidate.position), scores[key]
-            )
-        unjudged: dict[str, Any] = {
-            "verdict": candidate.failure and "failed",
-            "low": math.nan,
-            "high": math.nan,
-        }
+    for position, (candidate, tables, own, numbers) in enumerate(distinct.values()):
+        means = {metric: mean_of(own), **candidate.means}
+        if candidate.is_judged and not math.isnan(means[metric]):
+            entrants[position] = entrant(candidate, tables.predictions(candidate.position), own)
+        verdict = None if candidate.is_judged else candidate.verdict
+        unjudged: dict[str, Any] = {"verdict": verdict, "low": math.nan, "high": math.nan}
         name = f"{names[position]} {spell(numbers)}"
-        candidates.append(replace(candidate, name=name, position=position, **unjudged))
-    trivial = baseline(trial, [split.train for split in rows.splits])
-    judged = ranked(candidates, entrants, trial, first.margin)
+        candidates.append(replace(candidate, name=name, position=position, means=means, **unjudged))
+    trivial = baseline(design, [split.train for split in rows.splits])
+    judged = ranked(candidates, entrants, design, first.margin)
     return replace(first, metric=metric, baseline=mean_of(trivial.scores), checks=[], **judged)
+
+
+def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.ndarray:
+    """(candidates, splits). A metric that is newer than the Run comes from its predictions."""
+    stored = tables.scores()
+    if design.metric.name in stored:
+        return by_split(stored, design.metric.name, problem)
+    scores = np.full((len(problem.candidates), len(design.tests)), np.nan)
+    for position in (c.position for c in problem.candidates if c.is_judged):
+        scores[position] = design.scores(list(tables.predictions(position).values()))
+    return scores
 
 
 def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:

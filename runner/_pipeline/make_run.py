@@ -15,13 +15,16 @@ from runner._execution.cache import Cache
 from runner._execution.evaluate import reason_for
 from runner._execution.problems import Problem, load_problems
 from runner._execution.refit import refit
+from runner._execution.results import Results
+from runner._execution.search import Grid
 from runner._execution.sweep import require_engine, run_sweep
 from runner._files import explained, write_file
 from runner._observer import Observer
-from runner._pipeline.assess import assess, score_table
+from runner._pipeline.assess import assess
 from runner._pipeline.store import store_results
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.folder import make_folder, write_run_json
+from runner._runs.naming import find_name
 from runner._runs.provenance import provenance
 from runner._runs.record import RunRecord
 from runner._secrets import hide_passwords, scrub
@@ -49,11 +52,12 @@ def make_run(
     if tracker:
         tracker.open()
     cache = Cache(experiment.output_dir) if experiment.cache else None
-    sweep = run_sweep(problems, experiment.engine, cache, observer)
-    scores = [score_table(*pair) for pair in zip(problems, sweep.grids, strict=True)]
+    searches = [(problem, Grid()) for problem in problems]
+    sweep = run_sweep(searches, experiment.engine, cache, observer)
+    scores = [results.frame() for results in sweep.results]
     records = [
-        assess(index + 1, problem, sweep.grids[index], scores[index], experiment)
-        for index, problem in enumerate(problems)
+        assess(index + 1, results, scores[index], experiment)
+        for index, results in enumerate(sweep.results)
     ]
     run = RunRecord(
         path=make_folder(experiment.output_dir, created, problems[0].dataset.name),
@@ -69,10 +73,9 @@ def make_run(
         problems=records,
     )
     run = replace(run, warnings=[*warnings, *_result_warnings(run)])
-    store_results(run, experiment.config, problems, sweep.grids, scores)
-    del sweep
+    store_results(run, experiment.config, sweep.results, scores)
     observer.scored(run)
-    return _finish(run, problems, experiment, cache, observer, tracker)
+    return _finish(run, sweep.results, experiment, cache, observer, tracker)
 
 
 def understand(
@@ -107,12 +110,12 @@ def _require_writable(experiment: Experiment) -> None:
 def _result_warnings(run: RunRecord) -> Iterator[str]:
     for problem in run.problems:
         lead = f"{problem.label}: " if len(run.problems) > 1 else ""
-        yield from (lead + text for text in wording.warnings(problem))
+        yield from (lead + text for text in narration.warnings(problem))
 
 
 def _finish(
     run: RunRecord,
-    problems: Sequence[Problem],
+    results: Sequence[Results],
     experiment: Experiment,
     cache: Cache | None,
     observer: Observer,
@@ -121,7 +124,7 @@ def _finish(
     """MLflow is written in another process, each part as soon as the folder holds it."""
     if tracker:
         tracker.send(run.path, "scores")
-    run = _save_models(run, problems, experiment, cache, observer)
+    run = _save_models(run, results, experiment, cache, observer)
     if tracker:
         tracker.send(run.path, "models")
     from runner._report.writing import write_report  # slow, so it waits until the table is out
@@ -137,19 +140,20 @@ def _finish(
 
 def _save_models(
     run: RunRecord,
-    problems: Sequence[Problem],
+    results: Sequence[Results],
     experiment: Experiment,
     cache: Cache | None,
     observer: Observer,
 ) -> RunRecord:
     records, warnings = [], []
-    for record, problem in zip(run.problems, problems, strict=True):
+    for record, own in zip(run.problems, results, strict=True):
         choices = {"recommended": record.recommended, "best": record.best, "none": None}
-        name = choices.get(experiment.save_model, experiment.save_model)
+        named = find_name(experiment.save_model, [c.name for c in record.candidates])
+        name = choices.get(experiment.save_model, named)
         if name is not None:
-            candidate = problem.candidates[record.candidate(name).position]
+            position = record.candidate(name).position
             try:
-                files = refit(problem, candidate, experiment.engine.workers, cache, observer)
+                files = refit(own, position, experiment.engine.workers, cache, observer)
             except StorageError:
                 raise
             except Exception as error:  # the scores stand, whatever became of the refit

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from runner._analysis.metrics import score
-from runner._analysis.predictions import Predictions
 from runner._data.new_rows import NewRows, read_new_rows
 from runner._data.options import DatasetOptions
 from runner._data.schema import Schema
-from runner._models.base import Output
+from runner._predictions import Predictions
 from runner._runs.frames import to_csv
-from runner._runs.saved_model import SavedModel, Surprises
-from runner._runs.wording import counted
+from runner._runs.narration import counted
+from runner._runs.saved_model import SavedModel
+from runner._runs.unseen_values import UnseenValues
 
 _MOST_SCORED_NUMBERS = 10_000_000  # ranking metrics need all their rows in memory at once
 
 
 @dataclass(frozen=True)
-class Predicted:
+class PredictionSummary:
     rows: int
     scored_rows: int
     scores: dict[str, float]
@@ -34,34 +34,33 @@ def predict_file(
     options: DatasetOptions,
     keep: Sequence[str],
     write: Callable[[bytes], object],
-) -> Predicted:
-    """`write` takes the CSV, a piece at a time."""
+) -> PredictionSummary:
+    """Predict every row of a file. `write` takes the CSV, a piece at a time."""
     count = 0
-    warnings: list[str] = []
-    surprises, scorer = Surprises(), _Scorer(model.schema)
+    warnings = list(model.warnings)
+    unseen, scorer = UnseenValues(), _Scorer(model.schema)
     for rows in read_new_rows(path, model.schema, options, keep):
-        output = model.output(rows)
-        table = model.table(output)
+        predictions = model.predictions(rows)
+        table = model.table(predictions)
         kept = rows.kept.rename(columns={name: f"input_{name}" for name in table})
         write(to_csv(pd.concat([kept, table], axis=1), header=count == 0).encode())
         count += len(table)
         warnings += rows.warnings
-        surprises.add(rows)
-        scorer.add(rows, output)
-    warnings += [*surprises.warnings(), *scorer.warnings()]
-    return Predicted(count, sum(map(len, scorer.truths)), scorer.scores(), warnings)
+        unseen.add(rows)
+        scorer.add(rows, predictions)
+    warnings += [*unseen.warnings(), *scorer.warnings()]
+    return PredictionSummary(count, sum(map(len, scorer.truths)), scorer.scores(), warnings)
 
 
 class _Scorer:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.truths: list[np.ndarray] = []
-        self._values: list[np.ndarray] = []
-        self._shares: list[np.ndarray] = []
+        self._predictions: list[Predictions] = []
         self._room = _MOST_SCORED_NUMBERS // max(len(schema.classes), 2)
         self._unknown = self._beyond = 0
 
-    def add(self, rows: NewRows, output: Output) -> None:
+    def add(self, rows: NewRows, predictions: Predictions) -> None:
         if rows.target is None:
             return
         unknown = (rows.target < 0) & bool(self.schema.classes)
@@ -71,17 +70,14 @@ class _Scorer:
         self._unknown += int(unknown.sum())
         self._beyond += len(usable) - len(taken)
         self.truths.append(rows.target[taken])
-        self._values.append(output.values[taken])
-        if output.probabilities is not None:
-            self._shares.append(output.probabilities[taken])
+        self._predictions.append(predictions[taken])
 
     def scores(self) -> dict[str, float]:
         if not sum(map(len, self.truths)):
             return {}
         classes = len(self.schema.classes)
         truth = np.concatenate(self.truths).astype(int if classes else float)
-        shares = np.concatenate(self._shares)[None] if classes else None
-        predictions = Predictions(np.concatenate(self._values)[None], shares)
+        predictions = Predictions.concatenate(self._predictions)[None]
         scores = score(truth, predictions, n_classes=classes, positive=self.schema.positive)
         return {name: float(values[0]) for name, values in scores.items()}
 

@@ -14,19 +14,16 @@ from runner._config.experiment import Experiment, ProblemOptions
 from runner._config.request import read_request
 from runner._errors import ConfigError, DataError
 from runner._execution.problems import Problem, load_problems
+from runner._execution.search import Proposal, Replay
 from runner._execution.sweep import run_sweep
+from runner._models.candidate import Candidate
 from runner._observer import Observer
-from runner._pipeline.assess import score_table
 from runner._runs.frames import scores_frame, summary_frame
+from runner._runs.narration import counted
 from runner._runs.provenance import provenance
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._runs.tables import Tables
-from runner._runs.wording import counted
 
-# Solvers add in an order that depends on the BLAS library, its threads and the path's grid.
-SOLVER_TOLERANCE = 1e-5
-# A tree's predictions repeat exactly, but a sum of logarithms may differ in its last bit by CPU.
-_LAST_BITS = 1e-13
 _AS_IF_NEW = ("tracking=none", "engine=local", "cache=false", "save_model=none")
 
 
@@ -55,8 +52,7 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
             found.drift.insert(0, f"the data: {record.dataset}")
             continue
         problem = replace(problem, splits=tables.rows().splits)
-        (grid,) = run_sweep([problem], experiment.engine, None, observer).grids
-        _compare(found, record, problem, tables.scores(), score_table(problem, grid))
+        _replay(found, record, problem, tables.scores(), experiment, observer)
     found.differences += _edited_tables(run)
     return found
 
@@ -109,45 +105,60 @@ def _data_change(record: ProblemRecord, problem: Problem) -> str:
     return "its fingerprint differs, so at least one cell or the order of the rows has changed"
 
 
-def _compare(
+def _counterparts(record: ProblemRecord, problem: Problem) -> dict[int, Candidate]:
+    """The config's Candidate for each position. One whose name has changed keeps its place."""
+    by_name = {candidate.name: candidate for candidate in problem.candidates}
+    in_place = dict(enumerate(problem.candidates))
+    if len(in_place) != len(record.candidates):
+        in_place = {}
+    found = {c.position: by_name.get(c.name) or in_place.get(c.position) for c in record.candidates}
+    return {position: candidate for position, candidate in sorted(found.items()) if candidate}
+
+
+def _replay(
     found: Reproduction,
     record: ProblemRecord,
     problem: Problem,
     stored: pd.DataFrame,
-    fresh: pd.DataFrame,
+    experiment: Experiment,
+    observer: Observer,
 ) -> None:
-    positions = {candidate.name: index for index, candidate in enumerate(problem.candidates)}
+    """Fit each Candidate on the Splits that it ran on, and compare the scores."""
+    again = _counterparts(record, problem)
     names = [name for name in stored if name not in ("candidate", "split", "fit_time", "converged")]
-    before = stored[names].to_numpy().reshape(len(record.candidates), -1, len(names))
-    after = fresh[names].to_numpy().reshape(len(positions), -1, len(names))
+    before = dict(list(stored.set_index("split").groupby("candidate")[names]))
+    replay = Replay([Proposal(c, before[position].index.tolist()) for position, c in again.items()])
+    (results,) = run_sweep([(problem, replay)], experiment.engine, None, observer).results
+    after = dict(list(results.frame().set_index("split").groupby("candidate")[names]))
     differences, largest = [], 0.0
     for candidate in record.candidates:
-        if candidate.name not in positions:
+        if candidate.position not in again:
             differences.append(f"{candidate.name} is not in the Run's config.yaml any more.")
             continue
-        then, now = before[candidate.position], after[positions[candidate.name]]
-        gaps = _gaps(then, now)
+        then = before[candidate.position]
+        now = after[results.enter(again[candidate.position])].loc[then.index]
+        gaps = _gaps(then.to_numpy(), now.to_numpy())
         largest = max(largest, gaps.max())
-        exact = candidate.kind in ("tree", "forest")
-        if gaps.max() > (_LAST_BITS if exact else SOLVER_TOLERANCE):
-            split, column = np.unravel_index(gaps.argmax(), gaps.shape)
+        if gaps.max() > candidate.model_class.tolerance:
+            row, column = np.unravel_index(gaps.argmax(), gaps.shape)
             differences.append(
-                f"{candidate.name}: {names[column]} on split {split} is "
-                f"{now[split, column]:.10g}, and was {then[split, column]:.10g}."
+                f"{candidate.name}: {names[column]} on split {then.index[row]} is "
+                f"{now.iat[row, column]:.10g}, and was {then.iat[row, column]:.10g}."
             )
     if len(differences) > 5:
         differences[5:] = [f"So do {len(differences) - 5:,} more Candidates differ."]
     found.differences += differences
     if not differences:
-        count = counted(int(np.isfinite(before).sum()), "score")
-        within = f"agree within {largest:.1g} (solvers may differ by {SOLVER_TOLERANCE:g})"
+        count = counted(int(np.isfinite(stored[names].to_numpy()).sum()), "score")
+        allowed = max(candidate.model_class.tolerance for candidate in record.candidates)
+        within = f"agree within {largest:.1g} (solvers may differ by {allowed:g})"
         found.agreements.append(
             f"{record.label}: all {count} {'are identical' if largest == 0 else within}."
         )
 
 
 def _gaps(then: np.ndarray, now: np.ndarray) -> np.ndarray:
-    """Relative, for scores above 1. Two undefined scores agree."""
+    """The differences, relative for scores above 1. Two undefined scores agree."""
     gaps = np.abs(then - now) / np.maximum(1, np.abs(then))
     return np.where((then == now) | (np.isnan(then) & np.isnan(now)), 0, np.nan_to_num(gaps, nan=1))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from runner._report.blocks import Block, Paragraph, Report, Section
 from runner._report.drawing import house_style
+from runner._report.elements import Block, Paragraph, Report, Section
 from runner._report.sections import background, training
 from runner._report.sections.answer import anchor, answer, every_candidate, overview
 from runner._report.sections.intervals import intervals
@@ -55,16 +55,18 @@ def _evidence(problem: ProblemRecord, tables: Tables) -> Iterator[tuple[str, Ite
     yield "The Candidates", [*charts, every_candidate(problem)]
     if has_scores:
         yield "The recommended Candidate", recommended(problem, tables)
-    yield "Inside the fits on the first split", _exhibits(problem, tables)
+    yield "Inside the fits on the first split", _diagnostics(problem, tables)
     yield "Data", background.data(problem)
     yield "Method", background.method(problem)
 
 
-def _exhibits(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
-    stored = tables.exhibits()
-    if stored["loss_curves"]:
-        yield training.loss_curves(problem, stored["loss_curves"])
-    if stored["out_of_bag"]:
-        yield from training.out_of_bag(problem, stored["out_of_bag"])
-    if stored["tree"]:
-        yield tree(problem, stored["tree"])
+def _diagnostics(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    stored = tables.diagnostics()
+    if stored.loss_curves:
+        yield training.loss_curves(problem, stored.loss_curves)
+    for number, drawn in enumerate(stored.curves, start=1):
+        yield training.curves(problem, drawn, number)
+    if stored.out_of_bag:
+        yield from training.out_of_bag(problem, stored.out_of_bag)
+    if stored.tree:
+        yield tree(problem, stored.tree)

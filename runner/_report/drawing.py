@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 
 from runner._report.abridging import fitted, width
-from runner._report.blocks import Chart
+from runner._report.elements import Chart
 from runner._runs.record import ProblemRecord
 
 # The first two are report.css's accent and recommendation. All differ for the colour-blind.

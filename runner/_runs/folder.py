@@ -1,11 +1,10 @@
 """Finding Run folders, and reading and writing their JSON."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from runner._errors import StorageError, did_you_mean
 from runner._files import explained, write_file
+from runner._records import read_record, to_document
 from runner._runs.record import FORMAT, CandidateRecord, ProblemRecord, RunRecord
 
 
@@ -29,15 +29,7 @@ def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
 
 
 def to_json(value: Any, ascii_only: bool = False) -> str:
-    return json.dumps(_with_nulls(value), indent=1, ensure_ascii=ascii_only) + "\n"
-
-
-def _with_nulls(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _with_nulls(item) for key, item in value.items()}
-    return [_with_nulls(item) for item in value] if isinstance(value, list | tuple) else value
+    return json.dumps(to_document(value), indent=1, ensure_ascii=ascii_only) + "\n"
 
 
 def run_json(run: RunRecord) -> dict[str, Any]:
@@ -54,8 +46,7 @@ def write_run_json(run: RunRecord) -> None:
 
 
 def write_candidates(run: RunRecord, problem: ProblemRecord) -> None:
-    listed = [vars(candidate) for candidate in problem.candidates]
-    write_file(run.problem_folder(problem) / "candidates.json", to_json(listed))
+    write_file(run.problem_folder(problem) / "candidates.json", to_json(problem.candidates))
 
 
 @contextmanager
@@ -93,45 +84,14 @@ def read_run(folder: Path, *, unfinished: bool = False) -> RunRecord:
                 f"The Run {folder.name} is unfinished: it was stopped, or is still going. "
                 f"To finish the work, run its command again: {stored['command']}"
             )
-        problems = [_problem(folder, problem) for problem in stored["problems"]]
-        return _built(RunRecord, stored, path=folder, problems=problems)
+        run = read_record(RunRecord, {**stored, "path": folder})
+    return replace(run, problems=[_with_candidates(run, problem) for problem in run.problems])
 
 
-def _problem(folder: Path, stored: dict[str, Any]) -> ProblemRecord:
-    path = folder / "problems" / str(int(stored["number"])) / "candidates.json"
+def _with_candidates(run: RunRecord, problem: ProblemRecord) -> ProblemRecord:
+    path = run.problem_folder(problem) / "candidates.json"
     with reading(path):
-        candidates = [_candidate(candidate) for candidate in read_json(path)]
-    return _built(
-        ProblemRecord,
-        stored,
-        candidates=candidates,
-        selection_score=_numbers(stored["selection_score"]),
-        baseline=_number(stored["baseline"]),
-    )
-
-
-def _candidate(stored: dict[str, Any]) -> CandidateRecord:
-    return _built(
-        CandidateRecord,
-        stored,
-        means=_numbers(stored["means"]),
-        stds=_numbers(stored["stds"]),
-        complexity=[math.inf if part is None else part for part in stored["complexity"]],
-        **{key: _number(stored[key]) for key in ("low", "high", "p_value")},
-    )
-
-
-def _built(kind: Any, stored: dict[str, Any], **parsed: Any) -> Any:
-    plain = {f.name: stored[f.name] for f in fields(kind) if f.name not in parsed}
-    return kind(**plain, **parsed)
-
-
-def _number(value: float | None) -> float:
-    return math.nan if value is None else value
-
-
-def _numbers(values: dict[str, float | None]) -> dict[str, float]:
-    return {key: _number(value) for key, value in values.items()}
+        return replace(problem, candidates=read_record(list[CandidateRecord], read_json(path)))
 
 
 def finished_runs(output_dir: Path) -> list[Path]:

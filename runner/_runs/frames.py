@@ -55,9 +55,12 @@ def _cell(value: Any) -> Any:
 
 
 def _column(values: list[Any]) -> pd.Series:
-    """Whole numbers stay whole beside the blanks of a model that lacks the setting."""
+    """A setting's column. Whole numbers stay whole beside the blanks of a model that lacks it."""
     whole = all(type(value) is int for value in values if value is not None)
     has_blanks = None in values and any(value is not None for value in values)
+    counts = {value for value in values if type(value) is int}
+    if counts & {value for value in values if type(value) is float}:  # 1 is not 1.0
+        return pd.Series(map(_cell, values), dtype=object)
     return pd.Series(map(_cell, values), dtype="Int64" if whole and has_blanks else None)
 
 

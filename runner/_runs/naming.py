@@ -2,11 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from runner._keys import spell
-
-Described = tuple[str, Mapping[str, Any]]  # a model's name and its settings
+Described = tuple[str, Mapping[str, str]]  # a model's name, and its settings as it spells them
 
 
 def varied_keys(candidates: Sequence[Described]) -> dict[str, list[str]]:
@@ -14,7 +11,7 @@ def varied_keys(candidates: Sequence[Described]) -> dict[str, list[str]]:
     values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for model, settings in candidates:
         for key, value in settings.items():
-            values[model][key].add(spell(value))
+            values[model][key].add(value)
     return {
         model: [key for key, seen in values[model].items() if len(seen) > 1]
         for model, _ in dict(candidates).items()
@@ -25,8 +22,14 @@ def candidate_names(candidates: Sequence[Described]) -> list[str]:
     varied = varied_keys(candidates)
     names, uses = [], Counter[str]()
     for model, settings in candidates:
-        parts = [f"{key}={spell(settings[key])}" for key in varied[model] if key in settings]
+        parts = [f"{key}={settings[key]}" for key in varied[model] if key in settings]
         name = " ".join([model, *parts])
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")
     return names
+
+
+def find_name(typed: str, names: Sequence[str]) -> str | None:
+    """The name that is meant. Where it is not ambiguous, 1 stands for 1.0."""
+    near = [name for name in names if f"{name} ".replace(".0 ", " ") == f"{typed} "]
+    return typed if typed in names else near[0] if len(near) == 1 else None

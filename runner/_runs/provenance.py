@@ -16,13 +16,7 @@ _PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn", "hy
 
 
 def provenance(models: Iterable[Model]) -> dict[str, Any]:
-    classes = {
-        path: found
-        for model in models
-        if model.kind == "external"
-        for path, found in model.code_versions().items()
-        if "." in path
-    }
+    classes = {path: found for model in models for path, found in model.classes().items()}
     return {
         "version": __version__,
         "code": code_digest(),

@@ -1,24 +1,29 @@
-"""What a Run folder says, as values. docs/formats.md describes the files."""
+"""What a Run folder says, as values. docs/formats.md describes the files.
 
-from __future__ import annotations
+A new field takes a default, which is what a Run that lacks it means.
+"""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from runner._models.base import Model
+from runner._models.table import model_class
+from runner._records import Limit, Score
 from runner._runs.naming import varied_keys
 
-FORMAT = 1
+FORMAT = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CandidateRecord:
-    """A number that is undefined is NaN here, and null on disk.
+    """One Candidate's settings, scores and verdict. An undefined number is NaN, and null on disk.
 
-    `position` is its place in the grid, by which the Problem's tables refer to it. `means` and
-    `stds` are over Splits, for each metric and for train_score, oob_score and fit_time. `low` and
-    `high` bound the ranking metric. `verdict` is None where the Splits support no test.
+    The Problem's tables refer to it by `position`. `means` and `stds` are over its Splits, for
+    each metric and for train_score, oob_score and fit_time. `low` and `high` bound the ranking
+    metric. `verdict` is None where the Splits support no test, and "dropped" if it missed a Split.
     """
 
     position: int
@@ -26,23 +31,38 @@ class CandidateRecord:
     model: str
     kind: str
     settings: dict[str, Any]
-    complexity: list[float]
+    complexity: list[Limit]
     code: str
-    verdict: str | None
-    means: dict[str, float]
-    stds: dict[str, float]
-    low: float
-    high: float
-    p_value: float
-    converged: bool
-    warnings: list[str]
-    failure: str | None
+    verdict: str | None = None
+    means: dict[str, Score]
+    stds: dict[str, Score]
+    low: Score = math.nan
+    high: Score = math.nan
+    p_value: Score = math.nan
+    converged: bool = True
+    warnings: list[str] = field(default_factory=list)
+    failure: str | None = None
+
+    @property
+    def model_class(self) -> type[Model]:
+        return model_class(self.kind)
+
+    @cached_property
+    def spelled(self) -> dict[str, str]:
+        """Its settings as text."""
+        return {key: self.model_class.spell(value) for key, value in self.settings.items()}
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether it has a Result on every Split, so that it can be compared."""
+        return self.verdict not in ("failed", "dropped")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ProblemRecord:
-    """`candidates` are ranked, best first. `best` and `recommended` are None if none has a score.
+    """One Problem's data, Splits and answer.
 
+    `candidates` are ranked, best first. `best` and `recommended` are None if none has a score.
     `split` holds the split.* keys and `count`, `train_rows` and `test_rows` (means over Splits).
     `method` is how the verdict was reached: corrected_t, row_bootstrap or none.
     """
@@ -67,14 +87,14 @@ class ProblemRecord:
     metric: str
     margin: float
     method: str
-    best: str | None
-    recommended: str | None
-    selection_score: dict[str, float]
-    baseline: float
-    more_splits_help: bool | None
-    checks: list[dict[str, str]]
-    saved_model: str | None
-    candidates: list[CandidateRecord]
+    best: str | None = None
+    recommended: str | None = None
+    selection_score: dict[str, Score]
+    baseline: Score = math.nan
+    more_splits_help: bool | None = None
+    checks: list[dict[str, str]] = field(default_factory=list)
+    saved_model: str | None = None
+    candidates: list[CandidateRecord] = field(default_factory=list)
 
     def candidate(self, name: str | None) -> CandidateRecord:
         return next(candidate for candidate in self.candidates if candidate.name == name)
@@ -83,13 +103,13 @@ class ProblemRecord:
     def varied(self) -> list[str]:
         """The settings that take several values within some model."""
         in_grid_order = sorted(self.candidates, key=lambda candidate: candidate.position)
-        by_model = varied_keys([(c.model, c.settings) for c in in_grid_order])
+        by_model = varied_keys([(c.model, c.spelled) for c in in_grid_order])
         return list(dict.fromkeys(key for keys in by_model.values() for key in keys))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunRecord:
-    """`status` is "running" until every file is in place, and then "finished"."""
+    """One Run. `status` is "running" until every file is in place, and then "finished"."""
 
     path: Path
     status: str
@@ -98,9 +118,9 @@ class RunRecord:
     seconds: float
     fitted: int
     reused: int
-    warnings: list[str]
+    warnings: list[str] = field(default_factory=list)
     provenance: dict[str, Any]
-    tracking: dict[str, str | None] | None
+    tracking: dict[str, str | None] | None = None
     problems: list[ProblemRecord]
 
     @property
@@ -116,3 +136,13 @@ class RunRecord:
 
     def model_folder(self, problem: ProblemRecord) -> Path:
         return self.path / "model" / str(problem.number)
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """What the report draws from the fits on the first Split. Each part names its `candidate`."""
+
+    loss_curves: dict[str, Any] = field(default_factory=dict)
+    tree: dict[str, Any] | None = None
+    out_of_bag: dict[str, Any] | None = None
+    curves: list[dict[str, Any]] = field(default_factory=list)

@@ -79,10 +79,7 @@ def _gap(candidate: CandidateRecord, metric: Metric, trivial: float) -> Iterator
     else:
         large = test >= 2 * train and test - train >= _ERROR_GAP * trivial
     if large:
-        remedy = {"logreg": "a larger C", "external": "stronger regularization"}.get(
-            candidate.kind, "a smaller depth, a larger min_samples_leaf"
-        )
-        sign = "usual in a deep forest" if candidate.kind == "forest" else "a sign of overfitting"
+        sign, remedy = candidate.model_class.gap_meaning, candidate.model_class.gap_remedy
         yield (
             "gap",
             f"{candidate.name} has a large train-test gap ({metric.name} {train:.3g} on training "

@@ -1,6 +1,6 @@
-"""The Parquet tables of one Problem: scores, splits, test predictions and effects."""
+"""The tables of one Problem: scores, splits, test predictions, effects and diagnostics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from runner._data.splits import Split
-from runner._files import replacing
-from runner._runs.folder import read_json, reading
+from runner._files import replacing, write_file
+from runner._predictions import Predictions
+from runner._records import read_record
+from runner._runs.folder import read_json, reading, to_json
+from runner._runs.record import Diagnostics, ProblemRecord
 
 _HOW: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
+_DIAGNOSTICS = "exhibits.json"  # the name is part of the format
 _UNUSED, _TRAIN, _TEST = 0, 1, 2
 
 
@@ -27,12 +31,11 @@ class Rows:
     splits: Sequence[Split]
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """One Candidate's predictions, an array for each Split, in the order of its test rows."""
-
-    values: Sequence[np.ndarray]
-    probabilities: Sequence[np.ndarray] | None
+def by_split(scores: pd.DataFrame, name: str, problem: ProblemRecord) -> np.ndarray:
+    """One column of `Tables.scores` as (candidates by position, splits), NaN in a hole."""
+    table = np.full((len(problem.candidates), problem.split["count"]), np.nan)
+    table[scores["candidate"], scores["split"]] = scores[name]
+    return table
 
 
 class Tables:
@@ -40,23 +43,26 @@ class Tables:
         self.folder = folder
 
     def scores(self) -> pd.DataFrame:
-        """A row for each Candidate (its position) and Split: every score, and `converged`."""
+        """A row for each Candidate (its position) and Split that it ran on: its scores."""
         return self._read("scores").to_pandas()
 
     def write_scores(self, scores: pd.DataFrame) -> None:
         self._write("scores", {name: scores[name].to_numpy() for name in scores})
 
     def effects(self) -> pd.DataFrame | None:
-        """Of the recommended Candidate, over Splits: column, class, mean, std, low and high."""
+        """The recommended Candidate's effects over Splits: column, class, mean, std, low, high."""
         present = (self.folder / "effects.parquet").exists()
         return self._read("effects").to_pandas() if present else None
 
     def write_effects(self, effects: pd.DataFrame) -> None:
         self._write("effects", {name: effects[name].tolist() for name in effects})
 
-    def exhibits(self) -> dict[str, Any]:
-        """What the report draws from the first Split's fits."""
-        return dict(read_json(self.folder / "exhibits.json"))
+    def diagnostics(self) -> Diagnostics:
+        with reading(self.folder / _DIAGNOSTICS):
+            return read_record(Diagnostics, read_json(self.folder / _DIAGNOSTICS))
+
+    def write_diagnostics(self, diagnostics: Diagnostics) -> None:
+        write_file(self.folder / _DIAGNOSTICS, to_json(diagnostics))
 
     def rows(self) -> Rows:
         table = self._read("splits")
@@ -75,8 +81,8 @@ class Tables:
             columns[f"split_{index}"] = roles
         self._write("splits", columns)
 
-    def predictions(self, position: int) -> HeldOut:
-        """Of a Candidate that did not fail."""
+    def predictions(self, position: int) -> dict[int, Predictions]:
+        """By Split, the test predictions of a Candidate that did not fail."""
         path = self.folder / "predictions.parquet"
         with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
             groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
@@ -84,29 +90,28 @@ class Tables:
                 i for i, group in enumerate(groups) if group.column(0).statistics.min == position
             ]
             table = file.read_row_groups(own)
-        starts = np.flatnonzero(np.diff(table["split"].to_numpy())) + 1
-        shares = [table[name].to_numpy() for name in table.column_names if name.startswith("p_")]
-        return HeldOut(
-            np.split(table["predicted"].to_numpy(), starts),
-            np.split(np.column_stack(shares), starts) if shares else None,
-        )
+        splits, starts = np.unique(table["split"].to_numpy(), return_index=True)
+        classes = [table[name].to_numpy() for name in table.column_names if name.startswith("p_")]
+        probabilities = np.column_stack(classes) if classes else None
+        pooled = Predictions(table["predicted"].to_numpy(), probabilities)
+        parts = map(slice, starts, [*starts[1:], None])
+        return {split: pooled[part] for split, part in zip(splits.tolist(), parts, strict=True)}
 
     def write_predictions(
-        self, splits: Sequence[Split], by_position: Iterable[tuple[int, HeldOut]]
+        self, by_position: Iterable[tuple[int, Mapping[int, Predictions]]]
     ) -> None:
-        sizes = [len(split.test) for split in splits]
-        split_column = np.repeat(np.arange(len(splits), dtype="int32"), sizes)
         with replacing(self.folder / "predictions.parquet") as scratch, scratch.open("wb") as file:
             writer = None
-            for position, predicted in by_position:
+            for position, own in by_position:
+                sizes = [len(predictions.values) for predictions in own.values()]
+                pooled = Predictions.concatenate(list(own.values()))
                 columns = {
                     "candidate": np.full(sum(sizes), position, dtype="int32"),
-                    "split": split_column,
-                    "predicted": np.concatenate(predicted.values),
+                    "split": np.repeat(np.array(list(own), dtype="int32"), sizes),
+                    "predicted": pooled.values,
                 }
-                if predicted.probabilities is not None:
-                    shares = np.concatenate(predicted.probabilities)
-                    columns.update({f"p_{code}": column for code, column in enumerate(shares.T)})
+                if pooled.probabilities is not None:
+                    columns |= {f"p_{code}": p for code, p in enumerate(pooled.probabilities.T)}
                 table = pa.table(columns)
                 writer = writer or pq.ParquetWriter(
                     file,

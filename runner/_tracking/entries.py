@@ -10,7 +10,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from runner._digest import digest
 from runner._keys import spell
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
 from runner._tracking.connection import KEY_TAG, Entry
 
@@ -57,7 +57,7 @@ def candidate_entry(
         if key not in ("count", "train_rows", "test_rows")
     }
     params = {
-        **candidate.settings,
+        **candidate.spelled,
         "model": candidate.model,
         "dataset": problem.dataset,
         "seed": problem.seed,
@@ -78,8 +78,8 @@ def candidate_entry(
 
 def summary_entry(run: RunRecord, sweep: str) -> Entry:
     answers = [
-        f"{problem.label}. {wording.headline(problem)}. {' '.join(wording.explanation(problem))}"
-        for problem in run.problems[:10]
+        f"{p.label}. {narration.headline(p)}. {' '.join(narration.explanation(p))}"
+        for p in run.problems[:10]
     ]
     tags = {
         KEY_TAG: SUMMARY_KEY,

@@ -14,23 +14,31 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from runner._config.groups import SHIPPED
-from runner._runs.model_files import read_description
+from runner._runs.model_files import ModelRecord, read_model_record
 from runner._runs.provenance import installed_version
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._tracking.connection import KEY_TAG, Connection, unless_it_exists
-from runner._tracking.entries import as_params, dataset_input, defined
+from runner._tracking.entries import dataset_input, defined
 
 _ROOT = Path(__file__).parents[2]
 _LOADER = Path(__file__).with_name("tabular_runner_model.py")
-_ALWAYS_NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "threadpoolctl", "joblib")
-_NEEDED_BY = {"linear": (), "forest": ("numba",), "skops": ("scikit-learn", "skops")}
+_ALWAYS_NEEDED = (
+    "mlflow",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "threadpoolctl",
+    "joblib",
+    "pydantic",
+)
 _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean"}
 
 
 def log_model(connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any) -> None:
     """`source` is the RunInfo of the saved Candidate's run."""
     client: Any = connection.client
-    described = read_description(run.model_folder(problem))
+    described = read_model_record(run.model_folder(problem))
     key = source.run_id
     earlier = client.search_logged_models([connection.experiment_id], f"tags.`{KEY_TAG}` = '{key}'")
     connection.check()
@@ -40,7 +48,7 @@ def log_model(connection: Connection, run: RunRecord, problem: ProblemRecord, so
         "model",
         source.run_id,
         {KEY_TAG: key, "candidate": candidate.name},
-        as_params(candidate.settings),
+        candidate.spelled,
     )
     if model.status != "READY":
         with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +79,7 @@ def _register(client: Any, name: str, model_id: str, run_id: str) -> None:
 
 
 def _pyfunc_folder(
-    scratch: Path, run: RunRecord, problem: ProblemRecord, described: Any, identity: Model
+    scratch: Path, run: RunRecord, problem: ProblemRecord, described: ModelRecord, identity: Model
 ) -> Path:
     package = scratch / "tabular_runner.zip"
     package.write_bytes(_own_source())
@@ -82,25 +90,25 @@ def _pyfunc_folder(
         code_paths=[str(_LOADER), str(package)],
         mlflow_model=identity,
         signature=_signature(problem, described),
-        pip_requirements=_requirements(run, described["content"]),
+        pip_requirements=_requirements(run, described),
     )
     return scratch / "model"
 
 
-def _signature(problem: ProblemRecord, described: Any) -> ModelSignature:
+def _signature(problem: ProblemRecord, described: ModelRecord) -> ModelSignature:
     """Inputs are typed `any`: under `double`, MLflow refuses the integers that pandas reads.
 
     `required=False` is what lets a value be missing. The model checks columns and values itself.
     """
     inputs: list[Any] = [ColSpec(AnyType(), name, required=False) for name in problem.features]
-    label = _LABEL_TYPES[described["schema"]["label_type"]] if problem.classes else "double"
+    label = _LABEL_TYPES[described.schema["label_type"]] if problem.classes else "double"
     shares = [ColSpec("double", f"probability_{name}") for name in problem.classes]
     return ModelSignature(Schema(inputs), Schema([ColSpec(label, "prediction"), *shares]))
 
 
-def _requirements(run: RunRecord, content: str) -> list[str]:
-    names = [*_ALWAYS_NEEDED, *_NEEDED_BY[content]]
-    if content == "skops":
+def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
+    names = [*_ALWAYS_NEEDED, *described.packages]
+    if run.provenance["classes"]:
         owners = packages_distributions()
         for path in run.provenance["classes"]:
             names += owners.get(path.partition(".")[0], [])

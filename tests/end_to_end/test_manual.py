@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from runner._config.keys import GROUPS, IDENTITY, KEYS
-from runner._models import logreg, trees
+from runner._models.table import MODELS
 from tests.support import ROOT, customers, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,7 +51,7 @@ def test_the_links_lead_somewhere(page):
 def test_every_key_is_documented():
     text = (ROOT / "docs" / "configuration.md").read_text("utf-8")
     inner = {f"{group}.{IDENTITY[group][0]}" for group in ("split", "engine", "tracking")}
-    keys = {*GROUPS, *KEYS, *logreg.KEYS, *trees.FOREST_KEYS} - inner
+    keys = {*GROUPS, *KEYS, *(key for model in MODELS.values() for key in model.KEYS)} - inner
     assert [key for key in keys if f"`{key}`" not in text] == []
 
 

@@ -10,7 +10,7 @@ import runner
 from runner._cli.arguments import parser_of
 from runner._config.groups import Groups
 from runner._config.keys import KEYS
-from runner._models import logreg, trees
+from runner._models.table import MODELS
 
 FLAGS = {
     "sweep": "-m --multirun --dry-run --json --debug --cfg -c --config-dir -cd --config-name -cn"
@@ -67,9 +67,27 @@ def missing(promised, present):
     return set(promised.split()) - set(present)
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))[1:-1]
+def breaks(promised, function):
+    """The promised parameters that a call cannot pass as it did, and new required ones."""
+    before = inspect.signature(eval(f"lambda {promised}: None")).parameters
+    now = inspect.signature(function).parameters
+    broken = [n for n, p in now.items() if n not in before and p.default is p.empty]
+    for place, (name, old) in enumerate(before.items()):
+        by_position = old.kind is old.POSITIONAL_OR_KEYWORD
+        if name not in now or now[name].default != old.default:
+            broken.append(name)
+        elif by_position and (list(now)[place] != name or now[name].kind is not old.kind):
+            broken.append(f"{name}'s position")
+    return broken
+
+
+def test_the_check_allows_additions_and_refuses_removals():
+    promised = "a, b=1, *, c=2"
+    assert breaks(promised, lambda a, b=1, d=4, *, e=5, c=2: None) == []
+    assert breaks(promised, lambda a, b=1: None) == ["c"]
+    assert breaks(promised, lambda a, b=3, *, c=2, d: None) == ["d", "b"]
+    assert breaks(promised, lambda a, d=4, b=1, *, c=2: None) == ["b's position"]
+    assert breaks(promised, lambda a, *, b=1, c=2: None) == ["b's position"]
 
 
 @pytest.mark.parametrize("command", FLAGS)
@@ -80,29 +98,26 @@ def test_commands_and_flags(command):
 def test_config_keys_and_options():
     assert not missing(CONFIG_KEYS, KEYS)
     assert not missing(METRICS, KEYS["metric"].choices)
-    assert not missing("C solver alpha batch_size tol max_iter class_weight", logreg.KEYS)
-    assert not missing(TREE_SETTINGS, trees.TREE_KEYS)
-    assert not missing(f"{TREE_SETTINGS} n_estimators voting", trees.FOREST_KEYS)
+    assert not missing("C solver alpha batch_size tol max_iter class_weight", MODELS["logreg"].KEYS)
+    assert not missing(TREE_SETTINGS, MODELS["tree"].KEYS)
+    assert not missing(f"{TREE_SETTINGS} n_estimators voting", MODELS["forest"].KEYS)
     for group, options in OPTIONS.items():
         assert not missing(options, Groups().options(group))
 
 
 def test_the_python_api():
-    assert sorted(runner.__all__) == [
-        *("ConfigError", "DataError", "Run", "RunnerError", "RunnerWarning", "StorageError"),
-        *("__version__", "load", "run"),
-    ]
-    assert [name for name in dir(runner.Run) if name[0] != "_"] == [
-        *("info", "name", "path", "predict", "scores", "summary")
-    ]
-    assert signature(runner.run) == "overrides=(), data=None, *, config_dir=None, config_name=None"
-    assert signature(runner.load) == "run='latest', *, output_dir='outputs'"
-    assert signature(runner.Run.predict) == "self, frame, *, problem=None, trust=()"
+    errors = "ConfigError DataError RunnerError RunnerWarning StorageError"
+    assert not missing(f"{errors} Run __version__ load run", runner.__all__)
+    assert all(hasattr(runner, name) for name in runner.__all__)
+    assert not missing("info name path predict scores summary", dir(runner.Run))
+    assert not breaks("overrides=(), data=None, *, config_dir=None, config_name=None", runner.run)
+    assert not breaks("run='latest', *, output_dir='outputs'", runner.load)
+    assert not breaks("self, frame, *, problem=None, trust=()", runner.Run.predict)
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_the_estimators(name):
-    assert signature(getattr(algorithms, name)) == ESTIMATORS[name]
+    assert not breaks(ESTIMATORS[name], getattr(algorithms, name))
 
 
 @pytest.mark.parametrize("package", [runner, algorithms])

@@ -4,13 +4,13 @@ from argparse import Namespace
 
 from rich.filesize import decimal
 
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
-from runner._cli.words import read_words
 from runner._execution.cache import Cache
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    cache = Cache(read_words(arguments, 0, 0).output_dir)
+    cache = Cache(parse_words(arguments, 0, 0).output_dir)
     size, place = decimal(cache.size()), shown(cache.folder)
     if arguments.dry_run:
         terminal.say(f"The cache in {place} takes {size}.")

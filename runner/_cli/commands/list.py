@@ -4,28 +4,28 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
-from runner._cli.words import read_words
 from runner._config.groups import Groups, shipped_config, shipped_defaults
 from runner._config.keys import GROUPS, IDENTITY, KEYS
 from runner._errors import StorageError
 from runner._keys import spell
-from runner._models import logreg, trees
+from runner._models.table import MODELS
 from runner._runs.folder import read_run
 
 _MOST_RUNS = 10
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    words = read_words(arguments, 0, 0)
+    words = parse_words(arguments, 0, 0)
     groups = Groups(arguments.config_dir)
     for group in (*GROUPS, "experiment"):
         options = [[name, groups.description(group, name)] for name in groups.options(group)]
         _section(terminal, [f"{group}=", ""], options)
-    for name, keys in (("logreg", logreg.KEYS), ("forest", trees.FOREST_KEYS)):
+    for name, model in MODELS.items():
         defaults = shipped_defaults("model", name)
-        rows = [[key, spell(defaults[f"model.{key}"]), kind.help] for key, kind in keys.items()]
-        _section(terminal, ["logreg" if name == "logreg" else "tree, forest", "default", ""], rows)
+        rows = [[k, spell(defaults.get(f"model.{k}")), key.help] for k, key in model.KEYS.items()]
+        _section(terminal, [name, "default", ""], rows)
     defaults = _defaults(groups)
     identities = {f"{group}.{key}" for group in GROUPS for key in IDENTITY[group]}
     rows = [[k, spell(defaults.get(k)), v.help] for k, v in KEYS.items() if k not in identities]

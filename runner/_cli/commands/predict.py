@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal
-from runner._cli.words import read_words
 from runner._config.overrides import read_values
 from runner._data.options import DatasetOptions
 from runner._errors import ConfigError
-from runner._execution.local_engine import COMPILING
 from runner._files import replacing
 from runner._pipeline.predict import predict_file
 from runner._runs.folder import find_run, read_run
+from runner._runs.narration import counted, figure
 from runner._runs.saved_model import SavedModel, saved_model_folder
-from runner._runs.wording import counted, figure
 from runner._threads import thread_budget
 
 _FIXED_BY_TRAINING = ("name", "builtin", "path", "target", "drop", "keep", "categorical", "task")
@@ -29,7 +28,7 @@ _READER_KEYS = [
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    words = read_words(arguments, 2, 2, _READER_KEYS)
+    words = parse_words(arguments, 2, 2, _READER_KEYS)
     run, source = read_run(find_run(words.operands[0], words.output_dir)), Path(words.operands[1])
     output = arguments.output and Path(arguments.output).expanduser()
     if output:
@@ -39,7 +38,7 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
         saved_model_folder(run, arguments.problem),
         trust=arguments.trust.split(","),
         threads=thread_budget(None),
-        announce_compiling=lambda: terminal.note(COMPILING),
+        note=terminal.note,
     )
     reader = {key.removeprefix("dataset."): value for key, value in words.keys.items()}
     options = DatasetOptions(name=source.name, **reader)

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
-from runner._cli.words import read_words
 from runner._report.writing import write_report
 from runner._runs.folder import find_run, read_run
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    words = read_words(arguments, 1, 1)
+    words = parse_words(arguments, 1, 1)
     run = read_run(find_run(words.operands[0], words.output_dir))
     write_report(run)
     terminal.address("Report", shown(run.path / "report.html"))

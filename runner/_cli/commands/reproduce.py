@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 from runner._cli.commands.sweep import Printer
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal
-from runner._cli.words import read_words
 from runner._pipeline.reproduce import reproduce
 from runner._runs.folder import find_run, read_run
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     moved = ["dataset", "dataset.path", "split.test_path"]
-    words = read_words(arguments, 1, 1, [*moved, "engine.workers"])
+    words = parse_words(arguments, 1, 1, [*moved, "engine.workers"])
     run = read_run(find_run(words.operands[0], words.output_dir))
     found = reproduce(run, words.keys, Printer(terminal))
     if found.differences:

@@ -5,19 +5,19 @@ from collections import defaultdict
 from pathlib import Path
 
 from runner._cli.commands.sweep import Printer
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
-from runner._cli.words import read_words
 from runner._config.interpolation import secrets_in
 from runner._errors import StorageError
 from runner._runs.folder import find_run, finished_runs, read_run
-from runner._runs.wording import counted
+from runner._runs.narration import counted
 from runner._tracking.destination import Destination
 from runner._tracking.resend import destination_of
 from runner._tracking.tracker import PARTS, tracking_to
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    words = read_words(arguments, 0, 1, ["tracking.uri", "tracking.experiment"])
+    words = parse_words(arguments, 0, 1, ["tracking.uri", "tracking.experiment"])
     named = [find_run(name, words.output_dir) for name in words.operands]
     runs = [read_run(folder) for folder in named or finished_runs(words.output_dir)]
     by_destination: dict[Destination, list[Path]] = defaultdict(list)

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from contextlib import suppress
 
+from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
-from runner._cli.words import read_words
 from runner._errors import StorageError
 from runner._runs.folder import finished_runs, read_run
 from runner._tracking.receipt import page_of
@@ -13,7 +13,7 @@ from runner._tracking.server import choose_port, serve
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
-    words = read_words(arguments, 0, 0, ["tracking.uri"])
+    words = parse_words(arguments, 0, 0, ["tracking.uri"])
     latest_first = finished_runs(words.output_dir)[::-1]
     recorded = next(filter(None, (read_run(folder).tracking for folder in latest_first)), None)
     destination = destination_of(recorded, words.keys, words.output_dir)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from runner._report.abridging import sentences
-from runner._report.blocks import Block, Bullets, Cell, Paragraph, Row, Span, Table
-from runner._runs import wording
+from runner._report.elements import Block, Bullets, Cell, Paragraph, Row, Span, Table
+from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
 
 _FIRST_SCREEN_ROWS = 8
@@ -29,12 +29,12 @@ def overview(run: RunRecord) -> Iterator[Block]:
         answer = ["-", "-"]
         if problem.recommended is not None:
             score = problem.candidate(problem.recommended).means[problem.metric]
-            answer = [problem.recommended, f"{problem.metric} {wording.figure(score)}"]
-        warned = f"{len(wording.warnings(problem)):,}"
+            answer = [problem.recommended, f"{problem.metric} {narration.figure(score)}"]
+        warned = f"{len(narration.warnings(problem)):,}"
         rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
     caption = "Candidates are compared only within a Problem: one table of data and its splits."
     yield Table(["Problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
-    own = {f"{p.label}: {text}" for p in run.problems for text in wording.warnings(p)}
+    own = {f"{p.label}: {text}" for p in run.problems for text in narration.warnings(p)}
     if others := [text for text in run.warnings if text not in own]:
         yield _warnings(others)
 
@@ -46,11 +46,13 @@ def _warnings(texts: Sequence[str]) -> Bullets:
 
 
 def answer(problem: ProblemRecord, run_warnings: Sequence[str]) -> Iterator[Block]:
-    yield Paragraph(wording.headline(problem), "headline" if problem.recommended else "headline no")
-    if explanation := wording.explanation(problem):
+    yield Paragraph(
+        narration.headline(problem), "headline" if problem.recommended else "headline no"
+    )
+    if explanation := narration.explanation(problem):
         yield Paragraph(" ".join(explanation), "lead")
     yield _ranking(problem)
-    if warnings := list(dict.fromkeys([*wording.warnings(problem), *run_warnings])):
+    if warnings := list(dict.fromkeys([*narration.warnings(problem), *run_warnings])):
         yield _warnings(warnings)
     else:
         yield Paragraph("The checks found nothing wrong.", "quiet")
@@ -69,18 +71,18 @@ def _style(problem: ProblemRecord, candidate: CandidateRecord) -> str:
 def _ranking(problem: ProblemRecord) -> Table:
     shown = [candidate for _, candidate in _leaders(problem, _FIRST_SCREEN_ROWS)]
     rows = [
-        Row(wording.table_row(problem, candidate), _style(problem, candidate), span)
+        Row(narration.table_row(problem, candidate), _style(problem, candidate), span)
         for candidate, span in zip(shown, _spans(problem, shown), strict=True)
     ]
     if more := len(problem.candidates) - len(shown):
         rows.append(Row([f"and {more:,} more", "", "", ""], "aside"))
-    rows.append(Row(wording.baseline_row(problem), "aside"))
+    rows.append(Row(narration.baseline_row(problem), "aside"))
     caption = sentences(
-        f"Means over {wording.splits(problem)}.",
+        f"Means over {narration.splits(problem)}.",
         any(c.verdict == "tied" for c in shown) and "Tied: the data cannot tell it from the best.",
-        *wording.notes(problem),
+        *narration.notes(problem),
     )
-    return Table(wording.header(problem), rows, [1], caption=caption, style="ranking")
+    return Table(narration.header(problem), rows, [1], caption=caption, style="ranking")
 
 
 def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Span | None]:
@@ -96,7 +98,7 @@ def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Spa
 def every_candidate(problem: ProblemRecord) -> Table:
     listed = _leaders(problem, _MOST_ROWS)
     rows = [
-        Row([str(rank), *wording.table_row(problem, c), *_particulars(c)], _style(problem, c))
+        Row([str(rank), *narration.table_row(problem, c), *_particulars(c)], _style(problem, c))
         for rank, c in listed
     ]
     total = len(problem.candidates)
@@ -106,7 +108,7 @@ def every_candidate(problem: ProblemRecord) -> Table:
         "training rows. summary.csv has every metric of every Candidate.",
     )
     return Table(
-        ["rank", *wording.header(problem), "p", "training"],
+        ["rank", *narration.header(problem), "p", "training"],
         rows,
         numeric=[0, 2, 5, 6],
         title="Every Candidate",
@@ -119,4 +121,4 @@ def every_candidate(problem: ProblemRecord) -> Table:
 def _particulars(candidate: CandidateRecord) -> list[str]:
     p = candidate.p_value
     spelled = "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
-    return [spelled, wording.figure(candidate.means["train_score"])]
+    return [spelled, narration.figure(candidate.means["train_score"])]

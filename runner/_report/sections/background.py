@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from runner._analysis.comparison import SIGNIFICANCE
 from runner._report.abridging import sentences
-from runner._report.blocks import Block, Bullets, Command, Paragraph, Row, Table
-from runner._runs import wording
+from runner._report.elements import Block, Bullets, Command, Paragraph, Row, Table
+from runner._runs import narration
 from runner._runs.record import ProblemRecord, RunRecord
 
 _MOST_COLUMNS = 200
@@ -37,7 +37,7 @@ def data(problem: ProblemRecord) -> Iterator[Block]:
         ["column", "kind", "missing", "values"],
         [Row([c["name"], c["kind"], f"{c['missing']:,}", c["summary"]]) for c in shown],
         numeric=[2],
-        title=wording.counted(total, "input column"),
+        title=narration.counted(total, "input column"),
         caption=f"Abridged to the first {len(shown)}." if len(shown) < total else "",
         style="columns compact",
         folded=len(shown) > _MOST_UNFOLDED,
@@ -46,7 +46,7 @@ def data(problem: ProblemRecord) -> Iterator[Block]:
 
 def method(problem: ProblemRecord) -> Iterator[Block]:
     steps = [
-        f"Every Candidate was fitted on the same {wording.splits(problem)}, with seed "
+        f"Every Candidate was fitted on the same {narration.splits(problem)}, with seed "
         f"{problem.seed}, and ranked by its mean {problem.metric} on the test rows. "
         "Preprocessing is learned from the training rows alone."
     ]
@@ -58,9 +58,8 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
             f"number of comparisons, is below {SIGNIFICANCE:g}. Otherwise it is tied, which does "
             "not prove it equal.",
             "The recommendation is the simplest of the best and tied Candidates within "
-            f"{wording.margin(problem)} of the best, one that converged if there is one. From "
-            "simplest: logistic regression, a tree, a forest, other estimators; then a stronger "
-            "penalty, less depth, fewer trees.",
+            f"{narration.margin(problem)} of the best, one that converged if there is one. From "
+            f"simplest: {_kinds(problem)}; then a stronger penalty, less depth, fewer trees.",
         ]
     steps.append(
         "The best of several scores is partly luck. The corrected score picks a winner on a "
@@ -71,6 +70,11 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
     facts = {"data fingerprint": problem.fingerprint, "splits digest": problem.splits_digest}
     saved = problem.saved_model and f"{problem.saved_model}, refitted on all rows"
     yield _facts({**facts, "saved model": saved or "none"})
+
+
+def _kinds(problem: ProblemRecord) -> str:
+    simplest_first = sorted(problem.candidates, key=lambda candidate: candidate.complexity)
+    return ", ".join(dict.fromkeys(candidate.model_class.title for candidate in simplest_first))
 
 
 def reproduction(run: RunRecord) -> Iterator[Block]:

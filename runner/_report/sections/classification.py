@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from runner._predictions import Predictions
 from runner._report import curves
 from runner._report.abridging import fitted, sentences, width
-from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._report.drawing import GUIDE, SERIES, Plot
+from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._runs.record import ProblemRecord
 
 _MOST_IN_MATRIX = 26
@@ -16,17 +17,14 @@ _HALVES = (0, 0.5, 1)
 
 
 def classification(
-    problem: ProblemRecord,
-    truth: np.ndarray,
-    predicted: np.ndarray,
-    shares: Sequence[np.ndarray] | None,
+    problem: ProblemRecord, truth: np.ndarray, pooled: Predictions
 ) -> Iterator[Block]:
-    """`truth` and `predicted` hold the test rows of all Splits; `shares` is still by Split."""
-    matrix = curves.confusion_matrix(truth, predicted, len(problem.classes))
+    """The blocks for a classifier. `truth` and `pooled` hold the test rows of all Splits."""
+    matrix = curves.confusion_matrix(truth, pooled.values, len(problem.classes))
     actual = matrix.sum(axis=1)
     most_missed = np.argsort(matrix.diagonal() - actual, kind="stable").tolist()
     yield _confusion(problem.classes, matrix, most_missed)
-    if shares is None or np.isnan(shares[0][0, 0]):
+    if pooled.probabilities is None or not pooled.answered[0]:
         yield Paragraph("It gives no probabilities, so it has no curves.", "quiet")
         return
     wanted = most_missed if problem.positive is None else [problem.classes.index(problem.positive)]
@@ -37,9 +35,9 @@ def classification(
     points, bins = {}, {}
     for code in sorted(possible[: len(SERIES)]):
         label = f"{problem.target} = " * (problem.positive is not None) + problem.classes[code]
-        pooled = np.concatenate([by_class[:, code] for by_class in shares])
-        points[label] = curves.operating_points(pooled, truth == code)
-        bins[label] = curves.calibration(pooled, truth == code)
+        own = pooled.probabilities[:, code]
+        points[label] = curves.operating_points(own, truth == code)
+        bins[label] = curves.calibration(own, truth == code)
     scope = sentences(
         problem.positive is None and "Each class against the rest.",
         len(points) < len(possible) and f"Abridged to the {len(points)} classes missed most often.",

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from runner._report.abridging import fitted, sentences, spaced
-from runner._report.blocks import Chart
 from runner._report.drawing import BLUE, GREEN, GREY, GUIDE, LINE_ROOM, Plot
+from runner._report.elements import Chart
 from runner._report.sections.answer import scored
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Tables
+from runner._runs.tables import Tables, by_split
 
 _MOST_NAMED = 8
 _MOST_RANKED = 150
@@ -32,8 +32,8 @@ def _group(problem: ProblemRecord, candidate: CandidateRecord) -> tuple[str, str
     """A label for the legend, and its colour."""
     if candidate.name == problem.recommended:
         return "recommended", GREEN
-    if candidate.verdict == "worse":
-        return "worse", GREY
+    if candidate.verdict in ("worse", "dropped"):
+        return candidate.verdict, GREY
     return ("others" if problem.method == "none" else "best or tied"), BLUE
 
 
@@ -42,12 +42,12 @@ def _by_name(
 ) -> Chart:
     pitch = min(60, max(34, 188 / len(candidates)))  # points from one Candidate to the next
     plot = Plot(problem.metric, "", height=pitch * (len(candidates) + 0.2))
-    by_split = tables.scores()[problem.metric].to_numpy().reshape(len(problem.candidates), -1)
-    splits = spaced(by_split.shape[1], _MOST_SPLITS)
+    scores = by_split(tables.scores(), problem.metric, problem)
+    splits = spaced(scores.shape[1], _MOST_SPLITS)
     across = plot.axes.get_yaxis_transform()
     for row, candidate in enumerate(candidates):
         _, colour = _group(problem, candidate)
-        own = by_split[candidate.position, splits]
+        own = scores[candidate.position, splits]
         plot.dots(
             own, np.full(len(own), row + 6.5 / pitch), color=colour, alpha=0.25, markersize=3.5
         )
@@ -60,7 +60,7 @@ def _by_name(
     caption = sentences(
         "The large dot is the mean, and each pale dot is a split.",
         _NO_INTERVALS if problem.method == "none" else "The line is the 95% interval.",
-        len(splits) < by_split.shape[1] and f"Abridged to {len(splits)} splits.",
+        len(splits) < scores.shape[1] and f"Abridged to {len(splits)} splits.",
     )
     return plot.chart(problem, "intervals", _TITLE, caption)
 
@@ -85,7 +85,7 @@ def _by_rank(problem: ProblemRecord, candidates: Sequence[CandidateRecord]) -> C
         plot.line([1, len(candidates)], [problem.baseline] * 2, "baseline", **GUIDE)
     plot.axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     caption = sentences(
-        f"The means of {wording.counted(len(candidates), 'Candidate')}, best first.",
+        f"The means of {narration.counted(len(candidates), 'Candidate')}, best first.",
         _NO_INTERVALS if problem.method == "none" else "Each line is a 95% interval.",
         len(places) < len(candidates) and f"Abridged to {len(places)} evenly spaced ranks.",
     )

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from runner._analysis.metrics import METRICS
-from runner._keys import spell
+from runner._predictions import Predictions
 from runner._report.abridging import fitted, sentences
-from runner._report.blocks import Block, Paragraph, Row, Span, Table
+from runner._report.elements import Block, Paragraph, Row, Span, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.tables import Tables
 
@@ -23,10 +23,10 @@ _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
 def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     candidate = problem.candidate(problem.recommended)
-    rows, held_out = tables.rows(), tables.predictions(candidate.position)
+    rows = tables.rows()
     truth = np.concatenate([rows.target[split.test] for split in rows.splits])
-    predicted = np.concatenate(held_out.values)
-    settings = ", ".join(f"{key}={spell(value)}" for key, value in candidate.settings.items())
+    pooled = Predictions.concatenate(list(tables.predictions(candidate.position).values()))
+    settings = ", ".join(f"{key}={value}" for key, value in candidate.spelled.items())
     yield Paragraph(f"{candidate.model} with {settings}." if settings else candidate.model)
     yield _scores(problem, candidate)
     if len(rows.splits) > 1:
@@ -35,9 +35,9 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
             "row counts each time that it was tested."
         )
     if problem.classes:
-        yield from classification(problem, truth, predicted, held_out.probabilities)
+        yield from classification(problem, truth, pooled)
     else:
-        yield from regression(problem, truth, predicted)
+        yield from regression(problem, truth, pooled.values)
     effects = tables.effects()
     if effects is None or effects["mean"].isna().all():
         yield Paragraph("It has neither coefficients nor importances to show.", "quiet")
@@ -49,7 +49,7 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
     labels = {name: name for name in candidate.means if name in METRICS}
     labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
     rows = [
-        Row([label, wording.figure(candidate.means[name]), _spread(candidate.stds[name])])
+        Row([label, narration.figure(candidate.means[name]), _spread(candidate.stds[name])])
         for name, label in labels.items()
         if not math.isnan(candidate.means[name])
     ]
@@ -61,7 +61,7 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
 
 
 def _spread(std: float) -> str:
-    return "" if math.isnan(std) else f"± {wording.figure(std)}"
+    return "" if math.isnan(std) else f"± {narration.figure(std)}"
 
 
 def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataFrame) -> Table:
@@ -73,28 +73,19 @@ def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.Dat
     for effect in shown.to_dict("records"):
         ends = (effect["low"], effect["mean"], effect["high"], 0)
         span = Span(*((value - start) / ((end - start) or 1) for value in ends))
-        numbers = [wording.figure(effect["mean"]), wording.interval(effect["low"], effect["high"])]
+        numbers = [
+            narration.figure(effect["mean"]),
+            narration.interval(effect["low"], effect["high"]),
+        ]
         style = "negative" if effect["mean"] < 0 else ""
         rows.append(
             Row([*(fitted(effect[name], _ROOM[name]) for name in names), *numbers], style, span)
         )
+    model = candidate.model_class
     caption = sentences(
-        _meaning(problem, candidate),
+        model.effects_meaning(candidate.settings, problem.positive, bool(problem.classes)),
         "Columns that are correlated share their effect, and none of it shows a cause.",
         len(shown) < len(effects) and f"Abridged to the largest {len(shown)} of {len(effects):,}.",
     )
-    title = "Coefficients" if candidate.kind == "logreg" else "Importances"
     header = [*names, "mean", "range over splits"]
-    return Table(header, rows, [len(names)], title, caption, "effects compact")
-
-
-def _meaning(problem: ProblemRecord, candidate: CandidateRecord) -> str:
-    if candidate.kind == "external":
-        return "The estimator's own feature importances."
-    if candidate.kind != "logreg":
-        return "Each column's share of the decrease in impurity."
-    scale = (
-        "standardized columns" if candidate.settings.get("standardize") else "the columns' units"
-    )
-    towards = "its row's class" if problem.positive is None else problem.positive
-    return f"On {scale}; a positive coefficient points towards {towards}."
+    return Table(header, rows, [len(names)], model.effects_title, caption, "effects compact")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from runner._report.abridging import sentences, spaced
-from runner._report.blocks import Chart
 from runner._report.drawing import BLUE, GUIDE, Plot
+from runner._report.elements import Chart
 from runner._runs.record import ProblemRecord
 
 _MOST_DOTS = 500

@@ -8,9 +8,9 @@ from typing import Any
 from runner._analysis.metrics import METRICS
 from runner._keys import spell
 from runner._report.abridging import fitted, sentences, thinned, width
-from runner._report.blocks import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
-from runner._runs import wording
+from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
+from runner._runs import narration
 from runner._runs.naming import varied_keys
 from runner._runs.record import CandidateRecord, ProblemRecord
 
@@ -18,35 +18,29 @@ _MOST_SETTINGS = 6
 _MOST_POINTS = 60
 _MOST_MAPS = 3
 _MAP_ROWS, _MAP_COLUMNS = 15, 10
-_MEANINGS = {
-    ("logreg", "C"): "C (strength of the penalty)",
-    ("logreg", "alpha"): "alpha (learning rate)",
-    ("tree", "depth"): "depth (null is no limit)",
-    ("forest", "depth"): "depth (null is no limit)",
-}
 
-Family = Sequence[CandidateRecord]  # the Candidates of one model, best first
+Ranked = Sequence[CandidateRecord]  # the Candidates of one model, best first
 
 
 def settings(problem: ProblemRecord) -> Iterator[Block]:
-    families: dict[str, list[CandidateRecord]] = {}
+    by_model: dict[str, list[CandidateRecord]] = {}
     for candidate in problem.candidates:
-        families.setdefault(candidate.model, []).append(candidate)
-    varied = varied_keys([(c.model, c.settings) for c in problem.candidates])
+        by_model.setdefault(candidate.model, []).append(candidate)
+    varied = varied_keys([(c.model, c.spelled) for c in problem.candidates])
     for number, key in enumerate(problem.varied[:_MOST_SETTINGS], start=1):
-        sweeping = [family for model, family in families.items() if key in varied[model]]
+        sweeping = [ranked for model, ranked in by_model.items() if key in varied[model]]
         yield _profile(problem, key, number, sweeping)
-    mapped = [model for model in families if len(varied[model]) > 1]
+    mapped = [model for model in by_model if len(varied[model]) > 1]
     for model in mapped[:_MOST_MAPS]:
-        yield _heat_map(problem, families[model], varied[model])
+        yield _heat_map(problem, by_model[model], varied[model])
     if len(problem.varied) > _MOST_SETTINGS or len(mapped) > _MOST_MAPS:
         limits = f"{_MOST_SETTINGS} settings and {_MOST_MAPS} heat maps"
         yield Paragraph(f"Abridged to at most {limits}; summary.csv has the rest.", "quiet")
 
 
-def _values(candidates: Family, key: str) -> dict[str, str]:
+def _values(candidates: Ranked, key: str) -> dict[str, str]:
     """Each value's full spelling and its label: numbers in order, then words, then null."""
-    found = {spell(c.settings[key]): c.settings[key] for c in candidates if key in c.settings}
+    found = {c.spelled[key]: c.settings[key] for c in candidates if key in c.settings}
     ordered = sorted(found.items(), key=lambda item: _order(item[1]))
     return {text: f"{v:.4g}" if _is_long(v) else text for text, v in ordered}
 
@@ -61,56 +55,58 @@ def _order(value: Any) -> tuple[int, float, str]:
     return (2 if value is None else 1, 0, spell(value))
 
 
-def _best_by(family: Family, *keys: str) -> dict[tuple[str, ...], CandidateRecord]:
+def _best_by(ranked: Ranked, *keys: str) -> dict[tuple[str, ...], CandidateRecord]:
     best: dict[tuple[str, ...], CandidateRecord] = {}
-    for candidate in family:
+    for candidate in ranked:
         if all(key in candidate.settings for key in keys):
-            best.setdefault(tuple(spell(candidate.settings[key]) for key in keys), candidate)
+            best.setdefault(tuple(candidate.spelled[key] for key in keys), candidate)
     return best
 
 
-def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[Family]) -> Chart:
-    families = sweeping[: len(SERIES)]
-    values = _values([candidate for family in families for candidate in family], key)
+def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[Ranked]) -> Chart:
+    by_model = sweeping[: len(SERIES)]
+    values = _values([candidate for ranked in by_model for candidate in ranked], key)
     places = {value: place for place, value in enumerate(values)}
-    plot = Plot(_MEANINGS.get((families[0][0].kind, key), key), problem.metric)
+    known = [ranked[0].model_class.KEYS.get(key) for ranked in by_model]
+    labels = {each.label if each else "" for each in known}
+    plot = Plot((len(labels) == 1 and labels.pop()) or key, problem.metric)
     has_others = has_gaps = False
-    for index, (family, colour) in enumerate(zip(families, SERIES, strict=False)):
-        best = _best_by(family, key)
-        has_others |= len(best) < len(family)
+    for index, (ranked, colour) in enumerate(zip(by_model, SERIES, strict=False)):
+        best = _best_by(ranked, key)
+        has_others |= len(best) < len(ranked)
         shown = thinned([value for value in values if (value,) in best], _MOST_POINTS)
         own = [best[value,] for value in shown]
         has_gaps |= any(math.isnan(c.means[problem.metric]) for c in own)
-        x = [places[value] + 0.06 * (index - (len(families) - 1) / 2) for value in shown]
+        x = [places[value] + 0.06 * (index - (len(by_model) - 1) / 2) for value in shown]
         plot.whiskers(x, [c.low for c in own], [c.high for c in own], color=colour, alpha=0.35)
         plot.line(
             x,
             [c.means[problem.metric] for c in own],
-            family[0].model if len(families) > 1 else None,
+            ranked[0].model if len(by_model) > 1 else None,
             color=colour,
             marker="o" if len(own) <= 25 else "",
         )
-    _ring_recommended(plot, problem, key, families, places)
+    _ring_recommended(plot, problem, key, by_model, places)
     _label_values(plot, list(values.values()))
-    modelled = f" for {families[0][0].model}" if len(families) == 1 else ""
+    modelled = f" for {by_model[0][0].model}" if len(by_model) == 1 else ""
     caption = sentences(
         "The best Candidate at each value." if has_others else "The mean at each value.",
         problem.method != "none" and "Upright lines are 95% intervals.",
         "Values are in order, not to scale.",
         has_gaps and "A gap is a value without a score.",
         len(values) > _MOST_POINTS and f"Abridged to {_MOST_POINTS} of {len(values):,} values.",
-        len(families) < len(sweeping) and f"Abridged to the best {len(families)} models.",
+        len(by_model) < len(sweeping) and f"Abridged to the best {len(by_model)} models.",
     )
     name = "-".join(["setting", str(number), *re.findall("[A-Za-z0-9_]+", key[:40])])
     return plot.chart(problem, name, f"{problem.metric} against {key}{modelled}", caption)
 
 
 def _ring_recommended(
-    plot: Plot, problem: ProblemRecord, key: str, families: Sequence[Family], places: dict[str, int]
+    plot: Plot, problem: ProblemRecord, key: str, by_model: Sequence[Ranked], places: dict[str, int]
 ) -> None:
     chosen = problem.candidate(problem.recommended)
-    if key in chosen.settings and any(family[0].model == chosen.model for family in families):
-        place, score = places[spell(chosen.settings[key])], chosen.means[problem.metric]
+    if key in chosen.settings and any(ranked[0].model == chosen.model for ranked in by_model):
+        place, score = places[chosen.spelled[key]], chosen.means[problem.metric]
         ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.6}
         plot.dots(place, score, "recommended", color=GREEN, **ring)
 
@@ -125,11 +121,11 @@ def _label_values(plot: Plot, labels: Sequence[str]) -> None:
     plot.axes.set_xlim(-margin, len(labels) - 1 + margin)
 
 
-def _heat_map(problem: ProblemRecord, family: Family, keys: Sequence[str]) -> Table:
-    values = {key: _values(family, key) for key in keys}
+def _heat_map(problem: ProblemRecord, ranked: Ranked, keys: Sequence[str]) -> Table:
+    values = {key: _values(ranked, key) for key in keys}
     down, across = sorted(keys, key=lambda key: -len(values[key]))[:2]
-    best = _best_by(family, down, across)
-    chosen = _best_by([c for c in family if c.name == problem.recommended], down, across)
+    best = _best_by(ranked, down, across)
+    chosen = _best_by([c for c in ranked if c.name == problem.recommended], down, across)
     kept = next(iter(chosen or best), ("", ""))
     rows = thinned(list(values[down]), _MAP_ROWS, kept[:1])
     columns = thinned(list(values[across]), _MAP_COLUMNS, kept[1:])
@@ -149,7 +145,7 @@ def _heat_map(problem: ProblemRecord, family: Family, keys: Sequence[str]) -> Ta
         ],
         [Row([values[down][r], *(cells.get((r, c), "") for c in columns)]) for r in rows],
         numeric=range(1, len(columns) + 1),
-        title=f"Heat map of {problem.metric} for {family[0].model}",
+        title=f"Heat map of {problem.metric} for {ranked[0].model}",
         caption=caption,
         style="matrix half" if len(columns) <= 4 else "matrix compact",
     )
@@ -170,7 +166,7 @@ def _shaded(
     shades = {place: max(0.05, 1 - (best - merit) / reach) for place, merit in merits.items()}
     return {
         place: Cell(
-            "failed" if candidate.failure else wording.figure(scores[place]),
+            "failed" if candidate.failure else narration.figure(scores[place]),
             shades.get(place, 0),
             place in marked,
         )

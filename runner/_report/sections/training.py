@@ -7,10 +7,19 @@ import numpy as np
 
 from runner._keys import spell
 from runner._report.abridging import sentences, thinned
-from runner._report.blocks import Chart
 from runner._report.drawing import BLUE, GUIDE, SERIES, Plot
+from runner._report.elements import Chart
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.result_checks import listed
+
+
+def curves(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Chart:
+    """Any Model's `lines`, by label, against one `x`; with a `title`, labels and a `caption`."""
+    plot = Plot(stored["x_label"], stored["y_label"])
+    for (label, line), colour in zip(stored["lines"].items(), SERIES, strict=False):
+        plot.line(stored["x"], _numbers(line), label, color=colour)
+    caption = sentences(f"{stored['candidate']}.", stored["caption"])
+    return plot.chart(problem, f"curves-{number}", stored["title"], caption)
 
 
 def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
@@ -25,7 +34,8 @@ def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
     longest = max(stored[candidate.name]["iteration"][-1] for candidate in shown)
     ticks = [0, *(10**power for power in range(len(str(longest))))]
     plot.axes.set_xticks(np.log1p(ticks), [f"{tick:,}" for tick in ticks])
-    failed = [c.name for c in problem.candidates if c.failure and c.kind == "logreg"]
+    models = {candidate.model for candidate in by_rate}
+    failed = [c.name for c in problem.candidates if c.failure and c.model in models]
     caption = sentences(
         "alpha is the learning rate: a larger one needs fewer steps, until it overshoots.",
         len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} Candidates.",

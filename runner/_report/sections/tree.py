@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from runner._report.abridging import fitted
-from runner._report.blocks import Node, Tree
-from runner._runs import wording
+from runner._report.elements import Node, Tree
+from runner._runs import narration
 from runner._runs.record import ProblemRecord
 from runner._runs.result_checks import listed
 
@@ -14,20 +14,20 @@ _NAME_ROOM = 48
 
 def tree(problem: ProblemRecord, stored: Mapping[str, Any]) -> Tree:
     name = stored["candidate"]
-    whose = "The first tree" if problem.candidate(name).kind == "forest" else "The top"
+    whose = problem.candidate(name).model_class.tree_title
     caption = f"{whose} of {name}, three questions deep at most. A deeper tree goes on from there."
     complete = {column["name"] for column in problem.columns if not column["missing"]}
     return Tree("A small tree", caption, _node(stored, "", problem, complete))
 
 
 def _node(node: Mapping[str, Any], answer: str, problem: ProblemRecord, complete: set[str]) -> Node:
-    rows = wording.counted(round(node["rows"]), "row")
+    rows = narration.counted(round(node["rows"]), "row")
     if "feature" in node:
         answers = {"left": "yes", "right": "no"}
         children = [_node(node[side], said, problem, complete) for side, said in answers.items()]
         return Node(answer, f"{_question(node, complete)}?", rows, children)
     if not problem.classes:
-        return Node(answer, wording.figure(node["value"][0]), f"mean of {rows}")
+        return Node(answer, narration.figure(node["value"][0]), f"mean of {rows}")
     share = max(node["value"])
     label = fitted(problem.classes[node["value"].index(share)], _NAME_ROOM)
     return Node(answer, label, f"{share:.0%} of {rows}")

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from runner._analysis.comparison import compare, compare_on_rows, corrected_mean
-from runner._analysis.metrics import METRICS
-from runner._analysis.predictions import Predictions
+from runner._analysis.metrics import METRICS, score
+from runner._predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,8 +20,9 @@ def compared(scores, higher_is_better=True, ratio=0.5, **settings):
 def on_rows(name, truth, values):
     n_classes = 2 if METRICS[name].task == "classification" else 0
     predictions = Predictions(np.array(values))
+    scores = score(truth, predictions, n_classes=n_classes, positive=None)[name][:, None]
     return compare_on_rows(
-        METRICS[name], truth, predictions, n_classes=n_classes, positive=None, seed=0
+        METRICS[name], truth, scores, predictions, n_classes=n_classes, positive=None, seed=0
     )
 
 

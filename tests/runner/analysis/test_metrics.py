@@ -7,7 +7,7 @@ from sklearn import metrics as oracle
 
 from runner._analysis import outcomes, ranking
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.predictions import Predictions
+from runner._predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 

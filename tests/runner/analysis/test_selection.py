@@ -3,8 +3,8 @@ import pytest
 
 from runner._analysis import bootstrap
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.predictions import Predictions
 from runner._analysis.selection import selection_score
+from runner._predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,14 +21,20 @@ def guessers(accuracies, rows, seed=0, copies=1):
     return target, tests, [Predictions(values[:, test]) for test in tests]
 
 
+def table(study, metric):
+    target, tests, predictions = study
+    pairs = zip(tests, predictions, strict=True)
+    return np.array([score(target[t], p, **TWO_CLASSES)[metric] for t, p in pairs]).T
+
+
 def corrected(study, metric="accuracy", groups=None, seed=0):
-    return selection_score(METRICS[metric], *study, **TWO_CLASSES, groups=groups, seed=seed)
+    target, tests, predictions = study
+    scores, how = table(study, metric), {**TWO_CLASSES, "groups": groups, "seed": seed}
+    return selection_score(METRICS[metric], target, tests, scores, predictions, **how)
 
 
 def best_mean(study, metric="accuracy"):
-    target, tests, predictions = study
-    pairs = zip(tests, predictions, strict=True)
-    return np.mean([score(target[t], p, **TWO_CLASSES)[metric] for t, p in pairs], axis=0).max()
+    return table(study, metric).mean(axis=1).max()
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1"])
@@ -60,8 +66,9 @@ def test_the_lowest_error_wins():
     rng = np.random.default_rng(0)
     target = rng.normal(size=300)
     values = target + rng.normal(size=(2, 300)) * [[3], [1]]
+    scores = np.sqrt(np.mean((values - target) ** 2, axis=1, keepdims=True))
     found = selection_score(
-        METRICS["rmse"], target, [np.arange(300)], [Predictions(values)],
+        METRICS["rmse"], target, [np.arange(300)], scores, [Predictions(values)],
         n_classes=0, positive=None, groups=None, seed=0,
     )  # fmt: skip
     assert found.estimate == pytest.approx(np.sqrt(((values[1] - target) ** 2).mean()))
@@ -83,14 +90,15 @@ def test_pooling_many_rows_into_fewer_units_keeps_the_answer(monkeypatch):
 
 
 @pytest.mark.parametrize(("metric", "precision"), [("accuracy", 1e-9), ("mcc", 0.005)])
-def test_the_ledger_scores_a_resample_as_the_metric_does(metric, precision):
+def test_the_totals_score_a_resample_as_the_metric_does(metric, precision):
     target, (rows, *_), (predicted, *_) = guessers([0.8, 0.6], 1500)
     rng = np.random.default_rng(0)
-    ledger = bootstrap.build_ledger(
-        METRICS[metric], target, [rows], [predicted], **TWO_CLASSES, groups=None, rng=rng
+    scores = table((target, [rows], [predicted]), metric)
+    totals = bootstrap.unit_totals(
+        METRICS[metric], target, [rows], scores, [predicted], **TWO_CLASSES, groups=None, rng=rng
     )
-    counts = ledger.draw(rng)[:10]
-    for found, times in zip(ledger.scores(counts, slice(None)), counts.astype(int), strict=True):
+    counts = totals.draw(rng)[:10]
+    for found, times in zip(totals.scores(counts, slice(None)), counts.astype(int), strict=True):
         resample = Predictions(predicted.values.repeat(times, axis=1))
         wanted = score(target[rows].repeat(times), resample, **TWO_CLASSES)[metric]
         assert found == pytest.approx(wanted, abs=precision)

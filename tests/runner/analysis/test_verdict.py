@@ -7,8 +7,9 @@ from scipy import stats
 from benchmarks.calibration import SCENARIOS, calibrate
 from runner._analysis.baseline import baseline, beats
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.predictions import Predictions
-from runner._analysis.verdict import Entrant, Trial, judge
+from runner._analysis.verdict import Entrant, TestDesign, judge
+from runner._data.splits import SCHEMES
+from runner._predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,25 +18,27 @@ CLASSES = (np.arange(ROWS) % 3 == 0).astype(int)
 NUMBERS = np.random.default_rng(0).normal(size=ROWS)
 
 
-def make_trial(metric="accuracy", scheme="random", splits=20, groups=None, unit=1.0):
+def make_design(metric="accuracy", scheme="random", splits=20, groups=None, unit=1.0):
     rng = np.random.default_rng(0)
     tests = [np.sort(rng.permutation(ROWS)[:200]) for _ in range(splits)]
     if scheme == "time":
         tests = np.split(np.arange(ROWS // 2, ROWS), splits)
     if METRICS[metric].task == "regression":
-        return Trial(METRICS[metric], scheme, NUMBERS * unit, tests, 0.5, groups, 0, None, 0)
-    return Trial(METRICS[metric], scheme, CLASSES, tests, 0.5, groups, 2, 1, 0)
+        return TestDesign(
+            METRICS[metric], SCHEMES[scheme], NUMBERS * unit, tests, 0.5, groups, 0, None, 0
+        )
+    return TestDesign(METRICS[metric], SCHEMES[scheme], CLASSES, tests, 0.5, groups, 2, 1, 0)
 
 
-def entrant(trial, values, complexity=0, converged=True):
+def entrant(design, values, complexity=0, converged=True):
     """One that predicts `values` for the rows, whichever Split they are tested in."""
-    task = {"n_classes": trial.n_classes, "positive": trial.positive}
+    task = {"n_classes": design.n_classes, "positive": design.positive}
     scores = [
-        score(trial.target[rows], Predictions(values[None, rows]), **task)[trial.metric.name][0]
-        for rows in trial.tests
+        score(design.target[rows], Predictions(values[None, rows]), **task)[design.metric.name][0]
+        for rows in design.tests
     ]
-    by_split = [values[rows] for rows in trial.tests]
-    return Entrant(np.array(scores), by_split, None, (complexity,), converged)
+    by_split = [Predictions(values[rows]) for rows in design.tests]
+    return Entrant(np.array(scores), by_split, (complexity,), converged)
 
 
 def erring(first, count):
@@ -43,25 +46,25 @@ def erring(first, count):
     return CLASSES ^ np.isin(np.arange(ROWS), np.arange(first, first + count))
 
 
-def close_field(trial):
+def close_field(design):
     """The best is the most complex, the next is about 0.02 behind, and the simplest is poor."""
     runs = {0: (200, 200), 2: (0, 60), 1: (100, 72)}
-    return [entrant(trial, erring(*run), complexity) for complexity, run in runs.items()]
+    return [entrant(design, erring(*run), complexity) for complexity, run in runs.items()]
 
 
 def verdicts(judgement):
     return [standing.verdict for standing in judgement.standings]
 
 
-def trivial(trial):
-    return baseline(trial, [np.setdiff1d(np.arange(ROWS), test) for test in trial.tests])
+def trivial(design):
+    return baseline(design, [np.setdiff1d(np.arange(ROWS), test) for test in design.tests])
 
 
 @pytest.mark.parametrize(("scheme", "splits"), [("random", 20), ("holdout", 1)])
 def test_positions_refer_to_the_entrants_as_given(scheme, splits):
-    trial = make_trial(scheme=scheme, splits=splits)
-    field = close_field(trial)
-    judgement = judge(trial, field, margin=0)
+    design = make_design(scheme=scheme, splits=splits)
+    field = close_field(design)
+    judgement = judge(design, field, margin=0)
     assert verdicts(judgement) == ["worse", "best", "tied"]
     assert (judgement.ranking, judgement.recommended) == ([1, 2, 0], 1)
     for standing, one in zip(judgement.standings, field, strict=True):
@@ -70,91 +73,97 @@ def test_positions_refer_to_the_entrants_as_given(scheme, splits):
 
 @pytest.mark.parametrize(("margin", "recommended"), [(0.005, 1), (0.05, 2), (1, 2)])
 def test_the_simplest_tied_entrant_within_the_margin_is_recommended(margin, recommended):
-    trial = make_trial()
-    assert judge(trial, close_field(trial), margin).recommended == recommended
+    design = make_design()
+    assert judge(design, close_field(design), margin).recommended == recommended
 
 
 def test_an_entrant_that_did_not_converge_gives_way_to_one_that_did():
-    trial = make_trial()
-    poor, best, simpler = close_field(trial)
-    assert judge(trial, [poor, best, replace(simpler, converged=False)], 0.05).recommended == 1
+    design = make_design()
+    poor, best, simpler = close_field(design)
+    assert judge(design, [poor, best, replace(simpler, converged=False)], 0.05).recommended == 1
 
 
 def test_between_equal_scores_the_simplest_is_best():
-    trial = make_trial()
-    judgement = judge(trial, [entrant(trial, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
+    design = make_design()
+    judgement = judge(design, [entrant(design, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
     assert verdicts(judgement) == ["tied", "best", "tied"]
     assert judgement.ranking == [1, 2, 0]
 
 
 @pytest.mark.parametrize("unit", [1e-20, 1, 1e20])
 def test_the_margin_on_an_error_is_relative_and_units_do_not_matter(unit):
-    trial = make_trial("rmse", unit=unit)
+    design = make_design("rmse", unit=unit)
     signs = np.where(np.arange(ROWS) % 2, 1.0, 0.0)
     errors = [3 + signs, 1.04 * (1 - signs), signs]
-    field = [entrant(trial, trial.target + unit * e, rank) for rank, e in enumerate(errors)]
-    assert judge(trial, field, 0.01).ranking == [2, 1, 0]
-    assert [judge(trial, field, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
+    field = [entrant(design, design.target + unit * e, rank) for rank, e in enumerate(errors)]
+    assert judge(design, field, 0.01).ranking == [2, 1, 0]
+    assert [judge(design, field, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
 
 
 def test_an_interval_stays_within_the_metrics_range():
-    trial = make_trial()
-    (standing,) = judge(trial, [entrant(trial, erring(0, 1))], 0).standings
+    design = make_design()
+    (standing,) = judge(design, [entrant(design, erring(0, 1))], 0).standings
     assert standing.low < standing.high == 1
 
 
 def test_a_flawless_score_is_not_taken_for_certainty():
-    trial = make_trial(scheme="holdout", splits=1)
-    judgement = judge(trial, [entrant(trial, CLASSES)], 0)
+    design = make_design(scheme="holdout", splits=1)
+    judgement = judge(design, [entrant(design, CLASSES)], 0)
     exact_binomial = pytest.approx(0.9817, abs=1e-4)  # no mistake in 200 rows
     assert judgement.standings[0].low == exact_binomial
     assert judgement.selection_score.low == exact_binomial
 
 
 def test_an_entrant_scored_on_a_few_lucky_splits_ranks_last():
-    trial = make_trial()
-    lucky = replace(entrant(trial, CLASSES), scores=np.array([1, 1] + [np.nan] * 18))
-    assert judge(trial, [lucky, *close_field(trial)], 0).ranking == [2, 3, 1, 0]
+    design = make_design()
+    lucky = replace(entrant(design, CLASSES), scores=np.array([1, 1] + [np.nan] * 18))
+    assert judge(design, [lucky, *close_field(design)], 0).ranking == [2, 3, 1, 0]
 
 
 @pytest.mark.parametrize(
-    "settings", [{"scheme": "time", "splits": 5}, {"splits": 1, "groups": np.arange(ROWS) // 5}]
+    "settings",
+    [
+        {"scheme": "time", "splits": 5},
+        {"scheme": "group", "splits": 1, "groups": np.arange(ROWS) // 5},
+    ],
 )
 def test_splits_that_support_no_test_give_no_verdict(settings):
-    trial = make_trial(**settings)
-    field = [entrant(trial, erring(300, 200), 0), entrant(trial, erring(300, 100), 1)]
-    judgement = judge(trial, field, margin=1)
+    design = make_design(**settings)
+    field = [entrant(design, erring(300, 200), 0), entrant(design, erring(300, 100), 1)]
+    judgement = judge(design, field, margin=1)
     assert verdicts(judgement) == [None, "best"]
     assert (judgement.recommended, judgement.more_splits_help) == (1, None)
     assert np.isnan([standing.low for standing in judgement.standings]).all()
 
 
 def test_under_time_splits_one_good_spell_does_not_vouch_for_itself():
-    trial = make_trial(scheme="time", splits=5)
-    field = [entrant(trial, erring(300 + 60 * window, 60 - window)) for window in range(5)]
-    as_rows = replace(trial, scheme="kfold")
-    assert judge(trial, field, 0).selection_score.estimate < 0.65
+    design = make_design(scheme="time", splits=5)
+    field = [entrant(design, erring(300 + 60 * window, 60 - window)) for window in range(5)]
+    as_rows = replace(design, scheme=SCHEMES["kfold"])
+    assert judge(design, field, 0).selection_score.estimate < 0.65
     assert judge(as_rows, field, 0).selection_score.estimate > 0.7
 
 
 def test_few_groups_widen_the_intervals():
-    few, many = (make_trial(groups=np.arange(ROWS) % groups) for groups in (4, 300))
+    few, many = (make_design(groups=np.arange(ROWS) % groups) for groups in (4, 300))
     wide, narrow = (judge(t, close_field(t), 0).standings[1] for t in (few, many))
     assert wide.low < narrow.low
 
 
 @pytest.mark.parametrize(("splits", "helps"), [(3, True), (20, False)])
 def test_says_whether_more_splits_would_help(splits, helps):
-    trial = make_trial(splits=splits)
-    assert judge(trial, close_field(trial), 0).more_splits_help is helps
+    design = make_design(splits=splits)
+    assert judge(design, close_field(design), 0).more_splits_help is helps
 
 
 def test_the_baseline_learns_from_training_rows_only():
     target, rows = np.array([1, 1, 1, 0, 0, 0, 0, 1]), np.arange(8)
 
     def scored(name, n_classes):
-        trial = Trial(METRICS[name], "holdout", target, [rows[4:]], 1, None, n_classes, None, 0)
-        return baseline(trial, [rows[:4]]).scores[0]
+        design = TestDesign(
+            METRICS[name], SCHEMES["holdout"], target, [rows[4:]], 1, None, n_classes, None, 0
+        )
+        return baseline(design, [rows[:4]]).scores[0]
 
     assert scored("accuracy", 2) == 0.25
     assert scored("roc_auc", 2) == 0.5
@@ -165,29 +174,29 @@ def test_the_baseline_learns_from_training_rows_only():
 @pytest.mark.parametrize("splits", [1, 20])
 @pytest.mark.parametrize("metric", ["accuracy", "mcc", "precision"])
 def test_skill_beats_the_baseline_and_guessing_does_not(metric, splits):
-    trial = make_trial(metric, splits=splits)
+    design = make_design(metric, splits=splits)
     guesses = np.random.default_rng(1).permutation(CLASSES)
-    assert beats(trial, entrant(trial, erring(0, 60)), trivial(trial))
-    assert not beats(trial, entrant(trial, guesses), trivial(trial))
+    assert beats(design, entrant(design, erring(0, 60)), trivial(design))
+    assert not beats(design, entrant(design, guesses), trivial(design))
 
 
 def test_a_lead_within_chance_does_not_beat_the_baseline():
-    trial = make_trial()
-    barely = entrant(trial, erring(0, 190))
-    assert barely.scores.mean() > trivial(trial).scores.mean()
-    assert not beats(trial, barely, trivial(trial))
+    design = make_design()
+    barely = entrant(design, erring(0, 190))
+    assert barely.scores.mean() > trivial(design).scores.mean()
+    assert not beats(design, barely, trivial(design))
 
 
 @pytest.mark.parametrize(
     ("splits", "p_value", "passes"), [(20, 0.02, False), (20, 0.008, True), (3, 0.04, True)]
 )
 def test_a_winner_must_beat_the_baseline_clearly(splits, p_value, passes):
-    trial = make_trial(splits=splits)
-    floor = trivial(trial)
+    design = make_design(splits=splits)
+    floor = trivial(design)
     noise = stats.zscore(NUMBERS[:splits], ddof=1)
-    lead = stats.t.isf(p_value, splits - 1) * np.sqrt(1 / splits + trial.test_train_ratio)
+    lead = stats.t.isf(p_value, splits - 1) * np.sqrt(1 / splits + design.test_train_ratio)
     winner = replace(floor, scores=floor.scores + (lead + noise) / 100)
-    assert beats(trial, winner, floor) is passes
+    assert beats(design, winner, floor) is passes
 
 
 def test_calibration_holds_on_a_small_simulation():

@@ -46,7 +46,9 @@ def test_values_take_their_normal_form(text, key, values):
 
 
 def test_glob_chooses_among_a_groups_options():
-    found = experiment("model=glob(*,exclude=hist_gb)", multirun=True).candidates
+    found = experiment(
+        "model=glob([f*,logr*,tree,hist*],exclude=hist_gb)", multirun=True
+    ).candidates
     assert [c.model.name for c in found] == ["forest", "logreg", "tree"]
 
 

@@ -68,7 +68,7 @@ def test_changing_test_rows_changes_no_fit(sweep):
     )
     assert plain.scores()["train_score"].equals(changed.scores()["train_score"])
     for position in (0, 1):
-        ours, theirs = (t.predictions(position).probabilities[0] for t in (plain, changed))
+        ours, theirs = (t.predictions(position)[0].probabilities for t in (plain, changed))
         np.testing.assert_array_equal(ours[:10], theirs[:10])
         assert not np.allclose(ours[10:], theirs[10:])
 

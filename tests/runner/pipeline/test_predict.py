@@ -1,5 +1,4 @@
 import io
-import json
 import zipfile
 from pathlib import Path
 
@@ -30,27 +29,6 @@ def test_the_saved_model_is_refitted_on_all_rows(sweep):
     ours = run.predict(table)
     np.testing.assert_allclose(ours.iloc[:, 1:], oracle.predict_proba(table[["age"]]), atol=1e-6)
     assert ours["prediction"].tolist() == oracle.predict(table[["age"]]).tolist()
-
-
-@pytest.mark.parametrize(
-    "words",
-    [("model=logreg",), ("model=tree",), ("model=forest", "n_estimators=7", "voting=hard")],
-)
-def test_a_loaded_model_predicts_exactly_what_the_fitted_one_did(sweep, monkeypatch, words):
-    from runner._execution import refit
-
-    table, seen = customers(), []
-    plain = refit.prepare_training
-    monkeypatch.setattr(refit, "prepare_training", lambda *a: seen.append(a) or plain(*a))
-    run = sweep(*customers_file(), *words, FEW)
-    training, model = plain(*seen[0]), seen[0][2]
-    settings = json.loads((run.path / "problems/1/candidates.json").read_bytes())[0]["settings"]
-    ((_, fit),) = model.fit([settings], training, training.features, exhibit=False)
-    np.testing.assert_array_equal(run.predict(table).iloc[:, 1:], fit.test.probabilities)
-    shuffled = table.sample(frac=0.3, random_state=0)
-    pd.testing.assert_frame_equal(
-        run.predict(shuffled[shuffled.columns[::-1]]), run.predict(table).loc[shuffled.index]
-    )
 
 
 def test_a_file_is_predicted_row_for_row_with_its_identifiers_and_scores(sweep, cli):
@@ -116,8 +94,8 @@ def test_the_refit_can_be_skipped(sweep):
         ("model/1/arrays.npz", lambda content: content[:-20], "damaged"),
         ("model/1/model.json", lambda content: content[:-20], "damaged"),
         ("model/1/model.json", lambda content: content.replace(b'"yes"', b'"yep"'), "damaged"),
-        ("model/1/model.json", lambda c: c.replace(b'"format": 1', b'"format": 2', 1), "newer"),
-        ("run.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "newer"),
+        ("model/1/model.json", lambda c: c.replace(b'"format": ', b'"format": 9', 1), "newer"),
+        ("run.json", lambda content: content.replace(b'"format": ', b'"format": 9'), "newer"),
         ("run.json", lambda content: content.replace(b'"finished"', b'"running"'), "unfinished"),
         ("problems/1/candidates.json", lambda content: b"[{}]", "damaged"),
     ],

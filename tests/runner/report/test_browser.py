@@ -1,6 +1,6 @@
 import pytest
 
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.folder import read_run
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 812}
@@ -23,7 +23,7 @@ def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of
             page.on(event, lambda complaint: complaints.append(complaint))
         page.goto(address)
 
-        assert page.locator(".headline").inner_text() == wording.headline(problem)
+        assert page.locator(".headline").inner_text() == narration.headline(problem)
         assert problem.recommended in page.locator(".ranking .recommended").inner_text()
         last = page.locator(".ranking tr").last
         assert "baseline" in last.inner_text()

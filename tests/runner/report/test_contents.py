@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import runner
-from runner._runs import wording
+from runner._runs import narration
 from runner._runs.folder import read_run
 
 ALWAYS = {"Every Candidate", "Data", "Method", "Provenance", "Reproduce"}
@@ -61,16 +61,16 @@ def test_the_words_are_the_terminals(folder_of, kind):
     run = read_run(folder_of(kind))
     for problem in run.problems:
         said = [
-            wording.headline(problem),
-            *wording.explanation(problem),
-            *wording.notes(problem),
-            *wording.baseline_row(problem),
-            *(cell for c in problem.candidates for cell in wording.table_row(problem, c)),
+            narration.headline(problem),
+            *narration.explanation(problem),
+            *narration.notes(problem),
+            *narration.baseline_row(problem),
+            *(cell for c in problem.candidates for cell in narration.table_row(problem, c)),
         ]
         for text in said:
             assert text in page(run.path)
             assert text in markdown(run.path)
-        for text in wording.warnings(problem):
+        for text in narration.warnings(problem):
             assert page(run.path).count(text) == 1
     assert run.command in page(run.path)
     assert f"python -m runner reproduce {run.name}" in page(run.path)

@@ -5,6 +5,7 @@ import pytest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from runner._predictions import Predictions
 from runner._report import curves
 from runner._runs.folder import read_run
 from runner._runs.tables import Tables
@@ -47,7 +48,8 @@ def held_out(folder):
     tables = Tables(run.problem_folder(problem))
     rows, own = tables.rows(), tables.predictions(problem.candidate(problem.recommended).position)
     truth = np.concatenate([rows.target[split.test] for split in rows.splits])
-    return truth, np.concatenate(own.values), np.concatenate(own.probabilities)
+    pooled = Predictions.concatenate(list(own.values()))
+    return truth, pooled.values, pooled.probabilities
 
 
 @pytest.mark.parametrize("kind", ["descent", "forest"])

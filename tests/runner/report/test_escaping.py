@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from runner._report.blocks import (
+from runner._report.elements import (
     Bullets,
     Cell,
     Command,

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from runner._models.base import Training
-
 if TYPE_CHECKING:
     from algorithms._trees.fitted import Forest
+    from runner._models.training import Training
 
 _DRAWN_DEPTH = 3
 _LADDER = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]

@@ -21,7 +21,9 @@ def stored_config(request: Request, options: Mapping[str, Sequence[Option]]) -> 
         for key, values in request.asked.items()
         if key not in GROUPS
     }
-    fixed = {key: values[0] for key, values in asked.items() if len(values) == 1}
+    # A MODEL.KEY is stored as an axis even with one value, so that it still wins over the bare key.
+    prefixed = {key for option in options["model"] for key in option.prefixed}
+    fixed = {k: values[0] for k, values in asked.items() if len(values) == 1 and k not in prefixed}
     tree: dict[str, Any] = {}
     sweep: dict[str, Any] = {}
     for group in GROUPS:

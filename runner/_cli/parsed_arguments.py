@@ -15,15 +15,15 @@ from runner._errors import ConfigError, did_you_mean
 
 
 @dataclass(frozen=True)
-class Words:
+class ParsedArguments:
     operands: list[str]
     keys: dict[str, Any]
     output_dir: Path
 
 
-def read_words(
+def parse_words(
     arguments: Namespace, least: int, most: int | None, allowed: Collection[str] = ()
-) -> Words:
+) -> ParsedArguments:
     command, allowed = arguments.command, ["output_dir", *allowed]
     operands, keys = [], {}
     for word in arguments.words:
@@ -41,7 +41,7 @@ def read_words(
         usage = f"{PROGRAM} {command} {COMMANDS[command][0]}".strip()
         raise ConfigError(f"Use it like this: {usage}. See `{PROGRAM} {command} --help`.")
     output_dir = keys.pop("output_dir", None) or shipped_config()["output_dir"]
-    return Words(operands, keys, Path(output_dir).expanduser().absolute())
+    return ParsedArguments(operands, keys, Path(output_dir).expanduser().absolute())
 
 
 def _value(key: str, text: str) -> Any:

@@ -3,7 +3,7 @@
 import math
 
 from runner._analysis.metrics import METRICS
-from runner._models.logreg import C_NOTE
+from runner._data.splits import SCHEMES
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.result_checks import listed
 
@@ -50,10 +50,13 @@ def explanation(problem: ProblemRecord) -> list[str]:
 
 
 def _why(problem: ProblemRecord) -> str:
-    verdicts = [c.verdict for c in problem.candidates if c.verdict != "failed"]
+    verdicts = [c.verdict for c in problem.candidates if c.is_judged]
     tied = verdicts.count("tied")
     if problem.method == "none":
-        cause = "time splits are not" if problem.split["scheme"] == "time" else "one split is not"
+        scheme = SCHEMES[problem.split["scheme"]]
+        cause = (
+            "one split is not" if scheme.method(2) != "none" else f"{scheme.title} splits are not"
+        )
         return f"It has the best mean. There is no verdict: {cause} enough for a sound test."
     if len(verdicts) == 1:
         return "It is the only Candidate with a score, so there is nothing to compare."
@@ -77,7 +80,7 @@ def margin(problem: ProblemRecord) -> str:
 
 def _honest_score(problem: ProblemRecord) -> str:
     score = problem.selection_score
-    scored = [c for c in problem.candidates if c.verdict != "failed"]
+    scored = [c for c in problem.candidates if c.is_judged]
     if math.isnan(score["estimate"]) or len(scored) == 1:
         return ""
     return (
@@ -98,7 +101,7 @@ def _surer(problem: ProblemRecord) -> str:
 
 def splits(problem: ProblemRecord) -> str:
     split = problem.split
-    count, kind = split["count"], {"kfold": "k-fold"}.get(split["scheme"], split["scheme"])
+    count, kind = split["count"], SCHEMES[split["scheme"]].title
     return (
         f"{count:,} {kind} split{'s' * (count > 1)} of "
         f"{split['train_rows']:,.0f} training and {split['test_rows']:,.0f} test rows"
@@ -128,9 +131,22 @@ def notes(problem: ProblemRecord) -> list[str]:
     found = (
         [] if METRICS[problem.metric].higher_is_better else [f"Lower {problem.metric} is better."]
     )
-    if any(candidate.kind == "logreg" for candidate in problem.candidates):
-        found.append(C_NOTE)
-    return found
+    return found + _footnotes(problem)
+
+
+def _footnotes(problem: ProblemRecord) -> list[str]:
+    """What our models say of their keys. It names them if another has a key of that name."""
+    by_key: dict[str, dict[str, str]] = {}
+    for candidate in problem.candidates:
+        for name in candidate.settings:
+            key = candidate.model_class.KEYS.get(name)
+            by_key.setdefault(name, {})[candidate.model] = key.footnote if key else ""
+    notes = []
+    for by_model in by_key.values():
+        for text in filter(None, dict.fromkeys(by_model.values())):
+            meant = [model for model, own in by_model.items() if own == text]
+            notes.append(text if len(meant) == len(by_model) else f"In {listed(meant)}, {text}")
+    return notes
 
 
 def warnings(problem: ProblemRecord) -> list[str]:

@@ -1,0 +1,55 @@
+"""Predicted values and probabilities: the one form they take, from a fit to a served model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`values` is (rows,): class codes, or numbers for regression.
+
+    `probabilities` is (rows, classes) over the full class list, and None for regression. It is NaN
+    throughout for a model that gives none. *Stacked*, both have a first axis of Candidates.
+    """
+
+    values: np.ndarray
+    probabilities: np.ndarray | None = None
+
+    @classmethod
+    def from_probabilities(cls, probabilities: np.ndarray) -> Predictions:
+        """The likeliest class wins; the first class wins a tie."""
+        if probabilities.shape[-1] == 2:  # argmax is slow over a short last axis
+            codes = probabilities[..., 1] > probabilities[..., 0]
+        else:
+            codes = probabilities.argmax(axis=-1)
+        return cls(codes.astype("int16"), probabilities)
+
+    @staticmethod
+    def stack(candidates: Sequence[Predictions]) -> Predictions:
+        """Several Candidates' predictions for the same rows."""
+        return candidates[0][None] if len(candidates) == 1 else _joined(np.stack, candidates)
+
+    @staticmethod
+    def concatenate(parts: Sequence[Predictions]) -> Predictions:
+        """One Candidate's predictions for one set of rows after another."""
+        return _joined(np.concatenate, parts)
+
+    def __getitem__(self, index: Any) -> Predictions:
+        """Some rows or, if stacked, some Candidates."""
+        probabilities = None if self.probabilities is None else self.probabilities[index]
+        return Predictions(self.values[index], probabilities)
+
+    @property
+    def answered(self) -> np.ndarray:
+        """A mask of the rows that have a probability or, in regression, a value."""
+        return ~np.isnan(self.values if self.probabilities is None else self.probabilities[..., 0])
+
+
+def _joined(join: Callable[[Any], np.ndarray], parts: Sequence[Predictions]) -> Predictions:
+    tables = [part.probabilities for part in parts if part.probabilities is not None]
+    return Predictions(join([part.values for part in parts]), join(tables) if tables else None)

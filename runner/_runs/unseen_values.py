@@ -1,0 +1,34 @@
+"""Warnings about new rows that hold what training never saw."""
+
+from collections import Counter, defaultdict
+
+from runner._data.new_rows import NewRows
+from runner._runs.narration import counted
+
+
+class UnseenValues:
+    """A running count, over chunks of rows, of the values that training never saw."""
+
+    def __init__(self) -> None:
+        self._unseen: dict[str, Counter[str]] = defaultdict(Counter)
+        self._unseen_rows: Counter[str] = Counter()
+        self._missing: Counter[str] = Counter()
+
+    def add(self, rows: NewRows) -> None:
+        for column, counts in rows.unseen.items():
+            self._unseen_rows[column] += counts.total()
+            self._unseen[column] = Counter(dict((self._unseen[column] + counts).most_common(3)))
+        self._missing.update(rows.newly_missing)
+
+    def warnings(self) -> list[str]:
+        unseen = [
+            f"'{column}' has unseen categories in {counted(count, 'row')} (such as "
+            f"{', '.join(map(repr, self._unseen[column]))}); they count as missing."
+            for column, count in (+self._unseen_rows).items()
+        ]
+        missing = [
+            f"'{column}' is missing in {counted(count, 'row')} but never was in training; "
+            "linear models fill in the usual value, and trees follow the larger branch."
+            for column, count in (+self._missing).items()
+        ]
+        return unseen + missing
