@@ -9,6 +9,7 @@ import numpy as np
 from algorithms._linear.curvature import hessian_price
 from algorithms._linear.descent import gradient_descent, stochastic_descent
 from algorithms._linear.exact import ExactSolver
+from algorithms._linear.lasso import load_solver
 from algorithms._linear.loss import Loss, make_loss
 from algorithms._linear.solution import DEFAULT_LIMITS, LinearFit, Solution, Stop, limits
 
@@ -43,6 +44,8 @@ def fit_path(
     to the weakest, each fit starting from the last. A fit that fails says so in its `status`;
     only settings that contradict one another raise.
     """
+    if solver not in DEFAULT_ALPHA and alpha is None:
+        load_solver(l1_ratio)
     started = time.perf_counter()
     loss = make_loss(X, y, n_classes, None if class_weight is None else np.asarray(class_weight))
     _check_settings(solver, alpha, batch_size)

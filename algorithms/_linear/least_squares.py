@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from algorithms._linear.lasso import load_solver
 from algorithms._linear.ridge import RidgePath
 from algorithms._linear.solution import LinearFit, Stop
 
@@ -20,6 +21,7 @@ def fit_least_squares(
     X: np.ndarray, y: np.ndarray, strengths: Sequence[float], *, l1_ratio: float = 0.0
 ) -> list[LinearFit]:
     """One fit for each C in `strengths`, in that order. One that fails says so in its `status`."""
+    load_solver(l1_ratio)
     started = time.perf_counter()
     paths: dict[float, _Path] = {}
     fits = {}

@@ -82,6 +82,7 @@ class Model(ABC):
 
     title: ClassVar[str] = "other estimators"
     effects_title: ClassVar[str] = "Importances"
+    effects_are_slopes: ClassVar[bool] = False  # so that they can be given for a column's unit
     tree_title: ClassVar[str] = "The first tree"
     gap_meaning: ClassVar[str] = "a sign of overfitting"
     gap_remedy: ClassVar[str] = "stronger regularization"
@@ -104,6 +105,11 @@ class Model(ABC):
     def effects_meaning(cls, settings: Settings, positive: str | None, has_classes: bool) -> str:
         """A sentence on how to read `Predictor.effects`."""
         return "The estimator's own feature importances."
+
+    @classmethod
+    def drops_columns(cls, settings: Settings) -> bool:
+        """Whether an effect of exactly 0 means that the fit chose to do without the column."""
+        return False
 
     @property
     def keys(self) -> Mapping[str, Key]:

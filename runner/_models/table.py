@@ -6,15 +6,19 @@ from typing import Any
 from runner._errors import StorageError
 from runner._models.base import Model
 from runner._models.external import External
+from runner._models.linreg import Linreg
 from runner._models.logreg import Logreg
 from runner._models.trees import Forest, Tree
 
 # By what follows `kind:` in a model's YAML. A YAML without one names other people's classes.
 MODELS: dict[str, type[Model]] = {
     "logreg": Logreg,
+    "linreg": Linreg,
     "tree": Tree,
     "forest": Forest,
 }
+# For each task, when the user names no model.
+DEFAULT_MODELS = {"classification": "logreg", "regression": "linreg"}
 
 
 def define_model(definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:

@@ -1,8 +1,9 @@
 """A quadratic under an elastic-net penalty, which keeps its factor from one minimum to the next."""
 
+from functools import cache
+
 import numpy as np
 
-from algorithms._kernels.jit import is_ready
 from algorithms._linear.lasso import active_set
 
 # How much more the last column is charged than the first, to break ties: this many times the
@@ -76,11 +77,7 @@ def places_in_order(count: int) -> np.ndarray:
     return (order + 0.9 * np.abs(np.sin(order**2))) / count
 
 
-def is_compiled() -> bool:
-    """False when the next fit with an L1 penalty will have to compile."""
-    return is_ready(active_set.minimise)
-
-
+@cache
 def compile_kernel() -> None:
     """Compile the kernel, or load it from the cache, by using it on one parameter."""
     one = np.ones(1)
