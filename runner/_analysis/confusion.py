@@ -20,8 +20,6 @@ Formula = Callable[[Counts, int | None], np.ndarray]
 
 def count(truth: np.ndarray, values: np.ndarray, actual: np.ndarray) -> Counts:
     """Count for each row of `values`; `actual` is the size of each class in `truth`."""
-    if len(actual) == 2:
-        return _count_two_classes(truth, values, actual)
     candidates, classes = len(values), len(actual)
     cells = values + np.arange(0, candidates * classes, classes)[:, None]
     cells *= 2
@@ -29,14 +27,6 @@ def count(truth: np.ndarray, values: np.ndarray, actual: np.ndarray) -> Counts:
     table = np.bincount(cells.ravel(), minlength=candidates * classes * 2)
     table = table.reshape(candidates, classes, 2).astype(np.float64)
     return Counts(table[..., 1], table.sum(axis=-1), actual)
-
-
-def _count_two_classes(truth: np.ndarray, values: np.ndarray, actual: np.ndarray) -> Counts:
-    said_one = np.packbits(values == 1, axis=1)
-    ones = np.bitwise_count(said_one).sum(axis=1, dtype=np.float64)
-    both = np.bitwise_count(said_one & np.packbits(truth == 1)).sum(axis=1, dtype=np.float64)
-    hits = np.column_stack([actual[0] - (ones - both), both])
-    return Counts(hits, np.column_stack([len(truth) - ones, ones]), actual)
 
 
 def accuracy(counts: Counts, positive: int | None) -> np.ndarray:

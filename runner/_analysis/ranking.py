@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-LONG_SORT = 1000  # rows
-
 
 class Areas(NamedTuple):
     roc: np.ndarray
@@ -52,16 +50,7 @@ def _sorted_keys(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
     """
     keys = np.left_shift(scores.view(f"u{scores.itemsize}"), 1, order="C")
     keys |= is_positive
-    if keys.shape[1] < LONG_SORT:
-        keys.sort(axis=1)
-        return keys
-    # A radix pass leaves little for a merge sort to do. The two are as quick as NumPy's default
-    # sort at its best, and several times quicker where its vector code suits the processor badly.
-    with np.errstate(invalid="ignore"):  # NaN, for a Candidate without probabilities
-        buckets = (scores * np.iinfo(np.uint16).max).astype(np.uint16)
-    for line, bucket in zip(keys, buckets, strict=True):
-        line[:] = line.take(bucket.argsort(kind="stable"))
-    keys.sort(axis=1, kind="stable")
+    keys.sort(axis=1)
     return keys
 
 

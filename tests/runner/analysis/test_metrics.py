@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as oracle
 
-from runner._analysis import outcomes, ranking
+from runner._analysis import outcomes
 from runner._analysis.metrics import METRICS, score
 from runner._predictions import Predictions
 
@@ -121,16 +121,6 @@ def test_a_score_depends_on_neither_its_batch_nor_the_memory_layout(n_classes, m
     apart = score(truth, rearranged, n_classes=n_classes, positive=1)
     for name in together:
         np.testing.assert_allclose(apart[name], together[name], rtol=1e-14)
-
-
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_the_radix_pass_for_long_rankings_changes_nothing(dtype, monkeypatch):
-    truth, predictions = classifiers(3, dtype=dtype)
-    predictions.probabilities[0] **= 20  # many scores in one bucket
-    predictions.probabilities[3] = np.nan
-    plain = score(truth, predictions, n_classes=3, positive=None)
-    monkeypatch.setattr(ranking, "LONG_SORT", 1)
-    np.testing.assert_equal(score(truth, predictions, n_classes=3, positive=None), plain)
 
 
 def test_neighbouring_floats_are_not_tied():
