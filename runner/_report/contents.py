@@ -6,16 +6,15 @@ from datetime import datetime
 from runner._report.drawing import house_style
 from runner._report.elements import Block, Paragraph, Report, Section
 from runner._report.sections import background, training
-from runner._report.sections.answer import anchor, answer, every_candidate, overview
-from runner._report.sections.intervals import intervals
-from runner._report.sections.recommended import recommended
+from runner._report.sections.answer import anchor, answer, comparison, doubts, overview
+from runner._report.sections.recommended import effects, recommended
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._runs.result_checks import listed
 from runner._runs.tables import Tables
 
-_MOST_IN_FULL = 10  # Problems
+_MOST_IN_FULL = 10  # problems
 _ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} Problems have charts. See summary.csv."
 
 
@@ -38,23 +37,27 @@ def _sections(run: RunRecord) -> Iterator[Section]:
     if several:
         yield Section("", list(overview(run)))
     for index, problem in enumerate(run.problems):
-        opening = list(answer(problem, [] if several else run.warnings))
-        if index >= _MOST_IN_FULL:
-            opening.append(Paragraph(_ABRIDGED, "quiet"))
-        yield Section(problem.label if several else "", opening, anchor=anchor(problem))
+        opening, place = list(answer(problem)), anchor(problem)
+        yield Section(problem.label if several else "", opening, anchor=place)
+        parts: list[tuple[str, Iterable[Block]]]
+        parts = [("What could make it wrong", doubts(problem, [] if several else run.warnings))]
         if index < _MOST_IN_FULL:
-            for title, blocks in _evidence(problem, Tables(run.problem_folder(problem))):
-                yield Section(title, list(blocks), level=3 if several else 2)
-    yield Section("Provenance", list(background.provenance(run)))
-    yield Section("Reproduce", list(background.reproduction(run)))
+            parts += _evidence(problem, Tables(run.problem_folder(problem)))
+        else:
+            opening.append(Paragraph(_ABRIDGED, "quiet"))
+        for number, (title, blocks) in enumerate(parts, start=1):
+            yield Section(title, list(blocks), 3 if several else 2, f"{place}-{number}")
+    yield Section("Provenance", list(background.provenance(run)), anchor="provenance")
+    yield Section("Reproduce", list(background.reproduction(run)), anchor="reproduce")
 
 
 def _evidence(problem: ProblemRecord, tables: Tables) -> Iterator[tuple[str, Iterable[Block]]]:
+    """The sections in the order of a reader's questions."""
     has_scores = problem.recommended is not None
-    charts = [*intervals(problem, tables), *settings(problem)] if has_scores else []
-    yield "The Candidates", [*charts, every_candidate(problem)]
     if has_scores:
-        yield "The recommended Candidate", recommended(problem, tables)
+        yield "What drives the outcome", effects(problem, tables)
+        yield "The decision", recommended(problem, tables)
+    yield "The comparison", [*(settings(problem) if has_scores else ()), *comparison(problem)]
     yield "Inside the fits on the first split", _diagnostics(problem, tables)
     yield "Data", background.data(problem)
     yield "Method", background.method(problem)

@@ -114,5 +114,10 @@ class Report:
     sections: Sequence[Section]
 
     @property
+    def contents(self) -> list[Section]:
+        """The sections that the table of contents lists."""
+        return [section for section in self.sections if section.title and section.level == 2]
+
+    @property
     def charts(self) -> list[Chart]:
         return [b for section in self.sections for b in section.blocks if isinstance(b, Chart)]

@@ -1,4 +1,4 @@
-"""The first screen: the answer, the ranked table and the checks. Also the table in full."""
+"""The answer with its ranked table, the doubts about it, and what that table leaves out."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,7 @@ from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
 
 _FIRST_SCREEN_ROWS = 8
 _MOST_ROWS = 500
-_MOST_UNFOLDED = 30
 _MOST_WARNINGS = 30
-
-
-def scored(problem: ProblemRecord) -> list[CandidateRecord]:
-    return [c for c in problem.candidates if not math.isnan(c.means[problem.metric])]
 
 
 def anchor(problem: ProblemRecord) -> str:
@@ -45,13 +40,16 @@ def _warnings(texts: Sequence[str]) -> Bullets:
     return Bullets([*texts[:_MOST_WARNINGS], *rest], "warnings")
 
 
-def answer(problem: ProblemRecord, run_warnings: Sequence[str]) -> Iterator[Block]:
+def answer(problem: ProblemRecord) -> Iterator[Block]:
     yield Paragraph(
         narration.headline(problem), "headline" if problem.recommended else "headline no"
     )
     if explanation := narration.explanation(problem):
         yield Paragraph(" ".join(explanation), "lead")
     yield _ranking(problem)
+
+
+def doubts(problem: ProblemRecord, run_warnings: Sequence[str]) -> Iterator[Block]:
     if warnings := list(dict.fromkeys([*narration.warnings(problem), *run_warnings])):
         yield _warnings(warnings)
     else:
@@ -95,27 +93,30 @@ def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Spa
     return [None if math.isnan(low) else Span(low, mean, high) for low, mean, high in shares]
 
 
-def every_candidate(problem: ProblemRecord) -> Table:
-    listed = _leaders(problem, _MOST_ROWS)
-    rows = [
-        Row([str(rank), *narration.table_row(problem, c), *_particulars(c)], _style(problem, c))
-        for rank, c in listed
-    ]
-    total = len(problem.candidates)
+def comparison(problem: ProblemRecord) -> Iterator[Table]:
+    """Each Candidate's test against the best. Scores are repeated only if the ranking was cut."""
+    listed, total = _leaders(problem, _MOST_ROWS), len(problem.candidates)
     caption = sentences(
-        len(listed) < total and f"Abridged to {len(listed):,} of {total:,} Candidates.",
+        len(listed) < total and f"Abridged to {len(listed):,} of {total:,} candidates.",
         f"p is the adjusted p-value against the best, and training is the {problem.metric} on "
-        "training rows. summary.csv has every metric of every Candidate.",
+        "training rows. summary.csv has every metric of every candidate.",
     )
-    return Table(
-        ["rank", *narration.header(problem), "p", "training"],
-        rows,
-        numeric=[0, 2, 5, 6],
-        title="Every Candidate",
-        caption=caption,
-        style="listing",
-        folded=len(rows) > _MOST_UNFOLDED,
-    )
+    if total > _FIRST_SCREEN_ROWS:
+        header = ["rank", *narration.header(problem), "p", "training"]
+        rows = [
+            Row([str(rank), *narration.table_row(problem, c), *_particulars(c)], _style(problem, c))
+            for rank, c in listed
+        ]
+        yield Table(header, rows, [0, 2, 5, 6], "Every candidate", caption, "listing", folded=True)
+    elif total > 1 and problem.best:
+        top = problem.candidate(problem.best).means[problem.metric]
+        rows = [
+            Row([c.name, narration.figure(abs(top - c.means[problem.metric])), *_particulars(c)])
+            for c in problem.candidates
+            if c.is_judged
+        ]
+        header = ["candidate", "behind the best", "p", "training"]
+        yield Table(header, rows, [1, 2, 3], "Against the best", caption, "compact")
 
 
 def _particulars(candidate: CandidateRecord) -> list[str]:

@@ -38,11 +38,15 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
         yield from classification(problem, truth, pooled)
     else:
         yield from regression(problem, truth, pooled.values)
-    effects = tables.effects()
-    if effects is None or effects["mean"].isna().all():
-        yield Paragraph("It has neither coefficients nor importances to show.", "quiet")
-    else:
-        yield _effects(problem, candidate, effects.dropna(subset="mean"))
+
+
+def effects(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    """The recommended Candidate's own coefficients or importances, if it has any."""
+    stored = tables.effects()
+    if stored is not None and stored["mean"].notna().any():
+        yield _effects(
+            problem, problem.candidate(problem.recommended), stored.dropna(subset="mean")
+        )
 
 
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:

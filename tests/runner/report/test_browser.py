@@ -9,6 +9,20 @@ CLIPPED_CHART_TEXTS = """[...document.querySelectorAll("svg text")].filter(text 
     return own.left < chart.left - 1 || own.right > chart.right + 1;
 }).map(text => text.textContent)"""
 
+# A word too long for any line has to break, and a line may end at a hyphen or a slash.
+BROKEN_WORDS = """(() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
+    while (texts.nextNode()) {
+        for (const word of texts.currentNode.data.matchAll(/(?<!\\S)[\\w.,=]{2,20}(?!\\S)/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+})()"""
+
 
 @pytest.mark.parametrize("kind", ["descent", "many", "hostile"])
 def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of, kind):
@@ -35,6 +49,7 @@ def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of
         for screen in (LAPTOP, PHONE):
             page.set_viewport_size(screen)
             assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+            assert page.evaluate(BROKEN_WORDS) == []
             table = page.locator(".ranking table").bounding_box()
             assert table["x"] + table["width"] <= screen["width"]
     assert requests == [address]

@@ -11,8 +11,8 @@ import runner
 from runner._runs import narration
 from runner._runs.folder import read_run
 
-ALWAYS = {"Every Candidate", "Data", "Method", "Provenance", "Reproduce"}
-SCORED = {"Intervals by Candidate", "Every metric"}
+ALWAYS = {"What could make it wrong", "Data", "Method", "Provenance", "Reproduce"}
+SCORED = {"The decision", "Every metric"}
 CURVES = {"ROC curve", "Precision-recall curve", "Calibration curve"}
 CLASSIFIER = {"Confusion matrix", *CURVES}
 TREE = {"Importances", "A small tree"}
@@ -76,6 +76,24 @@ def test_the_words_are_the_terminals(folder_of, kind):
     assert f"python -m runner reproduce {run.name}" in page(run.path)
 
 
+def test_it_is_ordered_as_a_reader_asks_and_ranks_once(folder_of):
+    text = page(folder_of("forest"))
+    headings = re.findall(r"<h2>([^<]*)<", text)
+    questions = ["What could make it wrong", "What drives the outcome", "The decision"]
+    assert headings[:4] == [*questions, "The comparison"]
+    links = re.findall(r'<a href="#([^"]*)">([^<]*)<', text.partition("</nav>")[0])
+    assert [title for _, title in links] == headings
+    assert all(f'id="{place}"' in text for place, _ in links)
+    assert text.count("95% interval</span>") == 1
+
+
+def test_a_tree_that_splits_on_a_date_shows_a_date(make_run, blocks_of):
+    days = pd.Series(pd.to_datetime(["2023-03-06", "2023-03-09", "2024-03-04"]).repeat(40))
+    frame = pd.DataFrame({"joined": days, "y": np.where(days.dt.year > 2023, "new", "old")})
+    tree = blocks_of(make_run("model=tree", "dataset.target=y", data=frame))["A small tree"]
+    assert tree.root.text == "joined ≤ 2023-09-05?"
+
+
 def test_the_heat_map_holds_each_candidates_score(folder_of, blocks_of):
     summary = runner.load(folder_of("descent")).summary
     table = blocks_of(folder_of("descent"))["Heat map of accuracy for logreg"]
@@ -134,8 +152,7 @@ def test_the_tree_and_the_coefficients_tell_the_rule_in_the_data(make_run, block
 def test_many_candidates_are_abridged_and_the_report_says_so(folder_of, blocks_of):
     folder = folder_of("many")
     blocks = blocks_of(folder)
-    assert "Abridged to 500 of 520" in blocks["Every Candidate"].caption
-    assert "Abridged" in blocks["Intervals by Candidate"].caption
+    assert "Abridged to 500 of 520" in blocks["Every candidate"].caption
     heat_map = blocks["Heat map of accuracy for forest"]
     assert "Abridged" in heat_map.caption
     assert sum(cell.marked for row in heat_map.rows for cell in row.cells[1:]) == 1
@@ -159,7 +176,6 @@ def test_time_splits_show_no_intervals(make_run, blocks_of):
     folder = make_run("split=time", "split.column=day", "dataset.target=y", "C=1,10", data=frame)
     assert "There is no verdict" in page(folder)
     assert "t-test" not in page(folder)
-    assert "no interval" in blocks_of(folder)["Intervals by Candidate"].caption
 
 
 def test_an_estimator_without_probabilities_has_a_matrix_but_no_curves(make_run, tmp_path):
