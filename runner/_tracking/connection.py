@@ -1,7 +1,6 @@
 """An open MLflow experiment."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient, set_tracking_uri
-from mlflow.entities import DatasetInput, Metric, Param, ViewType
+from mlflow.entities import DatasetInput, Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
@@ -18,21 +17,42 @@ from runner._errors import StorageError
 from runner._tracking import sqlite_store
 from runner._tracking.destination import Destination
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks `rank`, and the tag that puts a run in its Problem's view
+FORMAT_TAG = "tabular_runner.format"
 KEY_TAG = "tabular_runner.key"
+CREATED_TAG = "tabular_runner.created"
+CHECKSUM_TAG = "tabular_runner.checksum"
 _SLOWEST_UPLOAD = 200_000  # bytes a second
 
 
 @dataclass(frozen=True)
 class Entry:
-    """All that one MLflow run holds but its artifacts."""
+    """All that one MLflow run holds but its artifacts. Times are in milliseconds."""
 
     name: str
     tags: Mapping[str, str]
     params: Mapping[str, str]
     metrics: Mapping[str, float]
     datasets: Sequence[DatasetInput]
+    start: int
+    end: int
     failed: bool = False
+
+
+class _ReportingClient:
+    """An MlflowClient that reports each answer, so that a slow server is not taken for dead."""
+
+    def __init__(self, client: MlflowClient, report: Callable[[], None]) -> None:
+        self._client, self._report = client, report
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **named: Any) -> Any:
+            try:
+                return getattr(self._client, name)(*arguments, **named)
+            finally:
+                self._report()
+
+        return call
 
 
 class Connection:
@@ -50,52 +70,70 @@ class Connection:
         database, root = destination.database, destination.artifact_root
         if database and root:
             sqlite_store.create_if_absent(database, root)
-            if destination.uri is None:
-                sqlite_store.follow_move(database, root)
+        sqlite_store.prepare(destination)
         set_tracking_uri(destination.address)  # the registry looks models up through this
-        self.client = MlflowClient(destination.address, destination.address)
+        self.client = _ReportingClient(MlflowClient(destination.address), tell)
         self.experiment_id = self._experiment()
         tell(opened=True)
 
     def runs_of(self, sweep: str) -> dict[str, Any]:
-        """The RunInfo of each run that a sweep has so far, by its key."""
+        """Each run that a sweep has so far, by its key."""
         found, token = {}, None
         while True:
             page = self.client.search_runs(
                 [self.experiment_id], f"tags.sweep = '{sweep}'", self._view, 500, page_token=token
             )
-            found.update({run.data.tags.get(KEY_TAG, ""): run.info for run in page})
-            self.tell(searched=len(found))
+            found.update({run.data.tags.get(KEY_TAG, ""): run for run in page})
             if not (token := page.token):
                 return found
 
     def write(self, entry: Entry, files: Mapping[str, bytes], begun: Any = None) -> Any:
         """Write a run, or complete the one that was `begun`. Returns its RunInfo."""
         self.check()
-        client, tags = self.client, {**entry.tags, "tabular_runner.format": str(FORMAT)}
-        info = begun or client.create_run(self.experiment_id, tags=tags, run_name=entry.name).info
-        # With the run's own time on them, metrics that are sent twice are stored once.
-        metrics = [Metric(key, value, info.start_time, 0) for key, value in entry.metrics.items()]
-        client.log_batch(info.run_id, metrics, [Param(*pair) for pair in entry.params.items()])
+        client, tags = self.client, {**entry.tags, FORMAT_TAG: str(FORMAT)}
+        info = begun or client.create_run(self.experiment_id, entry.start, tags, entry.name).info
+        self._log(info, entry.metrics, entry.params, tags if begun else {})
         again_if_raced(lambda: client.log_inputs(info.run_id, entry.datasets))
-        with self._staged(files) as folder:
-            # The client's own log_artifacts would first fetch the whole run again.
-            place = get_artifact_repository(info.artifact_uri, self.destination.address)
-            place.log_artifacts(str(folder))
-        client.set_terminated(info.run_id, "FAILED" if entry.failed else "FINISHED")
+        self.upload(info, files)
+        status = "FAILED" if entry.failed else "FINISHED"
+        client.set_terminated(info.run_id, status, max(entry.end, info.start_time))
         return info
 
-    @contextmanager
-    def _staged(self, files: Mapping[str, bytes]) -> Iterator[Path]:
-        """Yield a folder that holds these files, to upload."""
+    def amend(self, info: Any, metrics: Mapping[str, float], tags: Mapping[str, str]) -> None:
+        """Add to a run that is complete."""
+        self.check()
+        self._log(info, metrics, {}, {**tags, FORMAT_TAG: str(FORMAT)})
+
+    def _log(
+        self,
+        info: Any,
+        metrics: Mapping[str, float],
+        params: Mapping[str, str],
+        tags: Mapping[str, str],
+    ) -> None:
+        self.client.log_batch(
+            info.run_id,
+            # With the run's own time on them, metrics that are sent twice are stored once.
+            [Metric(key, value, info.start_time, 0) for key, value in metrics.items()],
+            [Param(*pair) for pair in params.items()],
+            [RunTag(*pair) for pair in tags.items()],
+        )
+
+    def upload(self, info: Any, files: Mapping[str, bytes]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             for name, content in files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            self.expect_upload(sum(map(len, files.values())))
-            yield Path(folder)
+            self.expect_upload(Path(folder))
+            if self.destination.is_service:
+                self.client.log_artifacts(info.run_id, folder)
+            else:  # the client's own would first fetch the whole run again
+                place = get_artifact_repository(info.artifact_uri, self.destination.address)
+                place.log_artifacts(folder)
+                self.tell()
 
-    def expect_upload(self, size: int) -> None:
+    def expect_upload(self, folder: Path) -> None:
+        size = sum(file.stat().st_size for file in folder.rglob("*"))
         self.tell(expect_seconds=size / _SLOWEST_UPLOAD)
 
     def _experiment(self) -> str:
@@ -106,7 +144,6 @@ class Connection:
             with unless_it_exists():
                 self.client.create_experiment(name, location, kind)
         experiment = self.client.get_experiment_by_name(name)
-        assert experiment is not None
         if experiment.lifecycle_stage == "deleted":
             raise StorageError(
                 f"its experiment '{name}' was deleted, and MLflow does not reuse the name. "
@@ -121,7 +158,7 @@ def unless_it_exists() -> Iterator[None]:
     try:
         yield
     except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+        if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "ALREADY_EXISTS"):
             raise
 
 
@@ -136,7 +173,3 @@ def again_if_raced(write: Callable[[], object]) -> None:
         if error.error_code != "BAD_REQUEST":
             raise
         write()
-
-
-def now() -> int:
-    return int(time.time() * 1000)

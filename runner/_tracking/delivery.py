@@ -7,8 +7,8 @@ from filelock import FileLock, Timeout
 from runner._runs.frames import scores_frame, to_csv
 from runner._runs.record import RunRecord
 from runner._tracking import entries
-from runner._tracking.connection import Connection, Entry
-from runner._tracking.leaderboard import save_view
+from runner._tracking.connection import CREATED_TAG, FORMAT_TAG, Connection, Entry
+from runner._tracking.leaderboard import save_views
 from runner._tracking.logged_model import log_model
 from runner._tracking.receipt import write_receipt
 
@@ -17,6 +17,9 @@ _SUMMARY_FILES = (
     "report.md",
     "summary.csv",
     "scores.csv",
+    "importance.csv",
+    "ranks.csv",
+    *("comparison.csv", "comparison.md", "comparison.tex"),
     "config.yaml",
     "run.json",
 )
@@ -35,7 +38,14 @@ class SweepLog:
             except Timeout:
                 connection.check()
                 connection.tell(waiting=True)
-        self._runs = connection.runs_of(self._sweep)
+        found = connection.runs_of(self._sweep)
+        self._runs = {key: logged.info for key, logged in found.items()}
+        # The tags of runs that were there before, and may still be changed.
+        self._earlier = {
+            key: logged.data.tags
+            for key, logged in found.items()
+            if logged.info.lifecycle_stage == "active"
+        }
 
     def send(self, run: RunRecord, part: str) -> None:
         {"scores": self._scores, "models": self._models, "summary": self._summary}[part](run)
@@ -54,12 +64,16 @@ class SweepLog:
         config = (run.path / "config.yaml").read_bytes()
         for problem in run.problems:
             by_candidate = scores_frame(run, [problem]).groupby("candidate")
-            for candidate in problem.candidates:
+            for rank, candidate in enumerate(problem.candidates, 1):
+                entry = entries.candidate_entry(run, self._sweep, problem, rank)
                 if self._is_missing(key := entries.candidate_key(problem, candidate)):
                     scores = to_csv(by_candidate.get_group(candidate.name)).encode()
-                    entry = entries.candidate_entry(run, self._sweep, problem, candidate)
                     self._write(key, entry, {"config.yaml": config, "scores.csv": scores})
                     self._connection.tell(logged=True)
+                elif self._earlier.get(key, {}).get(FORMAT_TAG) == "1":
+                    view = {entries.PROBLEMS_TAG: entry.tags[entries.PROBLEMS_TAG]}
+                    places = {name: entry.metrics[name] for name in ("rank", "order")}
+                    self._connection.amend(self._runs[key], places, view)
 
     def _models(self, run: RunRecord) -> None:
         for problem in run.problems:
@@ -70,11 +84,21 @@ class SweepLog:
                     log_model(self._connection, run, problem, info)
 
     def _summary(self, run: RunRecord) -> None:
-        if self._is_missing(entries.SUMMARY_KEY):
-            paths = [*(run.path / name for name in _SUMMARY_FILES), *run.path.glob("charts/*")]
-            files = {p.relative_to(run.path).as_posix(): p.read_bytes() for p in paths}
-            self._write(entries.SUMMARY_KEY, entries.summary_entry(run, self._sweep), files)
-        page = save_view(self._connection, run, self._sweep)
-        write_receipt(run.path, self._connection.destination, page)
+        key, entry = entries.SUMMARY_KEY, entries.summary_entry(run, self._sweep)
+        if self._is_missing(key):
+            self._write(key, entry, _summary_files(run))
+        elif key in self._earlier and int(self._earlier[key].get(CREATED_TAG, 0)) < entry.start:
+            # The scores are the same, but the saved model and so the report may not be.
+            self._connection.upload(self._runs[key], _summary_files(run))
+            # The description stays, since someone may have added to it.
+            kept = {name: text for name, text in entry.tags.items() if name != entries.NOTE_TAG}
+            self._connection.amend(self._runs[key], entry.metrics, kept)
+        pages = save_views(self._connection, run, self._sweep)
+        write_receipt(run.path, self._connection.destination, pages)
         self._lock.release()
-        self._connection.tell(page=page, added=self._added)
+        self._connection.tell(pages=pages, added=self._added)
+
+
+def _summary_files(run: RunRecord) -> dict[str, bytes]:
+    paths = [*(run.path / name for name in _SUMMARY_FILES), *run.path.glob("charts/*")]
+    return {p.relative_to(run.path).as_posix(): p.read_bytes() for p in paths if p.exists()}

@@ -1,7 +1,8 @@
 """Where Runs are logged."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -9,9 +10,15 @@ from urllib.parse import quote, unquote
 from runner._config.experiment import Tracking
 from runner._errors import ConfigError
 from runner._secrets import hide_passwords
+from runner._tracking.ports import HOST, port_of
 
-DEFAULT_PORT = 5000
+Pages = Sequence[tuple[str, str]]  # each Problem's label, and its leaderboard's place in the UI
+
+_MOST_LINKS = 5
 _SQLITE = "sqlite:///"
+_DATABASE = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:", re.I)
+_FOLDER = re.compile(r"file:|[a-z]:|(?![\w+.-]+:)", re.I)  # no scheme, or a drive letter
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d+(/.*)?")
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,13 @@ class Destination:
 
     def __post_init__(self) -> None:
         uri = self.uri
-        if uri and not uri.startswith("databricks") and ("://" not in uri or uri[:5] == "file:"):
+        # Any other address may belong to a plugin, so MLflow is its judge.
+        allows_folder = os.environ.get("MLFLOW_ALLOW_FILE_STORE", "").lower() in ("true", "1")
+        if uri and (_HOST_AND_PORT.fullmatch(uri) or (self._is_folder and not allows_folder)):
             raise ConfigError(
                 f"tracking.uri={uri} (or MLFLOW_TRACKING_URI) is not a server or a database. "
-                "Write it like http://host:5000 or sqlite:///mlflow.db."
+                "Write it like http://host:5000 or sqlite:///mlflow.db. MLflow takes a folder "
+                "only with MLFLOW_ALLOW_FILE_STORE=true."
             )
         if self.register and {"/", ":"} & set(self.register):
             raise ConfigError(
@@ -40,36 +50,59 @@ class Destination:
             )
 
     @property
+    def _is_folder(self) -> bool:
+        return bool(self.uri and self.uri != "databricks" and _FOLDER.match(self.uri))
+
+    @property
     def database(self) -> Path | None:
         """The file, if the store is SQLite."""
         if self.uri is None:
             return Path(self.output_dir, "mlflow.db")
-        if self.uri.startswith(_SQLITE):
-            return Path(unquote(self.uri.removeprefix(_SQLITE).partition("?")[0])).absolute()
-        return None
+        path = self.uri.removeprefix(_SQLITE).partition("?")[0]
+        is_plain = self.uri.startswith(_SQLITE) and not path.startswith(("file:", ":memory:"))
+        return Path(unquote(path)).absolute() if is_plain else None
 
     @property
     def address(self) -> str:
-        """The URI to hand to MLflow."""
-        return sqlite_uri(self.database) if self.database else str(self.uri)
+        """The URI to hand to MLflow: the user's, with an SQLite file's path made absolute."""
+        if self.database is None:
+            return str(self.uri)
+        return sqlite_uri(self.database) + "".join((self.uri or "").partition("?")[1:])
 
     @property
     def artifact_root(self) -> Path | None:
-        """None for a server, which keeps its own artifacts."""
-        if self.site or self.address.startswith("databricks"):
+        """None unless the store is a bare database. Any other places its own artifacts."""
+        if not is_database(self.address):
             return None
         return (self.database.parent if self.database else Path(self.output_dir)) / "mlartifacts"
 
     @property
     def site(self) -> str | None:
-        """The address of the UI, if the destination is a server and so has one."""
-        if not self.address.startswith(("http://", "https://")):
+        """The address of the UI, if the destination is an MLflow server."""
+        if not self.address.lower().startswith(("http://", "https://")):
             return None
         scheme, _, rest = self.address.partition("://")
         return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0].rstrip('/')}"
 
-    def link(self, page: str, port: int = DEFAULT_PORT) -> str:
-        return f"{self.site or f'http://127.0.0.1:{port}'}/{page}"
+    @property
+    def is_service(self) -> bool:
+        """Whether it is a managed service or a plugin, of whose UI nothing is known."""
+        return not (self.site or self._is_folder or is_database(self.address))
+
+    def links(self, pages: Pages, port: int | None = None) -> list[str]:
+        """The lines that tell a user where the leaderboards are."""
+        if self.is_service and port is None:
+            return [f"the experiment '{self.experiment}' at {hide_passwords(self.address)}"]
+        site = self.site or f"http://{HOST}:{port or port_of(self.output_dir, self.address)}"
+        if len(pages) < 2:
+            return [f"{site}/{pages[0][1] if pages else ''}"]
+        lines = [f"{label}: {site}/{page}" for label, page in pages[:_MOST_LINKS]]
+        more = len(pages) - len(lines)
+        return lines + [f"and {more:,} more in the menu Views"] * bool(more)
+
+
+def is_database(address: str) -> bool:
+    return bool(_DATABASE.match(address))
 
 
 def sqlite_uri(path: Path) -> str:

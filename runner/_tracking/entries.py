@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag
@@ -11,15 +12,20 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 from runner._digest import digest
 from runner._keys import spell
 from runner._runs import narration
+from runner._runs.folder import read_json
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._tracking.connection import KEY_TAG, Entry
+from runner._tracking.connection import CREATED_TAG, KEY_TAG, Entry
 
 SUMMARY_KEY = "summary"
-_MARKDOWN_SIGN = re.compile(r"[!-/:-@\[-`{-~]")
+NOTE_TAG = "mlflow.note.content"
+PROBLEMS_TAG = "tabular_runner.problems"
+_ROWS_IN_SIGHT = 8  # on a laptop's screen
+# Markup, and what starts a link, an emoji, a mention or a list.
+_MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>&~|#@]|:(?=\S)|(?<=www)\.|^[-+=\d\s]|\n", re.I)
 
 
 def sweep_key(run: RunRecord) -> str:
-    """Equal for Runs that ask the same question of the same data and code."""
+    """Equal for Runs that ask the same of the same data and code, and get the same answer."""
     asked = [
         [
             [problem.label, problem.fingerprint, problem.splits_digest, problem.seed],
@@ -30,18 +36,41 @@ def sweep_key(run: RunRecord) -> str:
         ]
         for problem in run.problems
     ]
-    return digest(asked)[:12]
+    if read_json(run.path / "run.json")["format"] == 1:  # its key is in stores already
+        return digest(asked)[:12]
+    # A search with a larger budget, or another scorer, may give the same Candidates other scores.
+    answered = [
+        [c.name, c.verdict, {k: f"{mean:.6g}" for k, mean in c.means.items() if k != "fit_time"}]
+        for problem in run.problems
+        for c in problem.candidates
+    ]
+    return digest(asked, answered)[:12]
 
 
 def candidate_key(problem: ProblemRecord, candidate: CandidateRecord) -> str:
     return digest(problem.number, candidate.name)
 
 
-def candidate_entry(
-    run: RunRecord, sweep: str, problem: ProblemRecord, candidate: CandidateRecord
-) -> Entry:
+def created(run: RunRecord) -> int:
+    """MLflow's runs take the Run's time, so that one which is sent late is not the latest."""
+    return int(datetime.fromisoformat(run.created).timestamp() * 1000)
+
+
+def problem_filter(problem: ProblemRecord) -> str:
+    """Finds a Problem's runs and the summary, since MLflow's queries have no OR."""
+    return f"tags.`{PROBLEMS_TAG}` LIKE '%{_problems_tag([problem])}%'"
+
+
+def _problems_tag(problems: Sequence[ProblemRecord]) -> str:
+    return "".join(f"-{problem.number}" for problem in problems) + "-"
+
+
+def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: int) -> Entry:
+    """`rank` is the Candidate's place in the terminal's table, from 1."""
+    candidate = problem.candidates[rank - 1]
     tags = {
         KEY_TAG: candidate_key(problem, candidate),
+        PROBLEMS_TAG: _problems_tag([problem]),
         "sweep": sweep,
         "run": run.name,
         "verdict": candidate.verdict or "none",
@@ -69,10 +98,19 @@ def candidate_entry(
         **{f"{name}_std": std for name, std in candidate.stds.items()},
         "interval_low": candidate.low,
         "interval_high": candidate.high,
+        "rank": rank,
+        # Shared views ignore pins, so a run that would be out of sight is sorted to the top.
+        "order": -1 if candidate.name == problem.recommended and rank > _ROWS_IN_SIGHT else rank,
     }
-    inputs = [dataset_input(problem)]
     return Entry(
-        candidate.name, tags, as_params(params), defined(metrics), inputs, bool(candidate.failure)
+        candidate.name,
+        tags,
+        as_params(params),
+        defined(metrics),
+        [dataset_input(problem)],
+        start=created(run) - rank,  # MLflow puts the latest first, also among equal scores
+        end=_finished(run),
+        failed=bool(candidate.failure),
     )
 
 
@@ -83,18 +121,31 @@ def summary_entry(run: RunRecord, sweep: str) -> Entry:
     ]
     tags = {
         KEY_TAG: SUMMARY_KEY,
+        PROBLEMS_TAG: _problems_tag(run.problems),
+        CREATED_TAG: str(created(run)),
         "sweep": sweep,
         "run": run.name,
-        "mlflow.note.content": "\n\n".join(_MARKDOWN_SIGN.sub(r"\\\g<0>", a) for a in answers),
+        NOTE_TAG: "\n\n".join(map(_as_markdown, answers)),
         **_source_tags(run),
     }
-    metrics = {}
+    is_long = any(len(problem.candidates) > _ROWS_IN_SIGHT for problem in run.problems)
+    metrics = {"order": 0.0} if is_long else {}
     for problem in run.problems:
         suffix = f"_{problem.number}" if len(run.problems) > 1 else ""
         metrics[f"selection_score{suffix}"] = problem.selection_score["estimate"]
         metrics[f"baseline{suffix}"] = problem.baseline
     inputs = {problem.fingerprint: dataset_input(problem) for problem in run.problems}
-    return Entry("summary", tags, {}, defined(metrics), list(inputs.values()))
+    times = created(run), _finished(run)
+    return Entry("summary", tags, {}, defined(metrics), list(inputs.values()), *times)
+
+
+def _finished(run: RunRecord) -> int:
+    return created(run) + int(run.seconds * 1000)
+
+
+def _as_markdown(text: str) -> str:
+    """As character references: MLflow's UI shows the backslash of most other escapes."""
+    return _MARKDOWN_SIGN.sub(lambda sign: f"&#{ord(sign[0])};", text)
 
 
 def dataset_input(problem: ProblemRecord) -> DatasetInput:

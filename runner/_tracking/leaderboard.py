@@ -1,44 +1,63 @@
-"""The saved view that shows one sweep, ranked. Its format is internal to MLflow's UI."""
+"""The saved views that show each Problem's ranking. Their format is internal to MLflow's UI."""
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
-from runner._analysis.metrics import METRICS
-from runner._runs.record import RunRecord
-from runner._tracking.connection import Connection, again_if_raced, now
+from runner._runs.record import ProblemRecord, RunRecord
+from runner._tracking import entries
+from runner._tracking.connection import Connection, again_if_raced
 
 _RUN_NAME = "attributes.`Run Name`"
+_CREATED = "runDateAndNestInfo"  # a column that cannot be hidden
+_MOST_SETTINGS = 20  # MLflow limits the length of the tag that holds a view
 
 
-def save_view(connection: Connection, run: RunRecord, sweep: str) -> str:
-    """Returns the page that opens it."""
-    metrics = list(dict.fromkeys(problem.metric for problem in run.problems))
-    leading = ["tags.`verdict`", *(f"metrics.`{metric}`" for metric in metrics)]
-    columns = [*leading, *(f"params.`{key}`" for key in _swept(run)), "tags.`recommended`"]
-    state = {
-        "searchFilter": f"tags.sweep = '{sweep}'",
-        "orderByKey": f"metrics.`{metrics[0]}`",
-        "orderByAsc": not METRICS[metrics[0]].higher_is_better,
-        "selectedColumns": columns,
+def save_views(connection: Connection, run: RunRecord, sweep: str) -> list[tuple[str, str]]:
+    """Returns each Problem's label and page."""
+    pages = []
+    for problem in run.problems:
+        state = _state(problem, sweep)
+        name = run.name if len(run.problems) == 1 else f"{problem.label}, {run.name}"
+        # MLflow 3 reads `state`; MLflow 2 takes the whole view for it.
+        view = {**state, "name": name, "createdAt": entries.created(run), "state": _json(state)}
+        key = sweep if problem.number == 1 else f"{sweep}-{problem.number}"
+        pages.append((problem.label, _save(connection, key, view)))
+    return pages
+
+
+def _save(connection: Connection, key: str, view: Mapping[str, Any]) -> str:
+    experiment, tag = connection.experiment_id, f"mlflow.sharedViewState.{key}"
+    again_if_raced(lambda: connection.client.set_experiment_tag(experiment, tag, _json(view)))
+    return f"#/experiments/{experiment}/runs?viewStateShareKey={key}&workflowType=machine_learning"
+
+
+def _state(problem: ProblemRecord, sweep: str) -> dict[str, Any]:
+    widths = {
+        _RUN_NAME: 240,
+        "metrics.`rank`": 60,
+        f"metrics.`{problem.metric}`": 110,
+        "tags.`verdict`": 80,
+        "tags.`recommended`": 120,
+    }
+    models = ["model"] * (len({candidate.model for candidate in problem.candidates}) > 1)
+    settings = [f"params.`{key}`" for key in [*models, *problem.varied][:_MOST_SETTINGS]]
+    columns = [*widths, *settings]
+    return {
+        "searchFilter": f"tags.sweep = '{sweep}' and {entries.problem_filter(problem)}",
+        "orderByKey": "metrics.`order`",
+        "orderByAsc": True,
+        "selectedColumns": columns[1:],
         # The UI's own order puts tags last, where a laptop's screen does not reach.
-        "columnOrder": [_RUN_NAME, *columns],
-        "columnWidths": {_RUN_NAME: 240, **dict.fromkeys(columns, 110)},
+        "columnOrder": columns,
+        "columnWidths": {**widths, _CREATED: 50},
         "startTime": "ALL",
         "lifecycleFilter": "Active",
         "datasetsFilter": [],
         "modelVersionFilter": "All Runs",
         "runsHiddenMode": "SHOWALL",
     }
-    view = {"name": run.name, "createdAt": now(), "state": json.dumps(state)}
-    experiment, key = connection.experiment_id, f"mlflow.sharedViewState.{sweep}"
-    again_if_raced(lambda: connection.client.set_experiment_tag(experiment, key, json.dumps(view)))
-    return (
-        f"#/experiments/{experiment}/runs?viewStateShareKey={sweep}&workflowType=machine_learning"
-    )
 
 
-def _swept(run: RunRecord) -> list[str]:
-    keys = ["dataset"] if len({problem.dataset for problem in run.problems}) > 1 else []
-    keys += [key for problem in run.problems for key in (*problem.swept, *problem.varied)]
-    if len({c.model for problem in run.problems for c in problem.candidates}) > 1:
-        keys.append("model")
-    return list(dict.fromkeys(keys))
+def _json(value: Mapping[str, Any]) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

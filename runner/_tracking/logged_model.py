@@ -1,129 +1,102 @@
-"""A Run's saved model as an MLflow pyfunc model."""
+"""Logging a Run's saved model, linked to its Candidate's run."""
 
-import io
-import tempfile
-import zipfile
-from importlib.metadata import packages_distributions
-from pathlib import Path
+import json
+import re
 from typing import Any
 
-import mlflow.pyfunc
 from mlflow.entities import LoggedModelOutput, Metric
-from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, Schema
-from mlflow.types.schema import AnyType
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model
 
-from runner._config.groups import SHIPPED
-from runner._runs.model_files import ModelRecord, read_model_record
-from runner._runs.provenance import installed_version
+from runner._runs.folder import read_json
 from runner._runs.record import ProblemRecord, RunRecord
-from runner._tracking.connection import KEY_TAG, Connection, unless_it_exists
-from runner._tracking.entries import dataset_input, defined
+from runner._tracking.connection import CHECKSUM_TAG, KEY_TAG, Connection
+from runner._tracking.entries import created, dataset_input, defined
+from runner._tracking.pyfunc_folder import pyfunc_folder
+from runner._tracking.registry import register
 
-_ROOT = Path(__file__).parents[2]
-_LOADER = Path(__file__).with_name("tabular_runner_model.py")
-_ALWAYS_NEEDED = (
-    "mlflow",
-    "numpy",
-    "pandas",
-    "pyarrow",
-    "scipy",
-    "threadpoolctl",
-    "joblib",
-    "pydantic",
-)
-_LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean"}
+_HISTORY_TAG = "mlflow.log-model.history"  # by which MLflow 2 lists a run's models
 
 
 def log_model(connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any) -> None:
     """`source` is the RunInfo of the saved Candidate's run."""
-    client: Any = connection.client
-    described = read_model_record(run.model_folder(problem))
-    key = source.run_id
-    earlier = client.search_logged_models([connection.experiment_id], f"tags.`{KEY_TAG}` = '{key}'")
     connection.check()
-    candidate = problem.candidate(problem.saved_model)
-    model = next(iter(earlier), None) or client.create_logged_model(
-        connection.experiment_id,
-        "model",
-        source.run_id,
-        {KEY_TAG: key, "candidate": candidate.name},
-        candidate.spelled,
-    )
-    if model.status != "READY":
-        with tempfile.TemporaryDirectory() as scratch:
-            identity = Model(run_id=source.run_id, model_id=model.model_id)
-            folder = _pyfunc_folder(Path(scratch), run, problem, described, identity)
-            connection.expect_upload(sum(file.stat().st_size for file in folder.rglob("*")))
-            client.log_model_artifacts(model.model_id, str(folder))
-        data = dataset_input(problem).dataset
-        metrics = [
-            Metric(name, value, source.start_time, 0, model.model_id, data.name, data.digest)
-            for name, value in defined(candidate.means).items()
-        ]
-        client.log_batch(source.run_id, metrics)
-        if not (earlier and client.get_run(source.run_id).outputs.model_outputs):
-            client.log_outputs(source.run_id, [LoggedModelOutput(model.model_id, 0)])
-        client.finalize_logged_model(model.model_id, "READY")
+    checksum = read_json(run.model_folder(problem) / "model.json")["checksum"]
+    earlier = _logged_models(connection, source.run_id)
+    if earlier is None:
+        uri = _as_artifact(connection, run, problem, source)
+    else:
+        same = (model for model in earlier if model.tags.get(CHECKSUM_TAG, checksum) == checksum)
+        model = next(same, None) or _create(connection, run, problem, source, checksum)
+        if model.status != "READY":
+            _complete(connection, run, problem, source, model.model_id)
+        uri = f"models:/{model.model_id}"
     if name := connection.destination.register:
         name = name if len(run.problems) == 1 else f"{name}-{problem.number}"
-        _register(client, name, model.model_id, source.run_id)
-    connection.tell(model=model.model_id)
+        register(connection, name, uri, source.run_id, checksum, created(run))
 
 
-def _register(client: Any, name: str, model_id: str, run_id: str) -> None:
-    with unless_it_exists():
-        client.create_registered_model(name)
-    if all(found.name != name for found in client.search_model_versions(f"run_id = '{run_id}'")):
-        client.create_model_version(name, f"models:/{model_id}", run_id, model_id=model_id)
+def _name(problem: ProblemRecord) -> str:
+    """Such as churn-logreg-C=0_1. It is part of URIs, and MLflow allows no dot in it."""
+    words = f"{problem.dataset[:30]} {problem.saved_model}".split()
+    return re.sub(r"[^\w=-]+", "_", "-".join(words))[:80]
 
 
-def _pyfunc_folder(
-    scratch: Path, run: RunRecord, problem: ProblemRecord, described: ModelRecord, identity: Model
-) -> Path:
-    package = scratch / "tabular_runner.zip"
-    package.write_bytes(_own_source())
-    mlflow.pyfunc.save_model(
-        scratch / "model",
-        loader_module=_LOADER.stem,
-        data_path=str(run.model_folder(problem)),
-        code_paths=[str(_LOADER), str(package)],
-        mlflow_model=identity,
-        signature=_signature(problem, described),
-        pip_requirements=_requirements(run, described),
+def _logged_models(connection: Connection, run_id: str) -> list[Any] | None:
+    """None where models are only files of a run, as in MLflow 2 and many plugins."""
+    query = f"tags.`{KEY_TAG}` = '{run_id}'"
+    try:
+        return list(connection.client.search_logged_models([connection.experiment_id], query))
+    except NotImplementedError:
+        return None
+    except MlflowException as error:
+        if error.error_code not in ("ENDPOINT_NOT_FOUND", "NOT_IMPLEMENTED", "FEATURE_DISABLED"):
+            raise
+        return None
+
+
+def _create(
+    connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any, checksum: str
+) -> Any:
+    candidate = problem.candidate(problem.saved_model)
+    tags = {KEY_TAG: source.run_id, CHECKSUM_TAG: checksum, "candidate": candidate.name}
+    return connection.client.create_logged_model(
+        connection.experiment_id,
+        _name(problem),
+        source.run_id,
+        {**tags, "run": run.name, "mlflow.source.name": "tabular-runner"},
+        candidate.spelled,
     )
-    return scratch / "model"
 
 
-def _signature(problem: ProblemRecord, described: ModelRecord) -> ModelSignature:
-    """Inputs are typed `any`: under `double`, MLflow refuses the integers that pandas reads.
-
-    `required=False` is what lets a value be missing. The model checks columns and values itself.
-    """
-    inputs: list[Any] = [ColSpec(AnyType(), name, required=False) for name in problem.features]
-    label = _LABEL_TYPES[described.schema["label_type"]] if problem.classes else "double"
-    shares = [ColSpec("double", f"probability_{name}") for name in problem.classes]
-    return ModelSignature(Schema(inputs), Schema([ColSpec(label, "prediction"), *shares]))
-
-
-def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
-    names = [*_ALWAYS_NEEDED, *described.packages]
-    if run.provenance["classes"]:
-        owners = packages_distributions()
-        for path in run.provenance["classes"]:
-            names += owners.get(path.partition(".")[0], [])
-    versions = {n: run.provenance["packages"].get(n) or installed_version(n) for n in names}
-    return [f"{name}=={version}" for name, version in versions.items() if version]
+def _complete(
+    connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any, model_id: str
+) -> None:
+    client = connection.client
+    with pyfunc_folder(run, problem, Model(run_id=source.run_id, model_id=model_id)) as folder:
+        connection.expect_upload(folder)
+        client.log_model_artifacts(model_id, str(folder))
+    data = dataset_input(problem).dataset
+    metrics = [
+        Metric(name, value, source.start_time, 0, model_id, data.name, data.digest)
+        for name, value in defined(problem.candidate(problem.saved_model).means).items()
+    ]
+    client.log_batch(source.run_id, metrics)
+    outputs = client.get_run(source.run_id).outputs
+    if not (outputs and any(output.model_id == model_id for output in outputs.model_outputs)):
+        client.log_outputs(source.run_id, [LoggedModelOutput(model_id, 0)])
+    client.finalize_logged_model(model_id, "READY")
 
 
-def _own_source() -> bytes:
-    """One file, since a server takes a request for each."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        files = [file for name in ("runner", "algorithms") for file in (_ROOT / name).rglob("*.*")]
-        named = {file: file.relative_to(_ROOT) for file in files if "__pycache__" not in file.parts}
-        # A checkout has conf/ beside the package.
-        named |= {f: Path("runner/conf", f.relative_to(SHIPPED)) for f in SHIPPED.rglob("*.yaml")}
-        for file, name in sorted(named.items()):
-            archive.write(file, name)
-    return buffer.getvalue()
+def _as_artifact(
+    connection: Connection, run: RunRecord, problem: ProblemRecord, source: Any
+) -> str:
+    """Returns its URI."""
+    client, name = connection.client, _name(problem)
+    if _HISTORY_TAG not in client.get_run(source.run_id).data.tags:
+        identity = Model(artifact_path=name, run_id=source.run_id)
+        with pyfunc_folder(run, problem, identity) as folder:
+            connection.expect_upload(folder)
+            client.log_artifacts(source.run_id, str(folder), name)
+        client.set_tag(source.run_id, _HISTORY_TAG, json.dumps([identity.get_tags_dict()]))
+    return f"runs:/{source.run_id}/{name}"

@@ -8,24 +8,24 @@ from runner._errors import StorageError
 from runner._files import write_file
 from runner._runs.folder import read_json, to_json
 from runner._secrets import hide_passwords
-from runner._tracking.destination import Destination
+from runner._tracking.destination import Destination, Pages
 
 FORMAT = 1
 
 
-def write_receipt(run: Path, destination: Destination, page: str) -> None:
-    receipt = {"format": FORMAT, "store": _store(destination), "page": page}
+def write_receipt(run: Path, destination: Destination, pages: Pages) -> None:
+    receipt = {"format": FORMAT, "store": _store(destination), "page": pages[0][1], "pages": pages}
     with suppress(StorageError):  # a read-only Run can be sent all the same
         write_file(run / "mlflow.json", to_json(receipt), durable=False)
 
 
-def page_of(run: Path, destination: Destination) -> str | None:
-    """The Run's leaderboard, if it was last sent there."""
+def pages_of(run: Path, destination: Destination) -> Pages:
+    """The Run's leaderboards, if it was last sent there."""
     with suppress(StorageError, KeyError, TypeError):
         receipt = read_json(run / "mlflow.json")
         if receipt["store"] == _store(destination):
-            return str(receipt["page"])
-    return None
+            return list(receipt.get("pages") or [("", receipt["page"])])
+    return []
 
 
 def _store(destination: Destination) -> str:

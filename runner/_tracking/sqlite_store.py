@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from runner._errors import StorageError
 from runner._files import explained, replacing
-from runner._tracking.destination import sqlite_uri
+from runner._tracking.destination import Destination, sqlite_uri
 
 _ARTIFACT_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -37,16 +37,36 @@ def create_if_absent(database: Path, artifact_root: Path) -> None:
                 SqlAlchemyStore(sqlite_uri(scratch), artifact_root.as_uri()).engine.dispose()
 
 
-def follow_move(database: Path, artifact_root: Path) -> None:
-    """MLflow stores absolute paths, which still name the old place after a move or a copy."""
+def prepare(destination: Destination) -> None:
+    """Mend the store in the output folder if it is ours, and leave any other as it is."""
+    database, root = destination.database, destination.artifact_root
+    if not (destination.uri is None and database and root and _follow_move(database, root)):
+        from runner._tracking.schema_check import require_current_schema
+
+        require_current_schema(destination.address)
+
+
+def _follow_move(database: Path, artifact_root: Path) -> bool:
+    """MLflow stores absolute paths, which still name the old place after a move or a copy.
+
+    Returns False for a store that we did not make, which is not touched.
+    """
     try:
         with closing(sqlite3.connect(database, timeout=60)) as store, store:
-            _rewrite_roots(store, artifact_root.as_uri())
+            if is_ours := _is_ours(store):
+                _rewrite_roots(store, artifact_root.as_uri())
+            return is_ours
     except sqlite3.Error as error:
         raise StorageError(
             f"{database} cannot be used ({error}). If it is damaged, move it away; `sync` then "
             "makes a new one from your Runs."
         ) from error
+
+
+def _is_ours(store: sqlite3.Connection) -> bool:
+    """The default experiment keeps the artifact root that the store was made with."""
+    query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
+    return any(_UNDER_A_ROOT.fullmatch(place or "") for (place,) in store.execute(query))
 
 
 def _rewrite_roots(store: sqlite3.Connection, here: str) -> None:

@@ -6,6 +6,7 @@ and lets a server that hangs be given up on. Requests and replies are lines of J
 
 import json
 import logging
+import math
 import os
 import queue
 import subprocess
@@ -21,25 +22,31 @@ from typing import Any, Literal
 from runner._config.experiment import Experiment
 from runner._observer import Observer
 from runner._secrets import passwords_in, scrub
-from runner._tracking.destination import Destination, mlflow_environment
+from runner._tracking.destination import Destination, Pages, mlflow_environment
 
 Part = Literal["scores", "models", "summary"]
 PARTS: tuple[Part, ...] = ("scores", "models", "summary")
 
-_REQUEST_SECONDS = 6
-_SERVER_PATIENCE = 9.0  # seconds without a word from the worker, before it is stopped
-_LOCAL_PATIENCE = 300.0
+# MLflow's own would hold up a sweep for four minutes when a server is down.
+_REQUEST_LIMITS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "6"}
+# Seconds without a word from the worker, before it is stopped.
+_SERVER_PATIENCE, _OTHER_PATIENCE, _LOCAL_PATIENCE = 9.0, 60.0, 300.0
+_START = "import sys; sys.path[:] = sys.argv[1:]; from runner._tracking.worker import main; main()"
 _WORTH_A_BAR = 40  # runs
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """`page` is the leaderboard's place in the UI; `added` counts the runs that were missing."""
+    """How sending a Run ended. `added` counts the runs that were missing."""
 
     destination: Destination
-    page: str = ""
+    pages: Pages = ()
     added: int = 0
     failure: str | None = None
+
+    @property
+    def links(self) -> list[str]:
+        return self.destination.links(self.pages)
 
 
 class Tracker:
@@ -49,8 +56,9 @@ class Tracker:
         self._replies: queue.SimpleQueue[tuple[float, dict[str, Any]]] = queue.SimpleQueue()
         self._asked = time.monotonic()
         self._started = False
+        self._patience = _patience(destination)
         self._failure: str | None = None
-        self._process = _start_worker()
+        self._process = _start_worker(destination)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def open(self, keep_deleted: bool = False) -> None:
@@ -70,8 +78,8 @@ class Tracker:
                     advance = stack.enter_context(working)
                 if advance and "logged" in reply:
                     advance(1)
-                if "page" in reply:
-                    return Delivery(self._destination, reply["page"], reply["added"])
+                if "pages" in reply:
+                    return Delivery(self._destination, reply["pages"], reply["added"])
         return Delivery(self._destination, failure=scrub(str(self._failure), self._secrets))
 
     def close(self) -> None:
@@ -85,11 +93,10 @@ class Tracker:
     def _until_silent(self) -> Iterator[dict[str, Any]]:
         since, extra = self._asked, 0.0
         while not self._failure:
-            remote = self._started and not self._destination.database
             try:
                 heard, reply = self._replies.get(timeout=0.2)
             except queue.Empty:
-                patience = (_SERVER_PATIENCE if remote else _LOCAL_PATIENCE) + extra
+                patience = (self._patience if self._started else _LOCAL_PATIENCE) + extra
                 if time.monotonic() > since + patience:
                     self._failure = f"it did not answer within {patience:.0f} seconds."
                 continue
@@ -132,20 +139,39 @@ def tracker_for(experiment: Experiment) -> Iterator[Tracker | None]:
         yield tracker
 
 
-def _start_worker() -> "subprocess.Popen[str]":
-    places = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]
+def _users_limits() -> dict[str, str]:
+    return {name: value for name in _REQUEST_LIMITS if (value := os.environ.get(name))}
+
+
+def _patience(destination: Destination) -> float:
+    if _users_limits() and (destination.site or destination.is_service):
+        return math.inf  # each request ends when the user said that it should
+    if destination.database:
+        return _LOCAL_PATIENCE
+    return _SERVER_PATIENCE if destination.site else _OTHER_PATIENCE
+
+
+def _import_path() -> list[str]:
+    """This process's own, in its order, without a working folder that may hold an mlflow.py."""
+    root, here = Path(__file__).resolve().parents[2], Path.cwd().resolve()
+    places = [str(place) for place in sys.path if here == root or Path(place).resolve() != here]
+    return [*places, str(root)]
+
+
+def _start_worker(destination: Destination) -> "subprocess.Popen[str]":
     environment = {
         **mlflow_environment(),
-        "PYTHONPATH": os.pathsep.join(filter(None, places)),
-        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(_REQUEST_SECONDS),
+        # A managed service counts on retries, with which it limits the rate of requests.
+        **({} if destination.is_service else _REQUEST_LIMITS),
+        **_users_limits(),
+        "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it fetches each run to print its link
         "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
         "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working directory's lock file
         "OPENBLAS_NUM_THREADS": "1",
     }
     debugging = logging.getLogger("runner").level == logging.DEBUG
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "runner._tracking.worker"],
+        [sys.executable, "-P", "-c", _START, *_import_path()],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if debugging else subprocess.DEVNULL,

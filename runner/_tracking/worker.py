@@ -4,10 +4,12 @@ import gc
 import json
 import os
 import queue
-import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+from runner._errors import RunnerError
 
 
 class Abandoned(BaseException):
@@ -15,9 +17,8 @@ class Abandoned(BaseException):
 
 
 class Parent:
-    def __init__(self) -> None:
-        self._replies = os.fdopen(os.dup(1), "w")
-        os.dup2(2, 1)  # MLflow prints, which must not be taken for a reply
+    def __init__(self, incoming: TextIO, replies: TextIO) -> None:
+        self._incoming, self._replies = incoming, replies
         self.requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._gone = False
         threading.Thread(target=self._listen, daemon=True).start()
@@ -34,20 +35,19 @@ class Parent:
             raise Abandoned
 
     def _listen(self) -> None:
-        for line in sys.stdin:
+        for line in self._incoming:
             self.requests.put(json.loads(line))
         self._gone = True
         self.requests.put(None)
 
 
-def serve(parent: Parent) -> None:
+def _serve(parent: Parent, loaded: Callable[[], None]) -> None:
     from runner._runs.folder import read_run
     from runner._tracking.connection import Connection
     from runner._tracking.delivery import SweepLog
     from runner._tracking.destination import Destination
 
-    gc.freeze()
-    gc.enable()
+    loaded()
     parent.tell(ready=True)
     log = None
     for request in iter(parent.requests.get, None):
@@ -65,6 +65,8 @@ def serve(parent: Parent) -> None:
 
 def _reason(error: Exception, most: int = 400) -> str:
     text = " ".join(str(error).split())
+    if isinstance(error, RunnerError):
+        return text
     if "failed with timeout" in text or "timed out" in text:
         return "the server did not answer."
     if "Max retries exceeded" in text and "NewConnectionError" in text:
@@ -72,18 +74,28 @@ def _reason(error: Exception, most: int = 400) -> str:
     return (text[:most] or type(error).__name__).rstrip(".") + "."
 
 
-def main() -> None:
-    gc.disable()
-    parent = Parent()
+def serve(parent: Parent, loaded: Callable[[], None] = lambda: None) -> None:
+    """`loaded` is called once MLflow is imported."""
     try:
-        serve(parent)
+        _serve(parent, loaded)
     except Abandoned:
         pass
     except Exception as error:
         parent.tell(failure=_reason(error))
+
+
+def _resume_collecting() -> None:
+    gc.freeze()
+    gc.enable()
+
+
+def main() -> None:
+    gc.disable()  # it would sweep the imports' objects again and again
+    incoming, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # MLflow prints, which must not be taken for a reply
+    # On Windows, a library that looks at standard input as it loads waits for any read of it to
+    # end. So requests are read from a descriptor that nothing else knows of.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    serve(Parent(incoming, replies), _resume_collecting)
     # The listening thread would hold up an ordinary exit.
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

@@ -93,7 +93,5 @@ def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) 
             f"{PROGRAM} sync{place}"
         )
     elif delivery:
-        destination = delivery.destination
-        if not destination.site:
-            terminal.address("MLflow", f"{PROGRAM} ui{place}")
-        terminal.address("MLflow" if destination.site else "", destination.link(delivery.page))
+        has_own_ui = delivery.destination.site or delivery.destination.is_service
+        terminal.addresses("MLflow", [f"{PROGRAM} ui{place}"] * (not has_own_ui) + delivery.links)

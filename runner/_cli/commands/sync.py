@@ -64,5 +64,5 @@ def _send(
             added += delivery.added
     sent = f"{counted(added, 'MLflow run')} added" if added else "nothing was missing"
     terminal.say(f"MLflow holds {counted(len(folders), 'Run')}: {sent}.")
-    terminal.address("MLflow", destination.link(delivery.page))
+    terminal.addresses("MLflow", delivery.links)
     return None

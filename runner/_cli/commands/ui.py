@@ -7,9 +7,10 @@ from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
 from runner._errors import StorageError
 from runner._runs.folder import finished_runs, read_run
-from runner._tracking.receipt import page_of
+from runner._tracking.ports import choose_port
+from runner._tracking.receipt import pages_of
 from runner._tracking.resend import destination_of
-from runner._tracking.server import choose_port, serve
+from runner._tracking.server import serve
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
@@ -17,10 +18,10 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     latest_first = finished_runs(words.output_dir)[::-1]
     recorded = next(filter(None, (read_run(folder).tracking for folder in latest_first)), None)
     destination = destination_of(recorded, words.keys, words.output_dir)
-    page = next(filter(None, (page_of(folder, destination) for folder in latest_first)), "")
-    if destination.artifact_root is None:
-        terminal.say("These Runs are logged to a server, which has its own UI.")
-        terminal.address("MLflow", destination.link(page))
+    pages = next(filter(None, (pages_of(folder, destination) for folder in latest_first)), ())
+    if destination.site or destination.address.startswith("databricks"):
+        terminal.say("These runs are logged to a server, which has its own UI.")
+        terminal.addresses("MLflow", destination.links(pages))
         return 0
     if destination.database and not destination.database.exists():
         raise StorageError(
@@ -30,7 +31,7 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     port = choose_port(arguments.port)
 
     def ready() -> None:
-        terminal.address("MLflow", destination.link(page, port))
+        terminal.addresses("MLflow", destination.links(pages, port))
         terminal.note("Press Ctrl-C to stop.")
 
     terminal.note("Starting MLflow's UI on 127.0.0.1.")
