@@ -149,6 +149,17 @@ def write(path, text):
     Path(path).write_text(text, "utf-8")
 
 
+def stored_table(run, name, problem=1):
+    """One of a Run's Parquet tables, read as docs/formats.md says."""
+    return pd.read_parquet(run.path / "problems" / str(problem) / f"{name}.parquet")
+
+
+def stored_splits(run):
+    """The training and test rows of each Split."""
+    roles = stored_table(run, "splits").filter(like="split_").to_numpy().T
+    return [(np.flatnonzero(role == 1), np.flatnonzero(role == 2)) for role in roles]
+
+
 def without_times(scores):
     return scores.drop(columns="fit_time")
 

@@ -8,27 +8,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import runner
-from runner._runs.tables import Tables
-from tests.support import customers, customers_file, without_times
+from tests.support import customers, customers_file, stored_splits, stored_table, without_times
 
 
 def test_scores_equal_a_scikit_learn_pipelines_on_the_stored_splits(sweep):
     run = sweep("C=0.5,4", "split.repeats=3")
     features, benign = load_breast_cancer(return_X_y=True)
     malignant = 1 - benign
-    for index, split in enumerate(Tables(run.path / "problems" / "1").rows().splits):
+    for index, (train, test) in enumerate(stored_splits(run)):
         for strength in (0.5, 4):
             oracle = LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-12)
             fitted = make_pipeline(StandardScaler(), oracle)
-            fitted.fit(features[split.train], malignant[split.train])
-            truth, shares = malignant[split.test], fitted.predict_proba(features[split.test])[:, 1]
+            fitted.fit(features[train], malignant[train])
+            truth, shares = malignant[test], fitted.predict_proba(features[test])[:, 1]
             ours = run.scores.set_index(["candidate", "split"]).loc[f"logreg C={strength}", index]
             expected = {
                 "accuracy": metrics.accuracy_score(truth, shares > 0.5),
                 "recall": metrics.recall_score(truth, shares > 0.5),
                 "roc_auc": metrics.roc_auc_score(truth, shares),
                 "log_loss": metrics.log_loss(truth, shares),
-                "train_score": fitted.score(features[split.train], malignant[split.train]),
+                "train_score": fitted.score(features[train], malignant[train]),
             }
             assert ours[list(expected)].to_dict() == pytest.approx(expected, abs=1e-6)
     means = run.scores.groupby("candidate")["accuracy"].agg(["mean", "std"])
@@ -62,13 +61,11 @@ def test_changing_test_rows_changes_no_fit(sweep):
     wild = table[160:].assign(age=lambda t: t.age * 1000, spend=np.nan, plan="never seen")
     pd.concat([table[160:170], wild[10:]]).to_csv("wild.csv", index=False)
     common = ("dataset=train.csv", "dataset.target=churn", "split=holdout", "model=logreg,forest")
-    plain, changed = (
-        Tables(sweep(*common, f"split.test_path={name}.csv").path / "problems" / "1")
-        for name in ("plain", "wild")
-    )
-    assert plain.scores()["train_score"].equals(changed.scores()["train_score"])
+    plain, changed = (sweep(*common, f"split.test_path={name}.csv") for name in ("plain", "wild"))
+    assert plain.scores["train_score"].equals(changed.scores["train_score"])
+    tables = [stored_table(run, "predictions").set_index("candidate") for run in (plain, changed)]
     for position in (0, 1):
-        ours, theirs = (t.predictions(position)[0].probabilities for t in (plain, changed))
+        ours, theirs = (table["p_1"][position].to_numpy() for table in tables)
         np.testing.assert_array_equal(ours[:10], theirs[:10])
         assert not np.allclose(ours[10:], theirs[10:])
 

@@ -1,20 +1,17 @@
-import pytest
+import re
 
-from runner._pipeline.compare import compare_runs
-from runner._runs.folder import read_run
+import pytest
 
 FEW = "split.repeats=4"
 
 
 def test_runs_compared_get_the_verdict_of_one_sweep(sweep, cli):
     linear, trees = sweep("C=1,100", FEW), sweep("model=tree,logreg", "depth=1,3", FEW)
-    (whole,) = read_run(sweep("model=logreg,tree", "C=1,100", "depth=1,3", FEW).path).problems
-    (merged,) = compare_runs([read_run(linear.path), read_run(trees.path)], None)
-    assert [(c.name.split(" [")[0], c.verdict, c.low) for c in merged.candidates] == [
-        (c.name, c.verdict, pytest.approx(c.low)) for c in whole.candidates
-    ]
+    whole = sweep("model=logreg,tree", "C=1,100", "depth=1,3", FEW).summary
     done = cli("compare", linear.name, trees.path)
-    assert done.status == 0
+    assert re.findall(
+        r"^(\S+ \S+) \[[\d,]+\] +\S+ +(\S+) to \S+ +(\w+)", done.out, re.MULTILINE
+    ) == [(row.candidate, f"{row.interval_low:.4f}", row.verdict) for row in whole.itertuples()]
     assert "logreg C=1 [1,2]" in done.text
 
 

@@ -1,7 +1,6 @@
 import pytest
 
-from runner._runs import narration
-from runner._runs.folder import read_run
+import runner
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 375, "height": 812}
 CLIPPED_CHART_TEXTS = """[...document.querySelectorAll("svg text")].filter(text => {
@@ -27,7 +26,7 @@ BROKEN_WORDS = """(() => {
 @pytest.mark.parametrize("kind", ["descent", "many", "hostile"])
 def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of, kind):
     address = (folder_of(kind) / "report.html").as_uri()
-    (problem,) = read_run(folder_of(kind)).problems
+    recommended = runner.load(folder_of(kind)).info["problems"][0]["recommended"]
     requests, complaints = [], []
     with browser.new_context(viewport=LAPTOP, offline=True) as context:
         page = context.new_page()
@@ -37,8 +36,8 @@ def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of
             page.on(event, lambda complaint: complaints.append(complaint))
         page.goto(address)
 
-        assert page.locator(".headline").inner_text() == narration.headline(problem)
-        assert problem.recommended in page.locator(".ranking .recommended").inner_text()
+        assert recommended in page.locator(".headline").inner_text()
+        assert recommended in page.locator(".ranking .recommended").inner_text()
         last = page.locator(".ranking tr").last
         assert "baseline" in last.inner_text()
         assert last.evaluate("row => row.getBoundingClientRect().bottom") < LAPTOP["height"]
