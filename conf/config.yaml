@@ -14,3 +14,13 @@ margin: 0.01
 save_model: recommended
 output_dir: outputs
 cache: true
+run_name: null
+prepare:
+  without: null
+  train_share: 1
+  log_target: false
+decision:
+  threshold: null
+  calibrate: false
+  costs: null
+  top: null

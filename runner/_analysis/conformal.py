@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri
 
 from runner._analysis.association import frequency_ranks, mid_ranks
 from runner._analysis.cross_fitting import CrossFitting
@@ -44,15 +43,27 @@ class SpreadFactor:
 
 @dataclass(frozen=True)
 class Conformal:
-    """`ratios` ascend, and cut the ratios of new rows into equally likely parts."""
+    """`ratios` ascend, and cut the ratios of new rows into equally likely parts.
+
+    `floor` is 0 for a target that was never below it, such as a price or a count.
+    """
 
     spread: tuple[SpreadFactor, ...]
     ratios: tuple[float, ...]
+    floor: float | None = None
 
     @property
     def highest_level(self) -> float:
         """The most that so many test rows can promise."""
         return len(self.ratios) / (len(self.ratios) + 1)
+
+    def bounds(
+        self, features: np.ndarray, predicted: np.ndarray, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of each row's interval, which always holds its prediction."""
+        reach = self.reach(features, predicted, level)
+        low, high = predicted - reach, predicted + reach
+        return low if self.floor is None else np.clip(self.floor, low, predicted), high
 
     def reach(self, features: np.ndarray, predicted: np.ndarray, level: float) -> np.ndarray:
         """Half the width of each row's interval."""
@@ -123,6 +134,8 @@ def _learn_spread(
     table: np.ndarray, bins: np.ndarray, is_category: np.ndarray, errors: np.ndarray
 ) -> tuple[SpreadFactor, ...]:
     """Add the column that best explains what is left of the errors, while it beats chance."""
+    from scipy.special import chdtri  # predicting does without scipy
+
     if len(errors) < 2 * _ROWS_A_BIN or not errors.any():
         return ()
     columns, width = table.shape[1], _MOST_BINS + 2

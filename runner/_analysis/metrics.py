@@ -1,7 +1,7 @@
 """The metrics, computed for many Candidates at once. One that is undefined is NaN."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,8 @@ class Metric:
     """`compute` gives the score of each Candidate.
 
     `influence` serves the bootstraps. It gives, for each Candidate and row, the derivative of
-    the score in that row's weight.
+    the score in that row's weight. `of_counts` is its formula, if it counts predicted classes.
+    One that `needs` a key is only a name until `Stakes` define it.
     """
 
     name: str
@@ -27,9 +28,17 @@ class Metric:
     higher_is_better: bool = True
     needs_probabilities: bool = False
     bounds: tuple[float, float] = (0.0, 1.0)
+    in_target_units: bool = False
+    of_counts: confusion.Formula | None = field(default=None, repr=False, compare=False)
+    needs: str = ""
+
+    def merit_of_counts(self, counts: confusion.Counts) -> np.ndarray:
+        """The score of two classes, the second being positive, turned so that higher is better."""
+        assert self.of_counts is not None
+        return self.of_counts(counts, 1) * (1 if self.higher_is_better else -1)
 
 
-def _of_counts(formula: confusion.Formula, lowest: float = 0.0) -> Metric:
+def counting(formula: confusion.Formula, lowest: float = 0.0) -> Metric:
     def compute(outcomes: Outcomes) -> np.ndarray:
         return formula(outcomes.counts, outcomes.truth.positive)
 
@@ -37,7 +46,7 @@ def _of_counts(formula: confusion.Formula, lowest: float = 0.0) -> Metric:
         truth, counts = outcomes.truth, outcomes.counts
         return confusion.influence(formula, counts, truth.positive, truth.values, outcomes.values)
 
-    return Metric(formula.__name__, compute, influence, bounds=(lowest, 1.0))
+    return Metric(formula.__name__, compute, influence, bounds=(lowest, 1.0), of_counts=formula)
 
 
 def _of_ranks(
@@ -68,13 +77,31 @@ def _influence_on_mean(terms: np.ndarray) -> np.ndarray:
     return (terms - terms.mean(axis=1, keepdims=True)) / terms.shape[1]
 
 
-def _rmse(outcomes: Outcomes) -> np.ndarray:
-    return np.sqrt(outcomes.squared_errors.mean(axis=1))
+def _root_mean(name: str, squares: Measure) -> Metric:
+    def compute(outcomes: Outcomes) -> np.ndarray:
+        return np.sqrt(squares(outcomes).mean(axis=1))
+
+    def influence(outcomes: Outcomes) -> np.ndarray:
+        root = compute(outcomes)[:, None]
+        return np.where(root == 0, 0, _influence_on_mean(squares(outcomes)) / (2 * root))
+
+    return Metric(name, compute, influence, "regression", False, bounds=(0, np.inf))
 
 
-def _rmse_influence(outcomes: Outcomes) -> np.ndarray:
-    rmse = _rmse(outcomes)[:, None]
-    return np.where(rmse == 0, 0, _influence_on_mean(outcomes.squared_errors) / (2 * rmse))
+def _relative_errors(outcomes: Outcomes) -> np.ndarray:
+    truth = outcomes.truth.values
+    return np.abs(outcomes.errors / np.where(truth == 0, np.nan, truth))
+
+
+def _squared_log_errors(outcomes: Outcomes) -> np.ndarray:
+    """A negative prediction counts as 0, which no target here is below."""
+    truth = outcomes.truth.values
+    logs = np.log1p(np.where(truth < 0, np.nan, truth))
+    return (np.log1p(np.maximum(outcomes.values, 0)) - logs) ** 2
+
+
+def _undefined(outcomes: Outcomes) -> np.ndarray:
+    return np.full(len(outcomes.values), np.nan)
 
 
 def _r2(outcomes: Outcomes) -> np.ndarray:
@@ -90,11 +117,11 @@ def _r2_influence(outcomes: Outcomes) -> np.ndarray:
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
-        _of_counts(confusion.accuracy),
-        _of_counts(confusion.balanced_accuracy),
-        _of_counts(confusion.precision),
-        _of_counts(confusion.recall),
-        _of_counts(confusion.f1),
+        counting(confusion.accuracy),
+        counting(confusion.balanced_accuracy),
+        counting(confusion.precision),
+        counting(confusion.recall),
+        counting(confusion.f1),
         _of_ranks("roc_auc", lambda outcomes: outcomes.areas.roc, ranking.roc_influence),
         _of_ranks(
             "average_precision",
@@ -103,14 +130,30 @@ METRICS: dict[str, Metric] = {
         ),
         _mean_loss("log_loss", Outcomes.log_losses, "classification"),
         _mean_loss("brier", Outcomes.brier_losses, "classification", highest=1.0),
-        _of_counts(confusion.mcc, lowest=-1.0),
+        counting(confusion.mcc, lowest=-1.0),
+        Metric("cost", _undefined, _undefined, higher_is_better=False, needs="decision.costs"),
         Metric(
-            "rmse", _rmse, _rmse_influence, "regression", higher_is_better=False, bounds=(0, np.inf)
+            "precision_at_top",
+            _undefined,
+            _undefined,
+            needs_probabilities=True,
+            needs="decision.top",
         ),
-        _mean_loss("mae", lambda outcomes: np.abs(outcomes.errors), "regression"),
+        replace(_root_mean("rmse", lambda outcomes: outcomes.squared_errors), in_target_units=True),
+        replace(
+            _mean_loss("mae", lambda outcomes: np.abs(outcomes.errors), "regression"),
+            in_target_units=True,
+        ),
         Metric("r2", _r2, _r2_influence, "regression", bounds=(-np.inf, 1.0)),
+        _mean_loss("mape", _relative_errors, "regression"),
+        _root_mean("rmsle", _squared_log_errors),
     )
 }
+
+
+def metrics_of(task: str) -> list[Metric]:
+    """Those that every Candidate of this task gets."""
+    return [metric for metric in METRICS.values() if metric.task == task and not metric.needs]
 
 
 def score(
@@ -123,7 +166,7 @@ def score(
 ) -> dict[str, np.ndarray]:
     """Every metric of the task, or `only` one, each (candidates,). Regression has 0 classes."""
     task = "classification" if n_classes else "regression"
-    metrics = [only] if only else [metric for metric in METRICS.values() if metric.task == task]
+    metrics = [only] if only else metrics_of(task)
     scores = {metric.name: np.full(len(predictions.values), np.nan) for metric in metrics}
     with np.errstate(all="ignore"):  # 0 / 0 is how an undefined metric becomes NaN
         for batch, outcomes in batches(truth, predictions, n_classes, positive):

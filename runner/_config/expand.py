@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from runner._analysis.stakes import Stakes
+from runner._config.decision_keys import CANDIDATE_KEYS, preparation_and_rule, ranking_metric
 from runner._config.experiment import Engine, Experiment, ProblemOptions, Tracking
 from runner._config.interpolation import pin_plain_values, resolve, secrets_in
 from runner._config.keys import (
@@ -16,6 +18,7 @@ from runner._config.keys import (
     MOST_SPLITS,
     PROBLEM_KEYS,
     RUN_KEYS,
+    UNGROUPED_KEYS,
     short_name,
 )
 from runner._config.model_keys import model_key_warnings
@@ -26,7 +29,7 @@ from runner._config.unknown import refuse_unknown_keys
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._errors import ConfigError
 from runner._keys import spell
-from runner._models.candidate import Candidate, Preparation
+from runner._models.candidate import Candidate
 from runner._secrets import passwords_in, scrub
 
 Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to store for secrets
@@ -75,10 +78,13 @@ class _Grid:
         save_model = "none" if save_model.lower() in ("none", "false") else save_model
         if tracking and tracking.register and save_model == "none":
             raise ConfigError("tracking.register needs a saved model. Leave out save_model=none.")
+        stakes = Stakes(run["decision.costs"], run["decision.top"])
         return Experiment(
             problems=self._problems(),
             candidates=candidates,
-            metric=run["metric"],
+            metric=ranking_metric(run["metric"], stakes, candidates),
+            stakes=stakes,
+            run_name=written.get("run_name", run["run_name"]),
             margin=run["margin"],
             save_model=save_model,
             output_dir=Path(run["output_dir"]).expanduser().absolute(),
@@ -119,8 +125,8 @@ class _Grid:
             sizes = (map(len, option.axes(asked).values()) for option in self.options[group])
             return sum(map(math.prod, sizes))
 
-        seeds = len(self.request.asked.get("seed", [0]))
-        total = count("model") * count("dataset") * count("split") * seeds
+        others = (len(self.request.asked.get(key, [0])) for key in ("seed", *CANDIDATE_KEYS))
+        total = count("model") * count("dataset") * count("split") * math.prod(others)
         if total > MOST_CANDIDATES:
             raise ConfigError(
                 f"This sweep has {total:,} Candidates, and the limit is {MOST_CANDIDATES:,}. "
@@ -135,7 +141,7 @@ class _Grid:
                     "whole Run. Give one value."
                 )
         options = [self.options["engine"][0], self.options["tracking"][0]]
-        return next(self._points(options, [key for key in RUN_KEYS if "." not in key]))
+        return next(self._points(options, [key for key in UNGROUPED_KEYS if key in RUN_KEYS]))
 
     def _candidates(self) -> tuple[Candidate, ...]:
         candidates: dict[str, Candidate] = {}
@@ -144,7 +150,7 @@ class _Grid:
         for option in self.options["model"]:
             model = option.model
             assert model is not None
-            for point, written in self._points([option]):
+            for point, written in self._points([option], list(CANDIDATE_KEYS)):
                 given = _section({k: v for k, v in point.items() if k in option.keys}, "model")
                 settings = model.resolve(given)
                 used.update(settings)
@@ -152,9 +158,13 @@ class _Grid:
                     if given[key] is not None:
                         why = model.why_unused(key, settings)
                         unused[key] = f"{key}={spell(given[key])} would be ignored: {why}"
-                preparation = Preparation(point["standardize"] and model.scale_matters)
-                hidden = _section(written, "model")
-                candidate = Candidate(model, settings, preparation, written=hidden)
+                candidate = Candidate(
+                    model,
+                    settings,
+                    *preparation_and_rule(point, point["standardize"] and model.scale_matters),
+                    written=_section(written, "model"),
+                    asked=tuple(key for key in CANDIDATE_KEYS if key in self.request.asked),
+                )
                 candidates.setdefault(candidate.identity, candidate)
         for key in unused.keys() - used:
             raise ConfigError(unused[key])

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from runner._analysis.stakes import Stakes
+from runner._config.decision_keys import shown_choices
 from runner._config.keys import short_name
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._models.candidate import Candidate
@@ -15,7 +17,7 @@ def shown_settings(candidate: Candidate) -> dict[str, Any]:
     shown = {short_name(f"model.{key}"): value for key, value in candidate.public_settings.items()}
     if candidate.model.scale_matters:
         shown["standardize"] = candidate.preparation.standardize
-    return shown
+    return {**shown, **shown_choices(candidate)}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Experiment:
     problems: tuple[ProblemOptions, ...]
     candidates: tuple[Candidate, ...]
     metric: str | None
+    stakes: Stakes
+    run_name: str | None
     margin: float
     save_model: str
     output_dir: Path

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runner._config.hydra_api import Composer
-from runner._config.keys import GROUPS, IDENTITY, full_name, without_sweep_prefix
+from runner._config.keys import GROUPS, IDENTITY, SECTIONS, full_name, without_sweep_prefix
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
 from runner._models.table import MODELS
@@ -100,7 +100,7 @@ class Groups:
 def shipped_config() -> Mapping[str, Any]:
     """The shipped primary file: its keys, and the option that it takes in each group."""
     choices, (values,) = Composer([SHIPPED]).study("config", {}, None)
-    return {**values, **choices}
+    return {**flatten(values), **choices}
 
 
 @cache
@@ -131,7 +131,7 @@ def flatten(tree: Mapping[str, Any], models: Collection[str] = ()) -> dict[str, 
 
 def _is_section(key: str) -> bool:
     in_hydra = key.split(".")[0] == "hydra" and not key.startswith("hydra.sweeper.params.")
-    return key in GROUPS or key == "sweep" or in_hydra
+    return key in (*GROUPS, *SECTIONS, "sweep") or in_hydra
 
 
 def _is_path(choice: Any) -> bool:

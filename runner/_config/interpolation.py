@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from runner._config.hydra_api import interpolate
-from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.keys import GROUPS, KEYS, SECTIONS, short_name
 from runner._config.options import Option
 from runner._config.request import Request
 from runner._errors import ConfigError
@@ -26,7 +26,7 @@ def resolve(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
     resolved = dict(values)
     for key in written:
         section, _, inner = key.partition(".")
-        resolved[key] = tree[section][inner] if section in GROUPS else tree[key]
+        resolved[key] = tree[section][inner] if section in (*GROUPS, *SECTIONS) else tree[key]
     # One value may refer to another, so any use of the environment makes them all suspect.
     return resolved, written if any("oc.env" in text for text in written.values()) else {}
 
@@ -71,8 +71,8 @@ def nest(values: Mapping[str, Any], bare_settings: bool = False) -> dict[str, An
     tree: dict[str, Any] = {}
     for key, value in values.items():
         section, _, inner = key.partition(".")
-        if section in GROUPS and inner:
+        if inner and section in (*GROUPS, *SECTIONS):
             tree.setdefault(section, {})[inner] = value
-        if section not in GROUPS or (bare_settings and "." not in short_name(key)):
+        if section not in (*GROUPS, *SECTIONS) or (bare_settings and "." not in short_name(key)):
             tree[short_name(key)] = value
     return tree

@@ -3,6 +3,7 @@
 from typing import Any
 
 from runner._analysis.metrics import METRICS
+from runner._config.decision_keys import CANDIDATE_KEYS, STAKE_KEYS
 from runner._data.options import BUILT_IN_DATASETS
 from runner._data.splits import SCHEMES
 from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
@@ -11,6 +12,7 @@ GROUPS = ("dataset", "model", "split", "engine", "tracking")
 SWEEP_PREFIXES = ("hydra.sweeper.params.", "sweep.")
 MOST_CANDIDATES = 10_000
 MOST_SPLITS = 10_000
+_LONGEST_LABEL = 60
 
 
 def _as_column(value: Any) -> str | int:
@@ -41,6 +43,12 @@ def _columns(help: str) -> Key:
 
 def _mark(help: str) -> Key:
     return text(help, nullable=True, shape="verbatim")
+
+
+def _as_label(value: Any) -> str:
+    label = as_text(value).strip()
+    require(0 < len(label) <= _LONGEST_LABEL and label.isprintable() and label != "latest")
+    return label
 
 
 def _markers(value: Any) -> tuple[str, ...]:
@@ -91,6 +99,14 @@ RUN_KEYS = {
     "margin": number(
         "how far from the best a recommendation may be", "a number of at least 0", lambda v: v >= 0
     ),
+    **STAKE_KEYS,
+    "run_name": Key(
+        "a label that also names the run in commands",
+        f"a text of at most {_LONGEST_LABEL} characters, other than latest",
+        _as_label,
+        nullable=True,
+        shape="verbatim",
+    ),
     "save_model": text("recommended, best, none, or a Candidate's name", nullable=True),
     "output_dir": text("where Runs, the cache and the MLflow store go", shape="verbatim"),
     "cache": flag("reuse and store Results"),
@@ -103,7 +119,10 @@ RUN_KEYS = {
     "tracking.register": text("register the model under a name", nullable=True, shape="verbatim"),
 }
 
-KEYS = {**PROBLEM_KEYS, "standardize": STANDARDIZE, **RUN_KEYS}
+KEYS = {**PROBLEM_KEYS, "standardize": STANDARDIZE, **CANDIDATE_KEYS, **RUN_KEYS}
+# The namespaces that are plain sections of the primary file, and not groups with options.
+SECTIONS = {key.partition(".")[0] for key in KEYS if "." in key}.difference(GROUPS)
+UNGROUPED_KEYS = [key for key in KEYS if key.partition(".")[0] not in GROUPS]
 
 # The keys that say what a group's option is, as opposed to how it is set.
 IDENTITY = {
@@ -130,6 +149,7 @@ OTHER_WORDS = {
     "n_splits": "split.repeats",
     "split.n_splits": "split.repeats",
     "data": "dataset",
+    "name": "run_name",
 }
 HYDRA_EQUIVALENTS = {
     "hydra.run": "output_dir=FOLDER",

@@ -12,7 +12,7 @@ from runner._models.table import MODELS
 
 _HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|float)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=[,\]]|$)""")
-_TAKES_POSITIONS = {"target", "drop", "keep", "categorical", "sheet", "column"}
+_TAKES_POSITIONS = {"target", "drop", "keep", "categorical", "sheet", "column", "without"}
 
 
 def read_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:

@@ -81,7 +81,7 @@ def read_request(
         chosen, layers = groups.composer.study(name, choices, experiment)
         request.asked.update({g: [c] for g, c in chosen.items() if c != choices[g]})
         for layer in layers:
-            if layer != shipped:
+            if flatten(layer) != shipped:
                 _apply_file(layer, request)
     for key in request.removed:
         request.asked.pop(key, None)

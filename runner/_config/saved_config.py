@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from runner._config.decision_keys import CANDIDATE_KEYS
 from runner._config.hydra_api import to_yaml
 from runner._config.interpolation import nest
-from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.keys import GROUPS, UNGROUPED_KEYS, short_name
 from runner._config.options import Option
 from runner._config.request import Request
 from runner._secrets import hide_passwords
@@ -32,10 +33,12 @@ def stored_config(request: Request, options: Mapping[str, Sequence[Option]]) -> 
             tree[group] = definitions[0]
         else:
             sweep[group] = definitions
-    for key in KEYS:
-        is_plain = "." not in key and (key != "standardize" or key in fixed)
-        if is_plain and (key in fixed or key not in asked):
-            tree[key] = fixed.get(key, request.defaults[key])
+    for key in UNGROUPED_KEYS:
+        of_candidates = key == "standardize" or key in CANDIDATE_KEYS
+        if key in fixed or not (key in asked or of_candidates):
+            section, _, name = key.rpartition(".")
+            within = tree.setdefault(section, {}) if section else tree
+            within[name] = fixed.get(key, request.defaults[key])
     sweep.update({short_name(key): values for key, values in asked.items() if key not in fixed})
     return to_yaml({**tree, "sweep": sweep} if sweep else tree)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from runner._config.groups import SHIPPED, shipped_defaults
-from runner._config.keys import GROUPS, KEYS, short_name
+from runner._config.keys import GROUPS, KEYS, UNGROUPED_KEYS, short_name
 from runner._config.options import Option, suggestion
 from runner._config.request import Request
 from runner._errors import ConfigError
@@ -12,7 +12,7 @@ from runner._secrets import hide_passwords
 
 
 def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]]) -> None:
-    known = {key: KEYS[key] for key in KEYS if "." not in key}
+    known = {key: KEYS[key] for key in UNGROUPED_KEYS}
     for group in GROUPS:
         for option in options[group]:
             known.update(option.keys)

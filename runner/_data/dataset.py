@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,16 @@ class Dataset:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fingerprint", _fingerprint(self))
+
+    def without(self, columns: Collection[str | int]) -> "Dataset":
+        """The same rows, less the input columns of these names."""
+        kept = [feature.column not in columns for feature in self.schema.features]
+        schema = replace(
+            self.schema,
+            inputs=tuple(column for column in self.schema.inputs if column.name not in columns),
+            features=tuple(compress(self.schema.features, kept)),
+        )
+        return replace(self, features=self.features.compress(kept, axis=1), schema=schema)
 
     def describe(self) -> list[str]:
         """What was understood, in a few short lines."""

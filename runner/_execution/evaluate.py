@@ -38,6 +38,7 @@ def reason_for(error: BaseException) -> str:
 
 
 def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Result]]:
+    dataset = job.candidates[0].preparation.view(dataset)
     training = prepare_training(dataset, job.split.train, job.candidates[0], job.seed, threads)
     sound: list[tuple[int, Predictor]] = []
     for position, outcome in enumerate(fit_candidates(job.candidates, training)):
@@ -62,11 +63,12 @@ def _scored(
     truth: np.ndarray,
 ) -> Iterator[Result]:
     """Together, which is far cheaper than one by one."""
-    tested = job.model.predict_each(predictors, test, training.threads)
+    restore = training.scale.restore
+    tested = restore(job.model.predict_each(predictors, test, training.threads))
     trained, out_of_bag = job.model.predict_training(predictors, training)
     on_test = _scores(tested, truth, training.schema, "")
-    on_training = _scores(trained, training.target, training.schema, "train_")
-    left_out = _out_of_bag_scores(out_of_bag, training) if out_of_bag else {}
+    on_training = _scores(restore(trained), training.actual, training.schema, "train_")
+    left_out = _out_of_bag_scores(restore(out_of_bag), training) if out_of_bag else {}
     for index, predictor in enumerate(predictors):
         scores = {**on_test[index], **on_training[index], **left_out.get(index, {})}
         yield Result(
@@ -90,7 +92,7 @@ def _out_of_bag_scores(stacked: Predictions, training: Training) -> dict[int, di
     for mask, indices in by_rows.items():
         rows = np.flatnonzero(np.frombuffer(mask, dtype=bool))
         own = stacked[np.array(indices)[:, None], rows]
-        scores = _scores(own, training.target[rows], training.schema, "oob_")
+        scores = _scores(own, training.actual[rows], training.schema, "oob_")
         found.update(zip(indices, scores, strict=True))
     return found
 

@@ -7,13 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from runner._analysis.metrics import METRICS, Metric
+from runner._analysis.metrics import Metric
+from runner._analysis.stakes import Stakes
 from runner._config.experiment import Experiment, ProblemOptions, shown_settings
+from runner._config.keys import MOST_CANDIDATES
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
 from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, did_you_mean
+from runner._execution.suitability import adapted, metric_for
 from runner._keys import spell
 from runner._models.candidate import Candidate
 from runner._runs.naming import candidate_names, find_name
@@ -32,19 +35,20 @@ class Problem:
     candidates: tuple[Candidate, ...]
     metric: Metric
     warnings: tuple[str, ...]
+    stakes: Stakes
 
 
 def load_problems(experiment: Experiment, frame: pd.DataFrame | None = None) -> list[Problem]:
     with preparing_with(experiment.engine.workers):
         datasets = _load_datasets(experiment.problems, frame)
-    misfits = [_misfits(experiment.candidates, dataset) for dataset in datasets]
+    suited = [_suited(experiment.candidates, dataset) for dataset in datasets]
     for position, candidate in enumerate(experiment.candidates):
-        reasons = [found.get(position) for found in misfits]
+        reasons = [found.get(position) for _, found in suited]
         if all(reasons) and any(candidate.model.serves(data.schema.task) for data in datasets):
             raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
     problems = [
-        _problem(experiment, options, dataset, left_out)
-        for options, dataset, left_out in zip(experiment.problems, datasets, misfits, strict=True)
+        _problem(experiment, options, dataset, *own)
+        for options, dataset, own in zip(experiment.problems, datasets, suited, strict=True)
     ]
     _check_model_to_save(experiment.save_model, problems)
     return problems
@@ -78,35 +82,35 @@ def _distinct_names(problems: Sequence[ProblemOptions]) -> list[str]:
     ]
 
 
-def _misfits(candidates: Sequence[Candidate], dataset: Dataset) -> dict[int, str]:
-    """Why each Candidate that does not suit the data does not."""
-    schema, reasons = dataset.schema, {}
+def _suited(
+    candidates: Sequence[Candidate], dataset: Dataset
+) -> tuple[list[Candidate], dict[int, str]]:
+    """The Candidates as they are on this data, and why each that does not suit it does not."""
+    suited: dict[str, Candidate] = {}
+    reasons = {}
     for position, candidate in enumerate(candidates):
-        if not candidate.model.serves(schema.task):
-            reasons[position] = (
-                f"model={candidate.model.name} cannot do {schema.task}, the task of "
-                f"'{schema.target}' in {dataset.name}. Use model=forest, or set dataset.task."
-            )
-            continue
         try:
-            candidate.model.adapt(candidate.settings, schema)
+            for own in adapted(candidate, dataset):
+                suited.setdefault(own.identity, own)
         except ConfigError as error:
             reasons[position] = str(error)
-    return reasons
+    if len(suited) > MOST_CANDIDATES:
+        raise ConfigError(
+            f"prepare.without=each makes {len(suited):,} candidates on {dataset.name}, and the "
+            f"limit is {MOST_CANDIDATES:,}. Name the columns, or sweep fewer settings."
+        )
+    return list(suited.values()), reasons
 
 
 def _problem(
-    experiment: Experiment, options: ProblemOptions, dataset: Dataset, misfits: Mapping[int, str]
+    experiment: Experiment,
+    options: ProblemOptions,
+    dataset: Dataset,
+    candidates: Sequence[Candidate],
+    misfits: Mapping[int, str],
 ) -> Problem:
-    suited: dict[str, Candidate] = {}
-    for position, candidate in enumerate(experiment.candidates):
-        if position not in misfits:
-            settings = candidate.model.adapt(candidate.settings, dataset.schema)
-            adapted = replace(candidate, settings=settings)
-            suited.setdefault(adapted.identity, adapted)
-    if not suited:
-        raise ConfigError(scrub(misfits[0], experiment.secrets))
-    candidates = list(suited.values())
+    if not candidates:
+        raise ConfigError(misfits[0])
     if any(candidate.model.encoding == "onehot" for candidate in candidates):
         check_expansion(dataset)
     left_out = (
@@ -119,8 +123,9 @@ def _problem(
         dataset,
         make_splits(dataset, options.split, options.seed),
         tuple(named(candidates)),
-        _metric(experiment.metric, dataset),
+        metric_for(experiment.metric, experiment.stakes, dataset),
         (*dataset.warnings, *left_out),
+        experiment.stakes,
     )
 
 
@@ -132,17 +137,6 @@ def named(candidates: Sequence[Candidate]) -> list[Candidate]:
     ]
     names = candidate_names(described)
     return [replace(c, name=name) for c, name in zip(candidates, names, strict=True)]
-
-
-def _metric(name: str | None, dataset: Dataset) -> Metric:
-    task = dataset.schema.task
-    metric = METRICS[name or ("accuracy" if task == "classification" else "rmse")]
-    if metric.task != task:
-        suitable = ", ".join(other.name for other in METRICS.values() if other.task == task)
-        raise ConfigError(
-            f"metric={name} does not suit {task}, the task of {dataset.name}. Use {suitable}."
-        )
-    return metric
 
 
 def _check_model_to_save(choice: str, problems: Sequence[Problem]) -> None:

@@ -8,13 +8,13 @@ from threadpoolctl import threadpool_limits
 from runner._config.experiment import shown_settings
 from runner._digest import digest, source_digest
 from runner._execution.cache import Cache
+from runner._execution.deciding import final_conformal, final_rule
 from runner._execution.local_engine import interruptibly
 from runner._execution.plan import code_versions, fit_seed
 from runner._execution.results import Results
 from runner._models.base import FitFailed
 from runner._models.candidate import Candidate
-from runner._models.fitted import fit_candidates
-from runner._models.training import prepare_training
+from runner._models.fitted import fit_candidate
 from runner._observer import Observer
 from runner._runs.model_files import model_files
 from runner._threads import thread_budget
@@ -24,14 +24,20 @@ def refit(
     results: Results, position: int, workers: int | None, cache: Cache | None, observer: Observer
 ) -> dict[str, bytes]:
     """The files of the saved model, by name."""
-    dataset, seed = results.problem.dataset, results.problem.options.seed
-    candidate = _final(results, position)
+    problem, candidate = results.problem, _final(results, position)
+    said = results.undecided(position)
+    dataset, seed = candidate.preparation.view(problem.dataset), problem.options.seed
     if any(
         not isinstance(candidate.settings.get(key, 0), int | float) for key in candidate.written
     ):
         raise FitFailed("Its file would hold a setting that comes from the environment.")
     key = digest(
-        [dataset.fingerprint, dataset.schema.to_json(), seed],
+        [
+            dataset.fingerprint,
+            dataset.schema.to_json(),
+            seed,
+            [problem.splits[s].digest for s in said],
+        ],
         [candidate.identity, sorted(candidate.written.items())],
         [code_versions(candidate.model), source_digest("runner/_runs")],
     )
@@ -42,10 +48,10 @@ def refit(
         candidate.model.prepare(observer.note)
         threads, rows = thread_budget(workers), np.arange(len(dataset.target))
         with threadpool_limits(threads, user_api="blas"):
-            training = prepare_training(dataset, rows, candidate, fit_seed(seed, None), threads)
-            (fitted,) = fit_candidates([candidate], training)
-        if isinstance(fitted, FitFailed):
-            raise fitted
+            fitted = fit_candidate(dataset, rows, candidate, fit_seed(seed, None), threads)
+        if not dataset.schema.classes:
+            conformal = final_conformal(problem, candidate.preparation, said)
+            fitted = replace(fitted, conformal=conformal)
         return model_files(fitted, candidate.model, shown_settings(candidate))
 
     files = interruptibly(fit)
@@ -55,9 +61,10 @@ def refit(
 
 
 def _final(results: Results, position: int) -> Candidate:
-    """The Candidate, with the settings that its fits on the Splits call for."""
+    """The Candidate, with the settings and the rule that its fits on the Splits call for."""
     problem, candidate, own = results.problem, results.candidates[position], results.of(position)
     learned = [result.learned for result in own.values() if not result.failure]
     growth = len(problem.dataset.target) / np.mean([len(problem.splits[s].train) for s in own])
     settings = candidate.model.final_settings(candidate.settings, learned, float(growth))
-    return replace(candidate, settings=settings)
+    decision = final_rule(problem, candidate.decision, results.undecided(position))
+    return replace(candidate, settings=settings, decision=decision)

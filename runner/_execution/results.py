@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from runner._analysis.metrics import METRICS
+from runner._analysis.metrics import metrics_of
+from runner._execution.deciding import decided
 from runner._execution.job import Result
 from runner._execution.problems import Problem
 from runner._models.candidate import Candidate
@@ -23,6 +24,7 @@ class Results:
         self.candidates: list[Candidate] = []
         self._rows: list[dict[int, Result]] = []
         self._positions: dict[str, int] = {}
+        self._decided: dict[int, dict[int, Result]] = {}
 
     def enter(self, candidate: Candidate) -> int:
         """The Candidate's position. A new one starts with holes only."""
@@ -34,12 +36,23 @@ class Results:
 
     def put(self, position: int, split: int, result: Result) -> None:
         self._rows[position][split] = result
+        self._decided.pop(position, None)
 
     def has(self, position: int, split: int) -> bool:
         return split in self._rows[position]
 
     def of(self, position: int) -> dict[int, Result]:
-        """A Candidate's Results by Split, in the Splits' order."""
+        """A Candidate's Results by Split, in the Splits' order, after its decision rule."""
+        if position not in self._decided:
+            rule = self.candidates[position].decision
+            self._decided[position] = decided(self.problem, rule, self._fits(position))
+        return self._decided[position]
+
+    def undecided(self, position: int) -> dict[int, Predictions]:
+        """The test predictions of a Candidate's model by Split, before its decision rule."""
+        return {split: r.predictions for split, r in self._fits(position).items() if r.predictions}
+
+    def _fits(self, position: int) -> dict[int, Result]:
         return dict(sorted(self._rows[position].items()))
 
     def is_complete(self, position: int) -> bool:
@@ -56,14 +69,16 @@ class Results:
     def scores(self, name: str) -> np.ndarray:
         """One score as (candidates, splits). It is NaN in a hole, and where a fit failed."""
         table = np.full((len(self.candidates), len(self.problem.splits)), np.nan)
-        for line, row in zip(table, self._rows, strict=True):
+        for position, line in enumerate(table):
+            row = self.of(position)
             line[list(row)] = [result.scores.get(name, math.nan) for result in row.values()]
         return table
 
     def frame(self) -> pd.DataFrame:
         """A row for each Result, as scores.parquet has them. A failure's scores are missing."""
         metric = self.problem.metric
-        sources = {name: name for name, other in METRICS.items() if other.task == metric.task}
+        sources = {other.name: other.name for other in metrics_of(metric.task)}
+        sources |= {name: name for name in self.problem.stakes.metrics}
         sources |= {"train_score": f"train_{metric.name}", "oob_score": f"oob_{metric.name}"}
         sources["fit_time"] = "fit_time"
         cells = [(p, *item) for p in range(len(self.candidates)) for item in self.of(p).items()]

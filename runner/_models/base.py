@@ -71,6 +71,7 @@ class Model(ABC):
     KEYS: ClassVar[Mapping[str, Key]] = {}
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     scale_matters: ClassVar[bool] = True
+    slow_to_predict: ClassVar[bool] = False  # predicting a row may cost as much as fitting one
     largest_grid: ClassVar[int | None] = None  # Candidates in a Job, to store long work in steps
     rank: ClassVar[float] = 3  # among kinds, smaller is simpler; Runs store it, so it never changes
     # Solvers add in an order that depends on the BLAS library, its threads and the path's grid.
@@ -135,6 +136,10 @@ class Model(ABC):
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         """Resolve what depends on the data. Raises ConfigError if the settings do not suit it."""
         return settings
+
+    def gives_probabilities(self, settings: Settings) -> bool:
+        """Whether it does as a classifier, as far as can be known before a fit."""
+        return True
 
     def complexity(self, settings: Settings) -> tuple[float, ...]:
         """The order of simplicity within this kind: smaller is simpler."""

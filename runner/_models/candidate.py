@@ -3,42 +3,78 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from runner._analysis.calibration import Calibration
+from runner._analysis.thresholds import flagged
+from runner._data.target_scale import TargetScale
 from runner._digest import digest
 from runner._models.base import Model, Settings
 from runner._predictions import Predictions
 
+if TYPE_CHECKING:
+    from runner._data.dataset import Dataset
+
 
 @dataclass(frozen=True)
 class Preparation:
-    """What is done to the training rows before a Model sees them."""
+    """What is done to the training rows before a Model sees them.
+
+    `without` has input columns: as they were typed and then, within a Problem, by name.
+    """
 
     standardize: bool = True
+    without: tuple[str | int, ...] = ()
+    train_share: float = 1.0
+    log_target: bool = False
+
+    def view(self, dataset: "Dataset") -> "Dataset":
+        """The Dataset with the columns that the Candidate may use."""
+        return dataset.without(self.without) if self.without else dataset
+
+    def scale(self, dataset: "Dataset") -> TargetScale:
+        """A target that can be 0, such as a count, has 1 added before its logarithm is taken."""
+        if not self.log_target:
+            return TargetScale()
+        return TargetScale(logarithm=True, offset=float(dataset.target.min() == 0))
 
 
 @dataclass(frozen=True)
 class DecisionRule:
     """How a Model's output becomes the answer. It needs no fit of its own.
 
-    With a `threshold`, a row is positive from that probability on; else the Model's class stands.
+    With a `threshold`, a row is positive from that probability on; else the likeliest class wins.
+    Test predictions turn "auto" into a number, and `calibrate` into a `calibration`.
     """
 
-    threshold: float | None = None
+    threshold: float | Literal["auto"] | None = None
+    calibrate: bool = False
+    calibration: Calibration | None = None
+
+    @property
+    def is_learned(self) -> bool:
+        return self.calibrate or self.threshold == "auto"
 
     def apply(self, predictions: Predictions, positive: int | None) -> Predictions:
+        assert self.threshold != "auto"
+        if self.calibration and predictions.probabilities is not None:
+            repaired = self.calibration.apply(predictions.probabilities)
+            predictions = Predictions.from_probabilities(repaired)
         if self.threshold is None or positive is None or predictions.probabilities is None:
             return predictions
-        flagged = predictions.probabilities[..., positive] >= self.threshold
-        values = np.where(flagged, positive, 1 - positive).astype("int16")
+        is_flagged = flagged(predictions.probabilities[..., positive], self.threshold)
+        values = np.where(is_flagged, positive, 1 - positive).astype("int16")
         return replace(predictions, values=values)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`written` gives, for a setting that may be a secret, the text to store in its place."""
+    """`written` gives, for a setting that may be a secret, the text to store in its place.
+
+    `asked` has the prepare.* and decision.* keys that the request names, which tables then show.
+    """
 
     model: Model
     settings: Settings
@@ -46,6 +82,7 @@ class Candidate:
     decision: DecisionRule = field(default_factory=DecisionRule)
     written: Mapping[str, str] = field(default_factory=dict)
     name: str = ""
+    asked: tuple[str, ...] = ()
 
     @cached_property
     def settings_key(self) -> str:

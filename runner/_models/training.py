@@ -1,6 +1,6 @@
 """The rows that a Model is fitted on. Test rows never get here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,13 +8,17 @@ from runner._data.dataset import Dataset
 from runner._data.preprocessing import Preprocessor, learn_preprocessor
 from runner._data.schema import Schema
 from runner._data.splits import validation_mask
+from runner._data.target_scale import TargetScale
 from runner._models.candidate import Candidate
 from runner._threads import preparing_with
 
 
 @dataclass(frozen=True)
 class Training:
-    """Preprocessed training rows, with their groups or times if the Scheme divides by them."""
+    """Preprocessed training rows, with their groups or times if the Scheme divides by them.
+
+    `target` is on the `scale` that is fitted, and `actual` is the same in its own units.
+    """
 
     features: np.ndarray
     target: np.ndarray
@@ -24,6 +28,8 @@ class Training:
     preprocessor: Preprocessor
     seed: int
     threads: int
+    scale: TargetScale = field(default_factory=TargetScale)
+    actual: np.ndarray = field(kw_only=True)
 
     def validation_rows(self, share: float) -> np.ndarray:
         """A mask of rows to stop early on: whole groups, the latest rows, or a stratified draw.
@@ -37,11 +43,28 @@ class Training:
 def prepare_training(
     dataset: Dataset, rows: np.ndarray, candidate: Candidate, seed: int, threads: int
 ) -> Training:
-    """These rows, as the Candidate's preparation and its Model's encoding ask."""
+    """These rows of the preparation's view, as it and the Model's encoding ask."""
+    rows = _share_of(dataset, rows, candidate.preparation.train_share, seed)
     encoding, standardize = candidate.model.encoding, candidate.preparation.standardize
     with preparing_with(threads):
         learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
         features = learned.transform(dataset.features, rows)
     groups, times = (None if by is None else by[rows] for by in (dataset.groups, dataset.times))
+    scale, actual = candidate.preparation.scale(dataset), dataset.target[rows]
+    target, schema = scale.forward(actual), dataset.schema
+    return Training(
+        features, target, groups, times, schema, learned, seed, threads, scale, actual=actual
+    )
+
+
+def _share_of(dataset: Dataset, rows: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Whole groups, the latest rows or a stratified draw, in which every class keeps a row."""
+    if share == 1:
+        return rows
+    groups, times = (None if by is None else by[rows] for by in (dataset.groups, dataset.times))
     target = dataset.target[rows]
-    return Training(features, target, groups, times, dataset.schema, learned, seed, threads)
+    kept = validation_mask(target, dataset.schema.task, groups, times, share, seed)
+    if dataset.schema.classes:
+        classes, first_rows = np.unique(target, return_index=True)
+        kept[first_rows[~np.isin(classes, target[kept])]] = True
+    return rows[kept] if kept.any() else rows

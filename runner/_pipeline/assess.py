@@ -11,7 +11,7 @@ import pandas as pd
 
 from runner._analysis.baseline import baseline, beats
 from runner._analysis.data_checks import data_checks
-from runner._analysis.metrics import METRICS
+from runner._analysis.metrics import Metric
 from runner._analysis.verdict import Entrant, Judgement, TestDesign, judge
 from runner._config.experiment import Experiment, shown_settings
 from runner._data.splits import SCHEMES
@@ -27,10 +27,10 @@ from runner._secrets import scrub
 
 
 def design_of(
-    rows: Rows, metric: str, scheme: str, classes: Sequence[str], positive: str | None, seed: int
+    rows: Rows, metric: Metric, scheme: str, classes: Sequence[str], positive: str | None, seed: int
 ) -> TestDesign:
     return TestDesign(
-        METRICS[metric],
+        metric,
         SCHEMES[scheme],
         rows.target,
         [split.test for split in rows.splits],
@@ -77,9 +77,7 @@ def assess(
     schema = dataset.schema
     positive = None if schema.positive is None else schema.classes[schema.positive]
     rows = Rows(dataset.target, dataset.groups, problem.splits)
-    design = design_of(
-        rows, metric.name, options.split.scheme, schema.classes, positive, options.seed
-    )
+    design = design_of(rows, metric, options.split.scheme, schema.classes, positive, options.seed)
     candidates = _candidates(results, scores, experiment.secrets)
     by_split = results.scores(metric.name)
     entrants = {
@@ -108,6 +106,7 @@ def assess(
         splits_digest=digest([split.digest for split in problem.splits]),
         metric=metric.name,
         margin=experiment.margin,
+        stakes=problem.stakes,
         baseline=mean_of(trivial.scores),
         **ranked(candidates, entrants, design, experiment.margin),
     )

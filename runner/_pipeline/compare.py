@@ -9,6 +9,7 @@ import numpy as np
 
 from runner._analysis.baseline import baseline
 from runner._analysis.metrics import METRICS
+from runner._analysis.stakes import Stakes
 from runner._analysis.verdict import TestDesign
 from runner._errors import ConfigError
 from runner._keys import spell
@@ -68,7 +69,10 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     run, first = members[0]
     metric = _metric([problem for _, problem in members], metric)
     rows, scheme = Tables(run.problem_folder(first)).rows(), first.split["scheme"]
-    design = design_of(rows, metric, scheme, first.classes, first.positive, first.seed)
+    stakes = _stakes([problem for _, problem in members], metric)
+    design = design_of(
+        rows, stakes.metric(metric), scheme, first.classes, first.positive, first.seed
+    )
     # The same Candidate with the same scores counts once, however many Runs hold it.
     distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
     for number, (run, problem) in enumerate(members, start=1):
@@ -90,7 +94,8 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
         candidates.append(replace(candidate, name=name, position=position, means=means, **unjudged))
     trivial = baseline(design, [split.train for split in rows.splits])
     judged = ranked(candidates, entrants, design, first.margin)
-    return replace(first, metric=metric, baseline=mean_of(trivial.scores), checks=[], **judged)
+    unasked: dict[str, Any] = {"checks": [], "findings": [], "stakes": stakes}
+    return replace(first, metric=metric, baseline=mean_of(trivial.scores), **unasked, **judged)
 
 
 def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.ndarray:
@@ -111,3 +116,17 @@ def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
     if asked and METRICS[asked].task != problems[0].task:
         raise ConfigError(f"metric={asked} does not suit {problems[0].task}. Try {used[0]}.")
     return asked or used[0]
+
+
+def _stakes(problems: Sequence[ProblemRecord], metric: str) -> Stakes:
+    """Those of the Runs that define the metric, which must agree. They score the others too."""
+    key = METRICS[metric].needs
+    defining = [problem.stakes for problem in problems if metric in problem.stakes.metrics]
+    values = list(dict.fromkeys(spell(getattr(s, key.partition(".")[2])) for s in defining))
+    if key and len(values) != 1:
+        found = f"they have {' and '.join(values)}" if values else "none of them has it"
+        raise ConfigError(
+            f"metric={metric} needs one {key} for all the runs, and {found}. Choose another "
+            "metric, or run the sweeps again with one value; their fits are reused."
+        )
+    return defining[0] if defining else Stakes()

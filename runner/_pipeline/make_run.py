@@ -59,8 +59,10 @@ def make_run(
         assess(index + 1, results, scores[index], experiment)
         for index, results in enumerate(sweep.results)
     ]
+    title = experiment.run_name or problems[0].dataset.name
     run = RunRecord(
-        path=make_folder(experiment.output_dir, created, problems[0].dataset.name),
+        path=make_folder(experiment.output_dir, created, title),
+        run_name=experiment.run_name,
         status="running",
         created=created.isoformat(timespec="microseconds"),
         command=hide_passwords(command),

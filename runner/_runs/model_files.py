@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from runner._analysis.conformal import Conformal
 from runner._data.preprocessing import Preprocessor
 from runner._data.schema import Schema
+from runner._data.target_scale import TargetScale
 from runner._digest import digest, digest_bytes
 from runner._errors import StorageError
 from runner._models.base import Model, Note, Trust
@@ -33,6 +35,8 @@ class ModelRecord:
     schema: dict[str, Any]
     preprocessor: dict[str, Any]
     decision: DecisionRule = field(default_factory=DecisionRule)
+    scale: TargetScale = field(default_factory=TargetScale)
+    conformal: Conformal | None = None
 
     @property
     def packages(self) -> tuple[str, ...]:
@@ -53,6 +57,8 @@ def model_files(fitted: Fitted, model: Model, settings: Mapping[str, Any]) -> di
         schema=fitted.schema.to_json(),
         preprocessor=fitted.preprocessor.to_json(),
         decision=fitted.decision,
+        scale=fitted.scale,
+        conformal=fitted.conformal,
     )
     # The checksum is of what will be read back.
     described = json.loads(json.dumps({"format": FORMAT, **to_document(record)}))
@@ -80,7 +86,7 @@ def load_fitted(folder: Path, trust: Trust, note: Note) -> Fitted:
         schema = Schema.from_json(record.schema)
         preprocessor = Preprocessor.from_json(record.preprocessor, schema)
         predictor = model.load(content, schema, trust, note)
-    return Fitted(schema, preprocessor, predictor, record.decision)
+    return Fitted(schema, preprocessor, predictor, record.decision, record.scale, record.conformal)
 
 
 def _damaged(path: Path) -> StorageError:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from runner._analysis.stakes import Stakes
 from runner._models.base import Model
 from runner._models.table import model_class
 from runner._records import Limit, Score
@@ -58,13 +59,29 @@ class CandidateRecord:
         return self.verdict not in ("failed", "dropped")
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """How much worse a variant of a Candidate is on the same Splits, with a 95% interval.
+
+    `verdict` is worse, better, close (at most a little worse) or unclear.
+    """
+
+    reference: str
+    variant: str
+    verdict: str
+    mean: Score
+    low: Score
+    high: Score
+
+
 @dataclass(frozen=True, kw_only=True)
 class ProblemRecord:
     """One Problem's data, Splits and answer.
 
     `candidates` are ranked, best first. `best` and `recommended` are None if none has a score.
     `split` holds the split.* keys and `count`, `train_rows` and `test_rows` (means over Splits).
-    `method` is how the verdict was reached: corrected_t, row_bootstrap or none.
+    `method` is how the verdict was reached: corrected_t, row_bootstrap or none. `threshold` is the
+    recommended Candidate's, if it has one. `findings` answer what was asked besides the ranking.
     """
 
     number: int
@@ -94,6 +111,11 @@ class ProblemRecord:
     more_splits_help: bool | None = None
     checks: list[dict[str, str]] = field(default_factory=list)
     saved_model: str | None = None
+    stakes: Stakes = field(default_factory=Stakes)
+    threshold: float | None = None
+    column_worth: list[Contrast] = field(default_factory=list)
+    row_worth: list[Contrast] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
     candidates: list[CandidateRecord] = field(default_factory=list)
 
     def candidate(self, name: str | None) -> CandidateRecord:
@@ -112,6 +134,7 @@ class RunRecord:
     """One Run. `status` is "running" until every file is in place, and then "finished"."""
 
     path: Path
+    run_name: str | None = None
     status: str
     created: str
     command: str

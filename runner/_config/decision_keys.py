@@ -1,0 +1,122 @@
+"""The keys of a Candidate's preparation and decision rule, and of the stakes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from runner._analysis.metrics import METRICS
+from runner._analysis.stakes import Stakes
+from runner._errors import ConfigError
+from runner._keys import Key, as_number, as_text, flag, number, require, spell
+from runner._models.candidate import Candidate, DecisionRule, Preparation
+
+EACH = "each"
+_ONE_SIDED = ("precision", "recall")  # best where one row is flagged, or all
+
+
+def _as_columns(value: Any) -> tuple[str | int, ...]:
+    items = value if isinstance(value, list | tuple) else [value]
+    require(not any(isinstance(item, bool) for item in items))
+    return tuple(item if isinstance(item, int) else as_text(item) for item in items)
+
+
+def _as_threshold(value: Any) -> float | str:
+    require(value == "auto" or 0 <= as_number(value) <= 1)
+    return "auto" if value == "auto" else as_number(value)
+
+
+def _as_costs(value: Any) -> dict[str, float]:
+    require(isinstance(value, dict) and {"fn", "fp"} <= set(value) <= {"fn", "fp", "tp", "tn"})
+    costs = {cell: as_number(value[cell]) for cell in sorted(value)}
+    require(min(costs.values()) >= 0 and max(costs.values()) > 0)
+    return costs
+
+
+# Sweeping one of these makes several Candidates of each model.
+CANDIDATE_KEYS = {
+    "prepare.without": Key(
+        "columns to do without; each tries every one in turn",
+        "a column, a list of columns (in quotes, in YAML), or each",
+        _as_columns,
+        nullable=True,
+        shape="list",
+    ),
+    "prepare.train_share": number(
+        "share of the training rows to use", "above 0 and at most 1", lambda share: 0 < share <= 1
+    ),
+    "prepare.log_target": flag("fit the target's logarithm, and score in its own units"),
+    "decision.threshold": Key(
+        "the probability from which a row is flagged; auto tunes it",
+        "a probability from 0 to 1, or auto",
+        _as_threshold,
+        nullable=True,
+        choices=("auto",),
+        plain=True,
+    ),
+    "decision.calibrate": flag("repair the probabilities"),
+}
+
+STAKE_KEYS = {
+    "decision.costs": Key(
+        "what a miss (fn) and a false alarm (fp) cost",
+        "costs of at least 0, in quotes: 'decision.costs={fn:5,fp:1}' (tp and tn may be added)",
+        _as_costs,
+        nullable=True,
+        shape="mapping",
+        plain=True,
+    ),
+    "decision.top": number(
+        "share of the rows flagged, for precision_at_top",
+        "a share between 0 and 1",
+        lambda share: 0 < share < 1,
+        nullable=True,
+    ),
+}
+
+
+def preparation_and_rule(
+    values: Mapping[str, Any], standardize: bool
+) -> tuple[Preparation, DecisionRule]:
+    """From the checked values of CANDIDATE_KEYS."""
+    preparation = Preparation(
+        standardize,
+        values["prepare.without"] or (),
+        values["prepare.train_share"],
+        values["prepare.log_target"],
+    )
+    return preparation, DecisionRule(values["decision.threshold"], values["decision.calibrate"])
+
+
+def ranking_metric(name: str | None, stakes: Stakes, candidates: Sequence[Candidate]) -> str | None:
+    """The metric that was named, or else the one that the stakes define. None is the task's own."""
+    name = name or next(iter(stakes.metrics), None)
+    if name is None:
+        return None
+    metric = stakes.metric(name)
+    if metric.needs and name not in stakes.metrics:
+        example = "'decision.costs={fn:5,fp:1}'" if name == "cost" else "decision.top=0.1"
+        raise ConfigError(f"metric={name} needs {metric.needs}. Add it, as in {example}.")
+    tuned = any(candidate.decision.threshold == "auto" for candidate in candidates)
+    if tuned and metric.task == "classification" and (name in _ONE_SIDED or not metric.of_counts):
+        why = "is best at an extreme one" if name in _ONE_SIDED else "does not depend on one"
+        others = [n for n, m in METRICS.items() if m.of_counts and n not in _ONE_SIDED]
+        raise ConfigError(
+            f"decision.threshold=auto tunes the threshold for the metric, but {name} {why}. "
+            f"Give a probability, or use metric={', '.join(others)} or cost."
+        )
+    return name
+
+
+def shown_choices(candidate: Candidate) -> Mapping[str, Any]:
+    """The values of those CANDIDATE_KEYS that the request names, or that are not the default."""
+    sections = {"prepare": candidate.preparation, "decision": candidate.decision}
+    shown = {}
+    for key in CANDIDATE_KEYS:
+        section, _, field = key.partition(".")
+        value = getattr(sections[section], field)
+        if key in candidate.asked or value != getattr(type(sections[section]), field):
+            shown[key] = _columns_shown(value) if field == "without" else value
+    return shown
+
+
+def _columns_shown(columns: Sequence[str | int]) -> str | None:
+    return spell(columns[0] if len(columns) == 1 else columns) if columns else None
