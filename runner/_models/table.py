@@ -8,7 +8,7 @@ from runner._models.base import Model
 from runner._models.external import External
 from runner._models.linreg import Linreg
 from runner._models.logreg import Logreg
-from runner._models.trees import Forest, Tree
+from runner._models.trees import ExtraTrees, Forest, Tree
 
 # By what follows `kind:` in a model's YAML. A YAML without one names other people's classes.
 MODELS: dict[str, type[Model]] = {
@@ -16,6 +16,7 @@ MODELS: dict[str, type[Model]] = {
     "linreg": Linreg,
     "tree": Tree,
     "forest": Forest,
+    "extra_trees": ExtraTrees,
 }
 # For each task, when the user names no model.
 DEFAULT_MODELS = {"classification": "logreg", "regression": "linreg"}

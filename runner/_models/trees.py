@@ -1,4 +1,4 @@
-"""Our tree and forest. The deepest and largest fit serves a whole grid of smaller ones."""
+"""Our tree, forest and extra trees. The deepest and largest fit serves a grid of smaller ones."""
 
 from __future__ import annotations
 
@@ -62,8 +62,9 @@ class Tree(Model):
     kind = "tree"
     KEYS = _TREE_KEYS
     bootstrap: ClassVar[bool] = False
+    random_splits: ClassVar[bool] = False
     scale_matters = False
-    rank = 1
+    rank: ClassVar[float] = 1
     # Its predictions repeat exactly, but a sum of logarithms may differ in its last bit by CPU.
     tolerance = 1e-13
     content = "forest"
@@ -129,6 +130,7 @@ class Tree(Model):
             min_samples_leaf=settings["min_samples_leaf"],
             max_features=settings["max_features"],
             bootstrap=self.bootstrap,
+            random_splits=self.random_splits,
             categorical=training.preprocessor.categorical,
             class_weight=weights_by_code(settings["class_weight"], training),
             seed=training.seed,
@@ -160,11 +162,26 @@ class Tree(Model):
 class Forest(Tree):
     kind = "forest"
     KEYS = _FOREST_KEYS
-    bootstrap = True
-    rank = 2
+    bootstrap: ClassVar[bool] = True
+    rank: ClassVar[float] = 2
     title = "a forest"
     tree_title = "The first tree"
     gap_meaning = "usual in a deep forest"
+
+
+class ExtraTrees(Forest):
+    kind = "extra_trees"
+    bootstrap = False
+    random_splits = True
+    rank = 2.2
+    title = "extra trees"
+    gap_meaning = "usual in deep extra trees"
+
+    def adapt(self, settings: Settings, schema: Schema) -> Settings:
+        # The thresholds are random enough: for a number, drawing features too costs accuracy.
+        if schema.task == "regression" and settings["max_features"] == "auto":
+            settings = {**settings, "max_features": "all"}
+        return super().adapt(settings, schema)
 
 
 def _load_kernels(note: Note) -> None:
