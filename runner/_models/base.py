@@ -177,6 +177,10 @@ class Model(ABC):
         """
         return settings
 
+    def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
+        """How many times a Split's fit the one with `final_settings` costs, on as many rows."""
+        return 1
+
     def predict_each(
         self, predictors: Sequence[Any], features: np.ndarray, threads: int
     ) -> Predictions:

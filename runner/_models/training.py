@@ -1,5 +1,6 @@
 """The rows that a Model is fitted on. Test rows never get here."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,7 +18,8 @@ from runner._threads import preparing_with
 class Training:
     """Preprocessed training rows, with their groups or times if the Scheme divides by them.
 
-    `target` is on the `scale` that is fitted, and `actual` is the same in its own units.
+    `target` is on the `scale` that is fitted, and `actual` is the same in its own units. A fit that
+    is still at work at the `deadline`, a `time.monotonic()`, may raise TimeoutError.
     """
 
     features: np.ndarray
@@ -30,6 +32,7 @@ class Training:
     threads: int
     scale: TargetScale = field(default_factory=TargetScale)
     actual: np.ndarray = field(kw_only=True)
+    deadline: float = math.inf
 
     def validation_rows(self, share: float) -> np.ndarray:
         """A mask of rows to stop early on: whole groups, the latest rows, or a stratified draw.

@@ -1,0 +1,1 @@
+"""A multilayer perceptron for tables, on numpy in float32."""

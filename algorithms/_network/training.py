@@ -1,0 +1,148 @@
+"""Training one network with AdamW, until its loss on validation rows stops falling.
+
+What is validated and kept is a moving average of the parameters. It removes the noise of the
+last steps, which a falling learning rate could do only if the number of epochs were known.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms._network.layers import (
+    count_parameters,
+    fill_gradient,
+    forward,
+    layers_of,
+    softmax,
+)
+
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
+_MOST_STEPS_BETWEEN_CHECKS = 200
+_PATIENCE = 6  # checks without progress, and a share of those before them
+_PATIENCE_SHARE = 0.25
+_LEAST_PROGRESS = 1e-3
+_AVERAGED_SHARE = 0.15  # of the steps so far
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    width: int = 128
+    layers: int = 2
+    bins: int = 0
+    learning_rate: float = 0.003
+    weight_decay: float = 0.01
+    dropout: float = 0.0
+    epochs: int = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Transformed inputs, class codes or a standardized target, and weights with a mean of 1."""
+
+    inputs: np.ndarray
+    target: np.ndarray
+    weights: np.ndarray
+
+
+def train_network(
+    rows: Rows,
+    validation: np.ndarray,
+    sizes: Sequence[int],
+    settings: NetworkSettings,
+    rng: np.random.Generator,
+    deadline: float,
+) -> tuple[np.ndarray, list[float]]:
+    """The best parameters, and the validation loss at each check."""
+    training = np.setdiff1d(np.arange(len(rows.target)), validation, assume_unique=True)
+    held = Rows(rows.inputs[validation], rows.target[validation], rows.weights[validation])
+    best, best_loss, last_progress, curve = None, np.inf, 0, []
+    for check, average in enumerate(_descend(rows, training, sizes, settings, rng)):
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if not len(validation):
+            best = average
+            continue
+        curve.append(loss := mean_loss(forward(layers_of(average, sizes), held.inputs), held))
+        if loss < best_loss * (1 - _LEAST_PROGRESS):
+            last_progress = check
+        if loss < best_loss:
+            best, best_loss = average.copy(), loss
+        if check - last_progress >= _PATIENCE + _PATIENCE_SHARE * last_progress:
+            break
+    if best is None or not np.isfinite(best).all():
+        raise FloatingPointError("The network diverged. Lower learning_rate.")
+    return best, curve
+
+
+def mean_loss(scores: np.ndarray, rows: Rows) -> float:
+    if scores.shape[1] == 1:
+        losses = (scores[:, 0] - rows.target) ** 2
+    else:
+        losses = -np.log(softmax(scores)[np.arange(len(scores)), rows.target])
+    return float(np.average(losses, weights=rows.weights))
+
+
+def _descend(
+    rows: Rows,
+    training: np.ndarray,
+    sizes: Sequence[int],
+    settings: NetworkSettings,
+    rng: np.random.Generator,
+) -> Iterator[np.ndarray]:
+    """Yield the averaged parameters after each epoch, and within long ones."""
+    parameters = _initial(rows, training, sizes, rng)
+    gradient, mean, squares, work = np.zeros((4, len(parameters)), np.float32)
+    average = parameters.copy()
+    layers, gradients = layers_of(parameters, sizes), layers_of(gradient, sizes)
+    batch = int(np.clip(2 ** round(np.log2(len(training) / 32)), 32, 256))
+    batches = max(1, len(training) // batch)
+    # Dropout's masks are windows into one pool, since drawing them afresh costs more than a step.
+    pool = rng.random((8 * batch, settings.width), np.float32) >= settings.dropout
+    pool = pool.astype(np.float32) / np.float32(1 - settings.dropout)
+    step = 0
+    for _ in range(settings.epochs):
+        windows = rng.integers(6 * batch, size=(batches, settings.layers)).tolist()
+        for index, chosen in enumerate(np.array_split(rng.permutation(training), batches)):
+            masks = [pool[at : at + len(chosen)] for at in windows[index] if settings.dropout]
+            inputs = rows.inputs.take(chosen, axis=0)
+            weights = rows.weights[chosen] / len(chosen)
+            fill_gradient(gradients, layers, inputs, rows.target[chosen], weights, masks)
+            step += 1
+            # Both moments are kept as plain decayed sums; `rate` holds their scales.
+            rate = settings.learning_rate * (1 - _MOMENTUM) / (1 - _MOMENTUM**step)
+            rate *= ((1 - _SQUARES_MOMENTUM**step) / (1 - _SQUARES_MOMENTUM)) ** 0.5
+            gradient += 1e-15  # keeps the sums of an idle parameter clear of subnormal numbers
+            mean *= _MOMENTUM
+            mean += gradient
+            gradient *= gradient
+            squares *= _SQUARES_MOMENTUM
+            squares += gradient
+            np.sqrt(squares, out=work)
+            work += 1e-7
+            np.divide(mean, work, out=work)
+            work *= rate
+            parameters *= 1 - settings.learning_rate * settings.weight_decay
+            parameters -= work
+            if step % 2:
+                np.subtract(parameters, average, out=work)
+                work *= 1 / (1 + _AVERAGED_SHARE * step / 2)
+                average += work
+            if index + 1 == batches or (index + 1) % _MOST_STEPS_BETWEEN_CHECKS == 0:
+                yield average
+
+
+def _initial(
+    rows: Rows, training: np.ndarray, sizes: Sequence[int], rng: np.random.Generator
+) -> np.ndarray:
+    """Random hidden layers, and an output layer that predicts the mean or the classes' shares."""
+    parameters = np.zeros(count_parameters(sizes), np.float32)
+    *hidden, (_, output_biases) = layers_of(parameters, sizes)
+    for weights, biases in hidden:
+        weights[:] = rng.normal(0, len(weights) ** -0.5, weights.shape)
+        biases[:] = rng.uniform(-0.5, 0.5, biases.shape)
+    if sizes[-1] > 1:
+        counts = np.bincount(rows.target[training], rows.weights[training], sizes[-1])
+        output_biases[:] = np.log((counts + 0.5) / counts.sum())
+    return parameters

@@ -1,0 +1,148 @@
+"""Our neural network: the mean of a few multilayer perceptrons, each stopped early."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from algorithms._network.fitting import Networks, fit_networks
+from algorithms._network.training import NetworkSettings
+from runner._digest import source_digest
+from runner._keys import Key, number, whole
+from runner._models.arrays import pack, unpack
+from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
+from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
+from runner._predictions import Predictions
+
+if TYPE_CHECKING:
+    from runner._data.schema import Schema
+    from runner._models.training import Training
+
+_VALIDATION_SHARE, _MOST_VALIDATION_ROWS = 0.15, 10_000
+_FEW_ROWS, _MANY_ROWS = 1_500, 50_000
+_COUNT = whole("", 1, 100)
+
+_KEYS = {
+    "width": whole("units in a hidden layer", 1, 4096),
+    "layers": whole("hidden layers", 1, 16),
+    "bins": whole("pieces that each number is also cut into; 0 is none", 0, 256),
+    "learning_rate": number("the step size", "above 0 and at most 1", lambda rate: 0 < rate <= 1),
+    "weight_decay": number("how fast weights shrink", "from 0 to 1", lambda rate: 0 <= rate <= 1),
+    "dropout": number(
+        "share of units left out of a step", "from 0 to 0.9", lambda p: 0 <= p <= 0.9
+    ),
+    "epochs": whole("most passes over the rows", 1, 100_000),
+    "networks": Key(
+        "how many networks are averaged; auto goes by the number of rows",
+        f"auto or {_COUNT.expects}",
+        lambda value: value if value == "auto" else _COUNT.convert(value),
+        choices=("auto",),
+        plain=True,
+    ),
+    "class_weight": CLASS_WEIGHT,
+}
+
+
+@dataclass
+class NetworkPredictor(Predictor):
+    """`curve` has the first network's validation losses, and `rows` is how many it was given."""
+
+    networks: Networks
+    seconds: float = 0.0
+    curve: Sequence[float] = ()
+    rows: int = 0
+
+    def predict(self, features: np.ndarray, threads: int) -> Predictions:
+        said = self.networks.predict(features)
+        return Predictions(said) if said.ndim == 1 else Predictions.from_probabilities(said)
+
+    def to_bytes(self) -> bytes:
+        return pack(self.networks.to_arrays())
+
+    def learned(self) -> dict[str, Any]:
+        return {"rows": self.rows}
+
+    def diagnostics(self, training: Training) -> dict[str, Any]:
+        if not self.curve:
+            return {}
+        loss = "log-loss" if training.schema.classes else "squared error / variance"
+        curves = {
+            "title": "Where the network stopped",
+            "x_label": "check",
+            "y_label": loss,
+            "caption": "Rows are set apart from the training rows, and checked after each epoch "
+            "and within long ones. The network is kept as it was at the lowest point.",
+            "x": list(range(1, len(self.curve) + 1)),
+            "lines": {"validation": list(self.curve)},
+        }
+        return {"curves": curves}
+
+
+class Mlp(Model):
+    kind = "mlp"
+    KEYS = _KEYS
+    rank = 2.8
+    content = "networks"
+    title = "a neural network"
+    gap_remedy = "more dropout or weight_decay, a smaller width"
+
+    def code_versions(self) -> Mapping[str, str]:
+        return {"algorithms._network": source_digest("algorithms/_network")}
+
+    def adapt(self, settings: Settings, schema: Schema) -> Settings:
+        check_classes(settings["class_weight"], schema)
+        return settings
+
+    def complexity(self, settings: Settings) -> tuple[float, ...]:
+        return (settings["layers"], settings["width"], settings["bins"], -settings["dropout"])
+
+    def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor | FitFailed]:
+        settings, start, rows = grid[0], time.perf_counter(), len(training.target)
+        share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / rows)
+        validations = [
+            np.flatnonzero(replace(training, seed=training.seed + number).validation_rows(share))
+            for number in range(_networks(settings, rows))
+        ]
+        by_class = weights_by_code(settings["class_weight"], training)
+        try:
+            networks, curves = fit_networks(
+                training.features,
+                training.target,
+                len(training.schema.classes),
+                validations,
+                NetworkSettings(*(settings[field.name] for field in fields(NetworkSettings))),
+                weights=None if by_class is None else by_class[training.target],
+                seed=training.seed,
+                deadline=training.deadline,
+            )
+        except FloatingPointError as error:
+            return [FitFailed(str(error))] * len(grid)
+        seconds = (time.perf_counter() - start) / len(grid)
+        return [NetworkPredictor(networks, seconds, curves[0], rows)] * len(grid)
+
+    def final_settings(
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+    ) -> Settings:
+        if settings["networks"] != "auto" or not learned:
+            return settings
+        count = _networks(settings, learned[0]["rows"]) * self.final_effort(settings, learned[0])
+        return {**settings, "networks": round(count)}
+
+    def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
+        """More networks never do worse, and the saved model is fitted only once."""
+        return 3 if settings["networks"] == "auto" and learned["rows"] < _MANY_ROWS else 1
+
+    @classmethod
+    def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
+        return NetworkPredictor(Networks.from_arrays(unpack(content)))
+
+
+def _networks(settings: Settings, rows: int) -> int:
+    """With few rows, much depends on which of them are set apart."""
+    return (
+        (2 if rows < _FEW_ROWS else 1) if settings["networks"] == "auto" else settings["networks"]
+    )
