@@ -64,6 +64,7 @@ PROBLEM_KEYS = {
     "dataset.drop": _columns("columns to leave out"),
     "dataset.keep": _columns("columns to use although they look like identifiers"),
     "dataset.categorical": _columns("columns of numbers that are categories"),
+    "dataset.numeric": _columns("columns that are amounts although they look like codes"),
     "dataset.task": one_of(
         "classification or regression", "classification", "regression", nullable=True
     ),
@@ -78,6 +79,7 @@ PROBLEM_KEYS = {
         "values that mean missing", "a list of values", _markers, nullable=True, shape="list"
     ),
     "dataset.dayfirst": flag("whether 01/02/2024 is in February", nullable=True),
+    "dataset.yearfirst": flag("whether 21-03-15 is in 2021", nullable=True),
     "dataset.sheet": _column("the sheet of a workbook"),
     "split.scheme": one_of("how rows are split", *SCHEMES),
     "split.repeats": whole("how many times to split", 1, MOST_SPLITS),

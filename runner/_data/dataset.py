@@ -28,6 +28,8 @@ class Dataset:
     holdout_start: int | None = None  # split=holdout: the first row of the second file
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # lines for `describe` on what was asked for or worked out
+    # Where a file is read otherwise than release 1.0.0 read it, for `reproduce` to tell.
+    revised: tuple[str, ...] = ()
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,10 +38,12 @@ class Dataset:
     def without(self, columns: Collection[str | int]) -> "Dataset":
         """The same rows, less the input columns of these names."""
         kept = [feature.column not in columns for feature in self.schema.features]
+        inputs = [name not in columns for name in self.schema.input_columns]
         schema = replace(
             self.schema,
-            inputs=tuple(column for column in self.schema.inputs if column.name not in columns),
+            inputs=tuple(compress(self.schema.inputs, inputs)),
             features=tuple(compress(self.schema.features, kept)),
+            usual=self.schema.usual and self.schema.usual.of([*inputs, True]),
         )
         return replace(self, features=self.features.compress(kept, axis=1), schema=schema)
 

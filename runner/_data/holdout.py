@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from runner._data.dataset import Dataset
-from runner._data.new_rows import NewRows, open_new_file
+from runner._data.new_files import open_like_training
+from runner._data.new_rows import Encoder, NewRows
 from runner._data.options import DatasetOptions
 from runner._data.readers.formats import options_for_second_file
 from runner._data.rows import read_rows
@@ -20,16 +21,18 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
     if path is None:
         raise DataError("split=holdout needs split.test_path, the file of test rows.")
     schema = dataset.schema
-    encoder = open_new_file(path, schema, options_for_second_file(path, options))
-    source = encoder.source
-    rows, warnings = read_rows(source, encoder.as_text)
-    new = encoder.encode(rows)
+    options = options_for_second_file(path, options)
+    source, options = open_like_training(path, schema, options, every_row=False)
+    encoder = Encoder(source, schema, options)
+    read = read_rows(source, encoder.as_text, encoder.real_labels)
+    new = encoder.conclude(encoder.encode(read.frame))
+    warnings = [*new.warnings, *read.warnings]
     if new.target is None or np.isnan(new.target).all():
         raise DataError(
             f"{source.label} has no values for the target {quote(schema.target)}, so it cannot be "
             "scored. Choose another split.test_path, or use the predict command on this file."
         )
-    column = encoder.column(rows, schema.target_column)
+    column = encoder.column(read.frame, schema.target_column)
     if schema.task == "classification":
         if (strangers := new.target < 0).any():
             raise DataError(
@@ -49,10 +52,10 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
         holdout_start=len(dataset.target),
         warnings=(
             *dataset.warnings,
-            *source.warnings,
             *warnings,
             *_unseen_warning(new, source.label),
         ),
+        revised=(*dataset.revised, *source.revised, *read.revised),
         notes=(*dataset.notes, f"Test rows: the {count(len(used), 'row')} of {source.label}"),
     )
 

@@ -40,6 +40,12 @@ def numbers_identify_rows(column: RawColumn, values: np.ndarray) -> bool:
     return bool(distinct > 0.9 and np.median(values) >= _LONG_NUMBER)
 
 
+def may_identify_rows(names: list[str], matrix: np.ndarray) -> np.ndarray:
+    """Which of many named columns need a closer look by `numbers_identify_rows`."""
+    rising = (np.diff(matrix[:_FEW_ROWS], axis=0) > 0).all(axis=0) & (matrix[-1] >= len(matrix) - 1)
+    return rising | np.array([bool(_ID_NAME.search(name)) for name in names], dtype=bool)
+
+
 def _counts_rows(values: np.ndarray) -> bool:
     """Whether the values count up from 0 or 1, with few gaps where rows were left out."""
     rows = len(values)

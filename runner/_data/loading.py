@@ -8,21 +8,21 @@ import pandas as pd
 from runner._data.dataset import Dataset
 from runner._data.holdout import append_holdout
 from runner._data.inputs import Input, read_inputs, stack
+from runner._data.likeness import usual_values
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.readers import formats
 from runner._data.readers.builtin import open_builtin
 from runner._data.readers.frames import open_frame
 from runner._data.readers.source import Expected, Source
 from runner._data.roles import Roles, assign_roles
-from runner._data.rows import read_rows
-from runner._data.schema import Schema
-from runner._data.sentinels import sentinel_warnings
+from runner._data.rows import RealLabels, read_rows
+from runner._data.schema import Schema, StatedLayout
+from runner._data.sentinels import NumberColumn, sentinel_warnings
 from runner._data.split_column import Division, read_division
 from runner._data.target import Target, choose_positive, missing_target_warning, read_target
-from runner._data.values.column import RawColumn
 from runner._data.values.kinds import infer_kind
 from runner._data.values.text import fold
-from runner._data.wording import abridge
+from runner._data.wording import abridge, merge_alike
 from runner._errors import DataError
 
 
@@ -60,81 +60,94 @@ def _open(options: DatasetOptions, frame: pd.DataFrame | None) -> tuple[Source, 
 class _Labelled:
     """The rows that have a target."""
 
-    columns: dict[int, RawColumn]  # by position, without the dropped ones
+    rows: pd.DataFrame
     target: Target
     source_rows: np.ndarray
     warnings: list[str]
+    revised: tuple[str, ...]
 
 
 def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOptions) -> Dataset:
     table = _read_labelled(source, roles, options, split)
-    candidates = [table.columns[position] for position in roles.inputs]
-    inputs, about_inputs = read_inputs(candidates, roles, source.categorical)
+    inputs, about_inputs, revised = read_inputs(source, table.rows, roles, options)
     if not inputs:
         advice = " ".join(about_inputs) or "It needs one beside the target; check dataset.drop."
         raise DataError(f"{source.label} has no column left to learn from. {advice}")
-    _refuse_idle_notation(source, list(table.columns.values()), options)
+    _refuse_idle_notation(source, table.rows, roles, options)
     division = Division()
     if roles.split is not None:
-        division = read_division(table.columns[roles.split], split.scheme)
+        division = read_division(source.column(table.rows, roles.split, options), split.scheme)
     target = table.target
-    about_inputs += sentinel_warnings(_number_columns(table, inputs))
+    about_inputs += sentinel_warnings(_number_columns(source, target, inputs), options.missing)
+    features = stack([values for read in inputs for values in read.values])
+    schema = _schema(source, target, inputs, options)
+    warnings = (*source.warnings, *table.warnings, *about_inputs, *division.warnings)
     return Dataset(
         name=options.name,
-        features=stack([values for read in inputs for values in read.values]),
+        features=features,
         target=target.values.astype(np.int64) if target.classes else target.values,
-        schema=_schema(source, target, inputs, options),
+        schema=replace(schema, usual=usual_values(schema, features, target.values)),
         source_rows=table.source_rows,
         groups=division.groups,
         times=division.times,
-        warnings=(*source.warnings, *table.warnings, *about_inputs, *division.warnings),
+        warnings=tuple(merge_alike(warnings)),
         notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
+        revised=(*source.revised, *table.revised, *revised),
     )
 
 
 def _read_labelled(
     source: Source, roles: Roles, options: DatasetOptions, split: SplitOptions
 ) -> _Labelled:
-    labels = roles.categorical | source.categorical
+    labels = (roles.categorical | source.categorical) - roles.numeric
     as_text = set(labels)
     # Class labels are kept as written. Doing so for a million amounts would be slow.
     if options.task == "classification" or roles.target not in source.varied:
         as_text.add(roles.target)
     if split.scheme == "group" and roles.split is not None:
         as_text.add(roles.split)
-    rows, warnings = read_rows(source, as_text)
-    column = source.column(rows, roles.target, options)
-    target = read_target(column, as_labels=roles.target in labels, typed=source.typed)
+    read = read_rows(source, as_text, RealLabels({}, roles.kept, frozenset(roles.inputs)))
+    column = source.column(read.frame, roles.target, options)
+    target = read_target(
+        column,
+        as_labels=roles.target in labels,
+        as_numbers=roles.target in roles.numeric | source.numeric,
+        typed=source.typed,
+    )
     missing = np.isnan(target.values)
-    warnings += [*missing_target_warning(column, missing, target.task), *target.warnings]
     used = np.flatnonzero(~missing)
-    if missing.any():
-        rows = rows.iloc[used]
-    positions = {roles.target, roles.split, *roles.inputs}
     return _Labelled(
-        {p: source.column(rows, p, options) for p in positions if p is not None},
+        read.frame.iloc[used] if missing.any() else read.frame,
         replace(target, values=target.values[used], positive=choose_positive(column, target)),
         used,
-        warnings,
+        [*read.warnings, *missing_target_warning(column, missing, target.task), *target.warnings],
+        (*read.revised, *target.revised),
     )
 
 
-def _number_columns(table: _Labelled, inputs: list[Input]) -> list[tuple[RawColumn, np.ndarray]]:
-    read = [(table.target.column, table.target.values), *((i.column, i.values[0]) for i in inputs)]
-    return [(table.columns[c.position], values) for c, values in read if c.kind == "number"]
+def _number_columns(source: Source, target: Target, inputs: list[Input]) -> list[NumberColumn]:
+    ends = (target.values.min(), target.values.max())
+    read = [(target.column, target.values, ends)]
+    read += [(each.column, each.values[0], each.extremes) for each in inputs]
+    return [
+        NumberColumn(source.header[column.position] or column.position, values, *extremes)
+        for column, values, extremes in read
+        if column.kind == "number"
+    ]
 
 
 def _refuse_idle_notation(
-    source: Source, columns: list[RawColumn], options: DatasetOptions
+    source: Source, rows: pd.DataFrame, roles: Roles, options: DatasetOptions
 ) -> None:
     """Refuse options about how numbers and dates are written where none is written as text."""
     if all(getattr(options, key) is None for key in formats.NOTATION_KEYS):
         return
-    texts = (column for column in columns if column.values.dtype.kind in "OU")
-    written = {infer_kind(column).name for column in texts}
+    texts = (p for p, kind in enumerate(rows.dtypes) if kind.kind in "OU")
+    used = (source.column(rows, p, options) for p in texts if p not in roles.dropped)
+    written = {infer_kind(column).name for column in used}
     if "date" not in written:
         subject = f"{source.label}, which has no dates written as text"
-        formats.refuse_options(options, ("dayfirst",), subject)
+        formats.refuse_options(options, ("dayfirst", "yearfirst"), subject)
     if source.typed and "number" not in written:
         subject = f"{source.label}, which has no numbers written as text"
         formats.refuse_options(options, ("decimal", "thousands"), subject)
@@ -152,6 +165,8 @@ def _schema(source: Source, target: Target, inputs: list[Input], options: Datase
         width=len(source.names),
         has_header=source.has_header,
         missing=options.missing,
+        layout=StatedLayout(options.skip_rows, options.sep, options.encoding, options.sheet),
+        has_namesakes=len(set(source.names)) < len(source.names),
     )
 
 

@@ -9,84 +9,83 @@ import numpy as np
 import pandas as pd
 
 from runner._data.inputs import stack
+from runner._data.likeness import Likeness, Notation
+from runner._data.new_files import match_columns, open_like_training
 from runner._data.options import DatasetOptions
 from runner._data.preprocessing import MAX_LEVELS
-from runner._data.readers.formats import check_marks, open_file
 from runner._data.readers.frames import open_frame
-from runner._data.readers.source import Expected, Source
-from runner._data.schema import Feature, InputColumn, Schema
-from runner._data.values.categories import match_categories
+from runner._data.readers.source import Source
+from runner._data.rows import RealLabels, stream_rows
+from runner._data.schema import InputColumn, Schema
+from runner._data.values.categories import code_table, match_categories
 from runner._data.values.column import RawColumn
+from runner._data.values.date_shapes import looks_like_date
 from runner._data.values.dates import date_part, read_dates
-from runner._data.values.numbers import read_numbers
-from runner._data.values.text import fold, to_text
-from runner._data.wording import abridge, count, quote
-from runner._errors import DataError, did_you_mean
+from runner._data.values.numbers import read_numbers, unit_of
+from runner._data.values.text import to_text
+from runner._data.wording import merge_alike
+from runner._errors import DataError
 
 EXPANDED_CELLS = 1 << 22  # at a time
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
+    """Rows for a trained model, encoded as its training rows were."""
+
     features: np.ndarray  # an unseen category is NaN, like a missing one
     target: np.ndarray | None  # float64; NaN where blank, -1 for a class that training never saw
     kept: pd.DataFrame  # the columns to copy to the output, as text
     unseen: dict[str, Counter[str]]
     newly_missing: dict[str, int]  # in columns that had no missing cell in training
-    warnings: tuple[str, ...] = ()  # about the file's layout; only its first chunk has any
+    warnings: tuple[str, ...] = ()  # about the whole table; only its last chunk has any
 
 
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> NewRows:
     options = DatasetOptions(name="frame", missing=schema.missing)
     encoder = Encoder(open_frame(frame), schema, options)
-    return encoder.encode(next(encoder.source.chunks(encoder.as_text)))
+    return encoder.conclude(encoder.encode(next(encoder.source.chunks(encoder.as_text))))
 
 
 def read_new_rows(
     path: str | Path, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
 ) -> Iterator[NewRows]:
-    encoder = open_new_file(path, schema, options, keep, every_row=True)
+    source, options = open_like_training(path, schema, options, every_row=True)
+    encoder = Encoder(source, schema, options, keep)
     # The model expands these rows, to at most a column for each category.
     step = 1 + EXPANDED_CELLS // sum(
         1 + min(len(f.categories), MAX_LEVELS) for f in schema.features
     )
-    chunks = (
-        rows.iloc[start : start + step]
-        for rows in encoder.source.chunks(encoder.as_text)
-        for start in range(0, len(rows), step)
-    )
-    first = next(chunks, None)
-    if first is None:
-        raise DataError(f"{encoder.source.label} has a header but no data rows.")
-    yield replace(encoder.encode(first), warnings=encoder.source.warnings)
-    yield from map(encoder.encode, chunks)
-
-
-def open_new_file(
-    path: str | Path,
-    schema: Schema,
-    options: DatasetOptions,
-    keep: Sequence[str] = (),
-    every_row: bool = False,
-) -> "Encoder":
-    check_marks(options)
-    if schema.missing is not None:
-        markers = dict.fromkeys((*schema.missing, *(options.missing or ())))
-        options = replace(options, missing=tuple(markers))
-    names = frozenset(map(fold, (schema.target, *schema.input_columns)))
-    source = open_file(path, options, Expected(names, schema.has_header, every_row))
-    return Encoder(source, schema, options, keep)
+    held = None
+    for rows in stream_rows(source, encoder.as_text, encoder.real_labels):
+        encoder.warnings += rows.warnings
+        for start in range(0, len(rows.frame), step):
+            if held is not None:
+                yield held
+            held = encoder.encode(rows.frame.iloc[start : start + step])
+    if held is None:
+        raise DataError(f"{source.label} has a header but no data rows.")
+    yield encoder.conclude(held)
 
 
 class Encoder:
-    """A table's columns, matched to a schema's."""
+    """A table's columns, matched to a schema's. It notes how its rows differ from training."""
 
     def __init__(
         self, source: Source, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
     ) -> None:
         self.source, self.schema, self.options = source, schema, options
-        self.positions = _match_columns(source, schema)
+        self.positions = match_columns(source, schema)
         self.kept = [source.find(name, "The list of columns to keep") for name in keep]
+        self.warnings = list(source.warnings)
+        self._likeness = Likeness(schema, source.label)
+
+    @property
+    def real_labels(self) -> RealLabels:
+        labels = {f.column: f.categories for f in self.schema.features if f.categories}
+        labels[self.schema.target] = self.schema.classes
+        found = (name for name in labels if name in self.positions)
+        return RealLabels({self.positions[name]: code_table(labels[name]).keys() for name in found})
 
     @property
     def as_text(self) -> frozenset[int]:
@@ -100,76 +99,87 @@ class Encoder:
         return self.source.column(rows, self.positions[known.name], self.options)
 
     def encode(self, rows: pd.DataFrame) -> NewRows:
-        values, unseen, newly_missing = [], {}, {}
+        notation, values, unseen, newly_missing = Notation(), [], {}, {}
+        target = self._target(rows, notation)
         for known in self.schema.inputs:
-            features = self.schema.features_by_column[known.name]
-            arrays, strangers = _encode(self.column(rows, known), known, features)
+            column = self.column(rows, known)
+            try:
+                arrays, strangers = self._encode(column, known, notation)
+            except DataError:
+                # Training passes over a row without a target, whatever else is written in it.
+                if target is None or not 0 < np.isnan(target).sum() < len(target) / 2:
+                    raise
+                column = self._without_words(column, np.isnan(target), known)
+                arrays, strangers = self._encode(column, known, notation)
             values += arrays
             if strangers:
                 unseen[known.name] = strangers
-            gaps = int(np.isnan(arrays[0]).sum()) - strangers.total()
+            gaps = (
+                int(np.isnan(arrays[0]).sum()) - notation.units.get(known.name, Counter()).total()
+            )
             if gaps and not known.had_missing:
                 newly_missing[known.name] = gaps
+        features = stack(values)
+        self._likeness.add(features, target, notation)
+        for name in unseen:
+            codes = features[:, self.schema.first_features[name]]
+            codes[codes < 0] = np.nan
         kept = pd.DataFrame(
             {self.source.names[position]: _as_written(rows[position]) for position in self.kept},
             index=pd.RangeIndex(len(rows)),
             dtype=object,
         )
-        return NewRows(stack(values), self._target(rows), kept, unseen, newly_missing)
+        return NewRows(features, target, kept, unseen, newly_missing)
 
-    def _target(self, rows: pd.DataFrame) -> np.ndarray | None:
+    def conclude(self, last: NewRows) -> NewRows:
+        """The last rows, with the warnings about all of them."""
+        blank = set(self._likeness.blank_columns())
+        return replace(
+            last,
+            newly_missing={name: n for name, n in last.newly_missing.items() if name not in blank},
+            warnings=(*merge_alike(self.warnings), *self._likeness.warnings()),
+        )
+
+    def _target(self, rows: pd.DataFrame, notation: Notation) -> np.ndarray | None:
         known = self.schema.target_column
         if known.name not in self.positions:
             return None
         if self.schema.task == "regression":
-            return read_numbers(self.column(rows, known), known.unit, known).values
+            return self._encode(self.column(rows, known), known, notation)[0][0]
         return match_categories(self.column(rows, known), self.schema.classes)[0]
 
+    def _encode(
+        self, column: RawColumn, known: InputColumn, notation: Notation
+    ) -> tuple[list[np.ndarray], Counter[str]]:
+        """A column's features, in which an unseen category is -1, and those categories."""
+        if known.kind == "number":
+            numbers = read_numbers(column, known.unit, known)
+            if numbers.other_units:
+                notation.units[known.name] = numbers.other_units
+            return [numbers.values], Counter()
+        features = self.schema.features_by_column[known.name]
+        if known.kind == "category":
+            codes, unseen, _ = match_categories(column, features[0].categories)
+            return [codes], unseen
+        dates = read_dates(column, known)
+        if {dates.has_zone, known.has_zone} == {True, False}:
+            notation.zones.add(known.name)
+        return [date_part(dates.seconds, each.part) for each in features if each.part], Counter()
 
-def _encode(
-    column: RawColumn, known: InputColumn, features: list[Feature]
-) -> tuple[list[np.ndarray], Counter[str]]:
-    """A column's features, and its unseen categories."""
-    if known.kind == "number":
-        return [read_numbers(column, known.unit, known).values], Counter()
-    if known.kind == "category":
-        codes, unseen, _ = match_categories(column, features[0].categories)
-        return [np.where(codes < 0, np.nan, codes)], unseen
-    seconds = read_dates(column, known).seconds
-    return [date_part(seconds, feature.part) for feature in features if feature.part], Counter()
+    def _without_words(self, column: RawColumn, rows: np.ndarray, known: InputColumn) -> RawColumn:
+        """The column, blank where one of these rows holds neither a number nor a date."""
+        texts = column.cells.texts
+        fits = [
+            looks_like_date(t) if known.kind == "date" else unit_of(t) is not None for t in texts
+        ]
+        words = rows & (column.filled & ~np.array(fits))[column.cells.codes]
+        if words.any():
+            self.warnings.append(
+                f"{column.cite(int(words.argmax()))}, a row without a target, and it was read as "
+                "missing; delete the row if it is a note."
+            )
+        return replace(column, values=column.values.mask(words))
 
 
 def _as_written(values: pd.Series) -> list[str]:
     return ["" if gap else to_text(cell) for cell, gap in zip(values, values.isna(), strict=True)]
-
-
-def _match_columns(source: Source, schema: Schema) -> dict[str, int]:
-    """The position of each input column, and of the target if it is there."""
-    found = {name: source.lookup(name) for name in (*schema.input_columns, schema.target)}
-    positions = {name: position for name, position in found.items() if position is not None}
-    named = any(source.header[position] for position in positions.values())
-    if not source.has_header or not (schema.has_header or named):
-        return _match_by_position(source, schema)
-    if absent := [name for name in schema.input_columns if name not in positions]:
-        spare = set(source.header).difference(positions)
-        raise DataError(
-            f"{source.label} lacks {'a column' if len(absent) == 1 else 'columns'} that the model "
-            f"needs: {abridge(map(quote, absent))}.{did_you_mean(absent[0], spare)} "
-            f"{source.list_columns()}"
-        )
-    return positions
-
-
-def _match_by_position(source: Source, schema: Schema) -> dict[str, int]:
-    width, target = len(source.names), schema.target_column.position
-    if width == schema.width:
-        return {column.name: column.position for column in (*schema.inputs, schema.target_column)}
-    if width == schema.width - 1:
-        return {c.name: c.position - (c.position > target) for c in schema.inputs}
-    if width == len(schema.inputs):
-        return {column.name: position for position, column in enumerate(schema.inputs)}
-    raise DataError(
-        f"The columns of {source.label} are matched by position, since it or the training table "
-        f"has no header, but it has {count(width, 'column')} where training had {schema.width} "
-        f"({schema.width - 1} without the target). Give it the same columns in the same order."
-    )

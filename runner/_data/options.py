@@ -31,6 +31,8 @@ class DatasetOptions:
     missing: tuple[str, ...] | None = None
     dayfirst: bool | None = None
     sheet: str | int | None = None
+    yearfirst: bool | None = None
+    numeric: tuple[Column, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.readers.source import Source
-from runner._data.wording import quote
+from runner._data.wording import quote, setting
 from runner._errors import DataError
 
 
@@ -18,6 +18,7 @@ class Roles:
     dropped: frozenset[int]
     kept: frozenset[int]
     categorical: frozenset[int]
+    numeric: frozenset[int]
     inputs: tuple[int, ...]  # the columns that may become features
 
 
@@ -26,13 +27,13 @@ def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -
         example = source.header[-1] or len(source.header) - 1
         raise DataError(
             f"Name the column of {source.label} to predict with dataset.target, as in "
-            f'"dataset.target={example}". {source.list_columns()}'
+            f"{setting('dataset.target', example)}. {source.list_columns()}"
         )
     target = source.find(options.target, "dataset.target")
     divider = _split_column(source, split)
-    dropped, kept, categorical = (
+    dropped, kept, categorical, numeric = (
         frozenset(source.find(column, f"dataset.{key}") for column in getattr(options, key))
-        for key in ("drop", "keep", "categorical")
+        for key in ("drop", "keep", "categorical", "numeric")
     )
     dividers = set() if divider is None else {divider}
     for first, second, shared in (
@@ -41,6 +42,9 @@ def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -
         ("dataset.target", "split.column", {target} & dividers),
         ("dataset.drop", "dataset.keep", dropped & kept),
         ("dataset.drop", "dataset.categorical", dropped & categorical),
+        ("dataset.drop", "dataset.numeric", dropped & numeric),
+        ("dataset.categorical", "dataset.numeric", categorical & numeric),
+        ("split.column", "dataset.numeric", dividers & numeric),
         ("split.column", "dataset.keep", dividers & kept),
         ("split.column", "dataset.categorical", dividers & categorical),
     ):
@@ -54,7 +58,7 @@ def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -
     apart = {target} | dividers | dropped
     inputs = tuple(position for position in range(len(source.names)) if position not in apart)
     _refuse_duplicates(source, [target, *inputs])
-    return Roles(target, divider, dropped, kept, categorical, inputs)
+    return Roles(target, divider, dropped, kept, categorical, numeric, inputs)
 
 
 def _split_column(source: Source, split: SplitOptions) -> int | None:

@@ -1,45 +1,98 @@
 """Gather a Source's rows, and leave out those that are not data."""
 
-import re
-from collections.abc import Set
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from runner._data.limits import check_size
 from runner._data.readers.source import Source
-from runner._data.values.text import clean, fold, to_text
-from runner._data.wording import count, quote
+from runner._data.sums import FOOTER_ROWS
+from runner._data.totals import Totals, find_totals
+from runner._data.values.text import clean, to_text
+from runner._data.wording import count, list_setting
 from runner._errors import DataError
 
-_TOTALS = re.compile(
-    r"((grand |sub)?total(s|e|es)?|sum(me|ma)?|gesamt(summe)?|totaal|average|mean"
-    r"|итого|合计|总计|合計|합계|平均值?) ?:?"
-)
+
+@dataclass(frozen=True)
+class DataRows:
+    """Rows of a table, without those that are not data."""
+
+    frame: pd.DataFrame
+    warnings: tuple[str, ...]
+    revised: tuple[str, ...]  # see Dataset.revised
 
 
-def read_rows(source: Source, as_text: Set[int]) -> tuple[pd.DataFrame, list[str]]:
-    """The data rows, and warnings about any that were left out."""
-    rows, warnings = _without_repeated_headers(source, _gather(source, as_text))
-    if not len(rows):
+@dataclass(frozen=True)
+class RealLabels:
+    """What keeps a row with a word such as Total among the data. Columns go by position."""
+
+    known: Mapping[int, Set[str]]  # the keys of the categories that training had
+    kept: Set[int] = frozenset()  # dataset.keep
+    keepable: Set[int] = frozenset()  # the columns that dataset.keep may name
+
+
+def read_rows(source: Source, as_text: Set[int], real: RealLabels) -> DataRows:
+    rows = _sift(source, _gather(source, as_text), real, at_end=True)
+    if not len(rows.frame):
         raise DataError(f"{source.label} has a header but no data rows.")
-    reason = len(rows) > 2 and (_totals_label(rows) or _totals_sums(rows))
-    if not reason:
-        return rows, warnings
-    return rows.iloc[:-1], [
-        *warnings,
-        f"Left out {source.row_word} {rows.index[-1]} of {source.label}, a totals row ({reason}); "
-        "move it off the bottom if it is data.",
-    ]
+    return rows
+
+
+def stream_rows(source: Source, as_text: Set[int], real: RealLabels) -> Iterator[DataRows]:
+    """As `read_rows`, a chunk at a time."""
+    held = None
+    for chunk in source.chunks(as_text):
+        if held is not None and len(chunk) < FOOTER_ROWS < len(held):
+            chunk = pd.concat([held.astype(object), chunk.astype(object)])  # keeps a footer whole
+        elif held is not None:
+            yield _sift(source, held, real, at_end=False)
+        held = chunk
+    if held is not None:
+        yield _sift(source, held, real, at_end=True)
 
 
 def _gather(source: Source, as_text: Set[int]) -> pd.DataFrame:
-    chunks = list(source.chunks(as_text))
+    chunks, rows = [], 0
+    for chunk in source.chunks(as_text):
+        rows += len(chunk)
+        check_size(source.label, rows, len(source.header))
+        chunks.append(chunk)
     if len(chunks) < 2:
         return chunks[0] if chunks else pd.DataFrame(columns=range(len(source.names)))
     if not source.typed and (spoiled := _converted_too_early(chunks) - as_text):
         chunks.clear()
         return _gather(source, as_text | spoiled)
     return pd.concat(chunks)
+
+
+def _sift(source: Source, rows: pd.DataFrame, real: RealLabels, at_end: bool) -> DataRows:
+    rows, warnings = _without_repeated_headers(source, rows)
+    found = find_totals(rows, source.decimal or ".", real.known, real.kept, at_end)
+    if not found:
+        return DataRows(rows, tuple(warnings), ())
+    warnings += [_totals_warning(source, rows, totals, real) for totals in found]
+    left_out = np.concatenate([totals.rows for totals in found])
+    only_last = left_out.tolist() == [len(rows) - 1]
+    revised = () if only_last else (f"{count(len(left_out), 'row')} of totals are left out",)
+    if len(left_out) == len(rows) - left_out.min():
+        return DataRows(rows.iloc[: left_out.min()], tuple(warnings), revised)  # needs no copy
+    return DataRows(rows.drop(rows.index[left_out]), tuple(warnings), revised)
+
+
+def _totals_warning(source: Source, rows: pd.DataFrame, totals: Totals, real: RealLabels) -> str:
+    word, first, others = source.row_word, rows.index[totals.rows[0]], len(totals.rows) - 1
+    at_bottom = totals.rows[0] + others == len(rows) - 1
+    remedy = "move it off the bottom" if at_bottom else "reword or move it"
+    if (position := totals.label_column) in real.keepable and position is not None:
+        named = (source.header[p] or p for p in sorted({*real.kept, position}))
+        remedy = f"add {list_setting('keep', named)}"
+    more = f", and {count(others, word)} {'below' if at_bottom else 'like'} it" if others else ""
+    return (
+        f"Left out {word} {first} of {source.label}, a totals row ({totals.reason}){more}; "
+        f"{remedy} if it is data."
+    )
 
 
 def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:
@@ -64,24 +117,3 @@ def _without_repeated_headers(source: Source, rows: pd.DataFrame) -> tuple[pd.Da
         f"Left out {count(len(repeats), 'repeat')} of the header, from {source.row_word} "
         f"{repeats.index[0]} of {source.label}; delete them from the file to stop this warning."
     ]
-
-
-def _totals_label(rows: pd.DataFrame) -> str:
-    for position, cell in enumerate(rows.iloc[-1]):
-        is_label = isinstance(cell, str) and _TOTALS.fullmatch(fold(cell))
-        if is_label and (rows[position].map(to_text) == cell).sum() == 1:
-            return f"it says {quote(cell.strip())}"
-    return ""
-
-
-def _totals_sums(rows: pd.DataFrame) -> str:
-    """Whether the last row's numbers, of which there must be two, are all their columns' sums."""
-    sums = 0
-    for position, dtype in enumerate(rows.dtypes):
-        if dtype.kind in "iuf" and pd.notna(rows[position].iloc[-1]):
-            values = rows[position].to_numpy(np.float64, na_value=np.nan)
-            with np.errstate(all="ignore"):
-                if not np.isclose(values[-1], np.nansum(values[:-1]), rtol=1e-6, atol=0):
-                    return ""
-            sums += bool(np.count_nonzero(np.nan_to_num(values[:-1])) > 3)
-    return "it holds the sums of the rows above" if sums > 1 else ""

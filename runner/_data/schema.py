@@ -1,23 +1,27 @@
 """What a model needs to know about its table: the columns, their categories and the classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
 from runner._data.options import Task
+from runner._data.values.years import POSIX_LAST_YEAR
 from runner._data.versions import expect, restoring
 from runner._records import read_record, to_document
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks the fields after `missing`, and an InputColumn's after `time_only`
+SIZE_LEVELS = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
 InputKind = Literal["number", "category", "date"]
 DatePart = Literal["date", "month", "weekday", "hour"]
 LabelType = Literal["text", "integer", "float", "boolean"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class InputColumn:
     """A column of the user's table, and how its cells were written."""
 
@@ -30,9 +34,42 @@ class InputColumn:
     unit: str = ""
     dayfirst: bool | None = None
     time_only: bool = False  # it had times of day without dates
+    yearfirst: bool = False  # in dates like 21-03-15
+    last_year: int = POSIX_LAST_YEAR  # the latest that two digits can stand for
+    has_zone: bool | None = None  # its times named their offset from UTC; None if not known
+    fraction: bool = False  # a sheet showed it in percent, and 55% is 0.55
 
 
 @dataclass(frozen=True)
+class UsualValues:
+    """What a sample of the training rows held, for each input column and last for the target.
+
+    It decides only the warnings about new rows.
+    """
+
+    blank_shares: tuple[float, ...]
+    sized_rows: tuple[int, ...]  # numbers other than zero; 0 in a column of another kind
+    sizes: tuple[tuple[float, ...], ...]  # for each of SIZE_LEVELS, of those numbers without sign
+
+    def of(self, chosen: Sequence[bool]) -> "UsualValues":
+        return UsualValues(
+            tuple(compress(self.blank_shares, chosen)),
+            tuple(compress(self.sized_rows, chosen)),
+            tuple(tuple(compress(level, chosen)) for level in self.sizes),
+        )
+
+
+@dataclass(frozen=True)
+class StatedLayout:
+    """The options with which the training file was opened."""
+
+    skip_rows: int | None = None
+    sep: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Feature:
     """A column of the feature matrix."""
 
@@ -55,6 +92,9 @@ class Schema:
     width: int  # columns in the table, used or not: a headerless file is matched by position
     has_header: bool
     missing: tuple[str, ...] | None  # dataset.missing
+    layout: StatedLayout = StatedLayout()
+    has_namesakes: bool = False  # columns shared a name, and all but one of them were dropped
+    usual: UsualValues | None = None
 
     @property
     def target(self) -> str:
@@ -70,6 +110,14 @@ class Schema:
         for feature in self.features:
             grouped.setdefault(feature.column, []).append(feature)
         return grouped
+
+    @cached_property
+    def first_features(self) -> dict[str, int]:
+        """The index of each input column's first feature."""
+        first: dict[str, int] = {}
+        for index, feature in enumerate(self.features):
+            first.setdefault(feature.column, index)
+        return first
 
     def labels(self, codes: np.ndarray) -> np.ndarray:
         """The labels of class codes, in their original type. Regression values pass through."""
@@ -112,6 +160,10 @@ def _check_columns(schema: Schema) -> None:
     expect(len(names) == len(positions) == len(columns), "a column is listed twice")
     expect(min(positions) >= 0 and max(positions) < schema.width, "a position is outside the table")
     expect(all(c.decimal in (".", ",") for c in columns), "a decimal mark is not valid")
+    if usual := schema.usual:
+        lengths = set(map(len, (usual.blank_shares, usual.sized_rows, *usual.sizes)))
+        fits = lengths == {len(columns)} and len(usual.sizes) == len(SIZE_LEVELS)
+        expect(fits, "usual does not follow the inputs")
     grouped = schema.features_by_column
     in_order = tuple(feature for name in schema.input_columns for feature in grouped.get(name, ()))
     complete = len(grouped) == len(schema.inputs) > 0

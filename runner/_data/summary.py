@@ -21,17 +21,16 @@ def describe(name: str, schema: Schema, features: np.ndarray, target: np.ndarray
     gaps = np.isnan(features).sum(axis=0)
     missing = [
         f"{column} ({gaps[index]:,})"
-        for column, index in _first_features(schema).items()
+        for column, index in schema.first_features.items()
         if gaps[index]
     ]
     return [*lines, f"Missing values: {abridge(missing, 4) or 'none'}"]
 
 
 def summarize_columns(schema: Schema, features: np.ndarray) -> list[dict[str, Any]]:
-    first_features = _first_features(schema)
     summaries = []
     for column in schema.inputs:
-        index = first_features[column.name]
+        index = schema.first_features[column.name]
         values = features[:, index].copy()
         present = values[~np.isnan(values)]
         summaries.append(
@@ -43,13 +42,6 @@ def summarize_columns(schema: Schema, features: np.ndarray) -> list[dict[str, An
             }
         )
     return summaries
-
-
-def _first_features(schema: Schema) -> dict[str, int]:
-    first: dict[str, int] = {}
-    for index, feature in enumerate(schema.features):
-        first.setdefault(feature.column, index)
-    return first
 
 
 def _describe_target(schema: Schema, target: np.ndarray) -> str:

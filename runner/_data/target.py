@@ -15,17 +15,18 @@ from runner._data.values.categories import (
     read_categories,
     wordlike_markers,
 )
+from runner._data.values.codes import code_sign
 from runner._data.values.column import RawColumn
 from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
-from runner._data.values.text import clean, label_key
+from runner._data.values.text import clean
+from runner._data.values.truth import negates, plain_positive
 from runner._data.wording import abridge, count, quote
 from runner._errors import DataError, did_you_mean
 
 MAX_CLASSES = 1000
 _SURELY_CLASSES = 5  # distinct whole numbers
 _PROBABLY_CLASSES = 20
-_AFFIRMATIVE = {"yes", "y", "true", "t", "positive", "pos", "+", "malignant", "是", "ja", "oui"}
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,20 @@ class Target:
     classes: tuple[str, ...] = ()
     positive: int | None = None
     label_type: LabelType = "float"
+    revised: tuple[str, ...] = ()  # see Dataset.revised
 
 
-def read_target(column: RawColumn, *, as_labels: bool, typed: bool) -> Target:
-    """`as_labels`: it was declared categorical. `typed`: its source tells 1 from "1"."""
+def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: bool) -> Target:
+    """The target. The `as_` flags say how it was declared; a `typed` source tells 1 from "1"."""
     task = column.options.task
     if task == "classification" or (as_labels and task is None):
         return _read_classes(column, typed)
     kind = infer_kind(column)
     if task == "regression":
         return _read_amounts(column, kind)
+    if kind.name == "number" and not as_numbers and (sign := code_sign(column)):
+        classes = _read_classes(column, typed)
+        return replace(classes, revised=(f"the target is read as classes, since it has {sign}",))
     if kind.name == "date":
         raise DataError(
             f"The target {column.title} holds dates. Choose another dataset.target, or add "
@@ -132,14 +137,7 @@ def _read_amounts(column: RawColumn, kind: Kind) -> Target:
         raise _no_values(column)
     if low == high:
         raise _one_value(column, f"{low:g}")
-    described = InputColumn(
-        column.name,
-        "number",
-        column.position,
-        decimal=numbers.decimal,
-        grouped=numbers.grouped,
-        unit=numbers.unit,
-    )
+    described = replace(numbers.describe(column), had_missing=False)
     return Target(described, "regression", numbers.values)
 
 
@@ -159,13 +157,18 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
             f" {abridge(lone)}, too few both to learn and to test; add rows, or merge it with "
             "another class."
         )
+    positive, revised = plain_positive(classes, counts) if len(classes) == 2 else None, []
+    if positive is not None and negates(classes[positive], classes[1 - positive]):
+        positive = 1 - positive
+        revised.append(f"the positive class is {quote(classes[positive])}, and not its negation")
     return Target(
         column=InputColumn(column.name, "category", column.position),
         task="classification",
         values=codes,
         warnings=tuple(warnings),
         classes=classes,
-        positive=_usual_positive(classes, counts) if len(classes) == 2 else None,
+        positive=positive,
+        revised=tuple(revised) if column.options.positive is None else (),
         label_type=_label_type(column, classes, typed),
     )
 
@@ -186,16 +189,6 @@ def choose_positive(column: RawColumn, target: Target) -> int | None:
         f"{did_you_mean(str(wanted), target.classes)} Its classes are "
         f"{' and '.join(map(quote, target.classes))}."
     )
-
-
-def _usual_positive(classes: tuple[str, ...], counts: np.ndarray) -> int:
-    """The class that says yes; else the larger number; else the rarer class."""
-    affirmative = [label_key(label).casefold() in _AFFIRMATIVE for label in classes]
-    if sum(affirmative) == 1:
-        return affirmative.index(True)
-    if all(re.fullmatch(r"[-+]?[\d.]+", label) for label in classes):
-        return 1
-    return int(counts[1] <= counts[0])
 
 
 def _label_type(column: RawColumn, classes: tuple[str, ...], typed: bool) -> LabelType:

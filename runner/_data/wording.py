@@ -1,7 +1,14 @@
 """Phrases shared by the messages about data."""
 
 import re
+import shlex
 from collections.abc import Iterable
+
+_QUOTED = r"(?<!\w)'.*?'(?!\w)"
+_SUBJECT = re.compile(rf"(?<=[Cc]olumn )\d+|{_QUOTED}")
+_PARTICULARS = re.compile(
+    rf"""\".*?"|{_QUOTED}((, | as ){_QUOTED})*( and \d+ more)?|\d[\d,.e+-]*( rows?)?"""
+)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -21,15 +28,40 @@ def quote(value: object, limit: int = 60) -> str:
     return f"'{text}'" if len(text) <= limit else f"'{text[: limit - 3]}...'"
 
 
+def setting(key: str, value: object) -> str:
+    """A `KEY=VALUE` argument that can be pasted into a shell."""
+    return _for_shell(f"{key}={_list_item(value)}")
+
+
 def list_setting(key: str, values: Iterable[object]) -> str:
     """A `dataset.KEY=[...]` argument that can be pasted into a shell."""
-    listed = re.sub(r'(["$`])', r"\\\1", ",".join(map(_list_item, values)))
-    return f'"dataset.{key}=[{listed}]"'
+    return _for_shell(f"dataset.{key}=[{','.join(map(_list_item, values))}]")
+
+
+def merge_alike(warnings: Iterable[str]) -> list[str]:
+    """The warnings, with those that differ only in what they quote and count given as one."""
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(warnings):
+        alike.setdefault(_PARTICULARS.sub("", text), []).append(text)
+    return [merged for texts in alike.values() for merged in _merged(texts)]
+
+
+def _merged(texts: list[str]) -> list[str]:
+    subjects = [found[0] if (found := _SUBJECT.search(text)) else "" for text in texts]
+    if len(texts) == 1 or "" in subjects or len(set(subjects)) < len(texts):
+        return texts
+    return [f"{texts[0]} Likewise for {abridge(subjects[1:])}."]
+
+
+def _for_shell(argument: str) -> str:
+    if "!" in argument:  # which an interactive shell expands even between double quotes
+        return shlex.quote(argument)
+    return '"' + re.sub(r'(["$`]|\\(?=["$`\\]))', r"\\\1", argument) + '"'
 
 
 def _list_item(value: object) -> str:
     text = str(value)
     is_numeric_name = isinstance(value, str) and text.isdecimal()  # bare, it would be a position
-    if re.fullmatch(r"[\w.-]+", text) and not is_numeric_name:
+    if re.fullmatch(r"[\w.-]+", text) and not is_numeric_name and text.lower() != "null":
         return text
     return "'" + text.replace("'", "\\'") + "'"

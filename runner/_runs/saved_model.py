@@ -46,7 +46,7 @@ class SavedModel:
         rows, unseen = encode_frame(frame, self.schema), UnseenValues()
         unseen.add(rows)
         table = self.table(self.predictions(rows)).set_axis(frame.index)
-        return table, [*self.warnings, *unseen.warnings()]
+        return table, [*self.warnings, *rows.warnings, *unseen.warnings()]
 
 
 def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from runner._data.new_rows import NewRows
-from runner._runs.narration import counted
+from runner._data.wording import count, merge_alike, quote
 
 
 class UnseenValues:
@@ -22,13 +22,13 @@ class UnseenValues:
 
     def warnings(self) -> list[str]:
         unseen = [
-            f"'{column}' has unseen categories in {counted(count, 'row')} (such as "
-            f"{', '.join(map(repr, self._unseen[column]))}); they count as missing."
-            for column, count in (+self._unseen_rows).items()
+            f"{quote(column)} has unseen categories in {count(rows, 'row')} (such as "
+            f"{', '.join(map(quote, self._unseen[column]))}); they count as missing."
+            for column, rows in (+self._unseen_rows).items()
         ]
         missing = [
-            f"'{column}' is missing in {counted(count, 'row')} but never was in training; "
+            f"{quote(column)} is missing in {count(rows, 'row')} but never was in training; "
             "linear models fill in the usual value, and trees follow the larger branch."
-            for column, count in (+self._missing).items()
+            for column, rows in (+self._missing).items()
         ]
-        return unseen + missing
+        return merge_alike(unseen + missing)

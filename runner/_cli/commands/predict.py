@@ -23,7 +23,7 @@ _FIXED_BY_TRAINING = ("name", "builtin", "path", "target", "drop", "keep", "cate
 _READER_KEYS = [
     f"dataset.{field.name}"
     for field in fields(DatasetOptions)
-    if field.name not in (*_FIXED_BY_TRAINING, "positive")
+    if field.name not in (*_FIXED_BY_TRAINING, "positive", "numeric")
 ]
 
 

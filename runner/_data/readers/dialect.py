@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from runner._data.values.numbers import fitting_decimals
+from runner._data.values.date_shapes import looks_like_date
+from runner._data.values.numbers import fitting_decimals, unit_of
 from runner._errors import DataError
 
 WHITESPACE = " "  # any run of spaces and tabs
@@ -60,17 +61,33 @@ def check_quotes(lines: list[str], separator: str, place: str) -> None:
 
 def infer_separator(lines: list[str]) -> str:
     """The separator that gives the most lines one and the same number of fields."""
-    agreement = {separator: _agreement(lines, separator) for separator in SEPARATOR_NAMES}
-    spaces = agreement.pop(WHITESPACE)
+    shares = {separator: agreement(lines, separator) for separator in SEPARATOR_NAMES}
+    spaces = shares.pop(WHITESPACE)
     # Commas come last, so that they lose a tie when they may be decimal marks.
-    best = max(agreement, key=agreement.__getitem__)
-    if spaces > 0.5 > agreement[best]:
+    best = max(shares, key=shares.__getitem__)
+    if spaces > 0.5 > shares[best]:
         return WHITESPACE
-    if best == "," and spaces >= agreement[best] > 0:
+    if best == "\t" and spaces >= shares[best] > 0 and _has_runs_of_numbers(lines):
+        return WHITESPACE
+    if best == "," and spaces >= shares[best] > 0:
         words = [word for line in lines[len(lines) // 2 :] for word in line.split() if "," in word]
         if all("," in fitting_decimals(word) for word in words):
             return WHITESPACE
-    return best if agreement[best] else ","
+    return best if shares[best] else ","
+
+
+def _has_runs_of_numbers(lines: list[str]) -> bool:
+    """Whether the fields between tabs are themselves numbers with spaces between them."""
+
+    def is_run(field: str) -> bool:
+        numbers = sum(bool(fitting_decimals(word)) for word in field.split())
+        aligned = numbers and "  " in field.strip()
+        return bool(aligned or numbers > 1) and not (
+            unit_of(field) is not None or looks_like_date(field)
+        )
+
+    lower = lines[len(lines) // 2 :][:20]
+    return 2 * sum(any(map(is_run, line.strip().split("\t")[:20])) for line in lower) > len(lower)
 
 
 def usual_width(widths: list[int]) -> int:
@@ -85,7 +102,10 @@ def _quote_error(place: str) -> DataError:
     )
 
 
-def _agreement(lines: list[str], separator: str) -> float:
+def agreement(lines: list[str], separator: str) -> float:
+    """The share of the lines that have the usual number of fields, which must be several."""
+    if not any(separator in line for line in lines) and separator != WHITESPACE:
+        return 0.0
     try:
         widths = [len(cells) for cells in split_lines(lines, separator) if any(cells)]
     except csv.Error:

@@ -10,13 +10,14 @@ from runner._data.options import DatasetOptions
 from runner._data.readers.arff import open_arff
 from runner._data.readers.delimited import open_delimited
 from runner._data.readers.files import DECOMPRESSORS, zip_member
-from runner._data.readers.frames import open_parquet
+from runner._data.readers.frames import open_feather, open_parquet
+from runner._data.readers.other_programs import open_json_lines, open_sas, open_stata
 from runner._data.readers.source import Expected, Source
 from runner._data.readers.workbook import open_workbook
 from runner._errors import DataError, did_you_mean
 
 LAYOUT_KEYS = ("header", "skip_rows", "sep", "encoding", "sheet")
-NOTATION_KEYS = ("decimal", "thousands", "dayfirst")
+NOTATION_KEYS = ("decimal", "thousands", "dayfirst", "yearfirst")
 
 
 @dataclass(frozen=True)
@@ -24,34 +25,46 @@ class _Format:
     noun: str
     open: Callable[[Path, DatasetOptions, Expected], Source]
     keys: tuple[str, ...]  # those of LAYOUT_KEYS that it uses
+    is_text: bool = False  # then it may be compressed
 
 
-_TEXT = _Format("a text table", open_delimited, ("header", "skip_rows", "sep", "encoding"))
+_TEXT = _Format("a text table", open_delimited, ("header", "skip_rows", "sep", "encoding"), True)
 _WORKBOOK = _Format("a workbook", open_workbook, ("header", "skip_rows", "sheet"))
 _FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _WORKBOOK),
     **dict.fromkeys((".parquet", ".pq"), _Format("a Parquet file", open_parquet, ())),
-    ".arff": _Format("an ARFF file", open_arff, ("encoding",)),
+    ".arff": _Format("an ARFF file", open_arff, ("encoding",), True),
+    **dict.fromkeys(
+        (".jsonl", ".ndjson"), _Format("JSON Lines", open_json_lines, ("encoding",), True)
+    ),
+    **dict.fromkeys((".feather", ".arrow", ".ftr"), _Format("a Feather file", open_feather, ())),
+    ".dta": _Format("a Stata file", open_stata, ()),
+    **dict.fromkeys((".sas7bdat", ".xpt"), _Format("a SAS file", open_sas, ("encoding",))),
 }
 # Any other suffix is read as text, but these would only give a puzzling message.
 _NOT_TABLES = {
-    *(".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".numbers", ".tar", ".tgz", ".7z"),
-    *(".rar", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".feather", ".arrow", ".db", ".sqlite"),
-    *(".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".mat"),
+    *(".json", ".xml", ".html", ".pdf", ".docx", ".numbers", ".tar", ".tgz", ".7z"),
+    *(".rar", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite"),
+    *(".sav", ".rds", ".rdata", ".mat"),
 }
 
 
 def open_file(location: str | Path, options: DatasetOptions, expected: Expected) -> Source:
-    path = _existing_file(location)
+    path = existing_file(location)
     chosen = _format_of(path)
     unused = tuple(key for key in LAYOUT_KEYS if key not in chosen.keys)
     refuse_options(options, unused, f"{path.name}, which is {chosen.noun}")
     return chosen.open(path, options, expected)
 
 
+def layout_keys(location: str | Path) -> tuple[str, ...]:
+    """Those of LAYOUT_KEYS that the file's format uses."""
+    return _format_of(existing_file(location)).keys
+
+
 def options_for_second_file(location: str, options: DatasetOptions) -> DatasetOptions:
     """The first file's options, less those that describe only that file or its format."""
-    shared = set(_format_of(_existing_file(location)).keys) - {"skip_rows"}
+    shared = set(layout_keys(location)) - {"skip_rows"}
     cleared: dict[str, Any] = {key: None for key in LAYOUT_KEYS if key not in shared}
     return replace(options, **cleared)
 
@@ -83,15 +96,15 @@ def _format_of(path: Path) -> _Format:
     if suffix in _NOT_TABLES:
         raise DataError(
             f"{path.name} is a {suffix} file, which is not supported. Save the table as CSV, "
-            "xlsx, Parquet or ARFF."
+            "xlsx, Parquet or JSON Lines (.jsonl)."
         )
     chosen = _FORMATS.get(suffix, _TEXT)
-    if compressed and "encoding" not in chosen.keys:
+    if compressed and not chosen.is_text:
         raise DataError(f"{path.name} is {chosen.noun} inside an archive. Unpack it first.")
     return chosen
 
 
-def _existing_file(location: str | Path) -> Path:
+def existing_file(location: str | Path) -> Path:
     path = Path(os.path.expanduser(location))  # Path.expanduser raises on Excel's ~$book.xlsx
     try:
         if path.is_dir():

@@ -1,5 +1,6 @@
 """Find the header and the first data row among the top rows of a text file or a sheet."""
 
+import re
 import statistics
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ import numpy as np
 
 from runner._data.options import DatasetOptions
 from runner._data.readers.source import Expected
-from runner._data.values.dates import looks_like_date
+from runner._data.values.date_shapes import looks_like_date
 from runner._data.values.numbers import fitting_decimals, parse_number, unit_of
 from runner._data.values.text import fold, label_key, means_no_value
 from runner._data.wording import count, quote
@@ -18,6 +19,9 @@ from runner._errors import DataError
 
 SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 200
+_NARROW_COLUMNS = 1000
+_MOST_TITLES = 30
+_YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
 
 
 class Row(NamedTuple):
@@ -44,6 +48,7 @@ class Layout:
     body: list[Row]  # the sample's data rows
     warnings: tuple[str, ...]
     above: Row | None  # the header, or the units under it
+    revised: tuple[str, ...] = ()  # see Dataset.revised
 
     def first_number(self, with_empty_rows: bool) -> int:
         """The number of the first data row."""
@@ -60,7 +65,7 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
     """`rows` are the first rows that are not empty, after any that the user asked to skip."""
     if not rows:
         raise DataError(f"{label} is empty{' after dataset.skip_rows' * bool(options.skip_rows)}.")
-    evidence = _Evidence(rows, options, expected)
+    evidence = _Evidence(_narrowed(rows), options, expected)
     start = 0 if options.skip_rows is not None else evidence.table_start()
     has_header = options.header
     if has_header is None:
@@ -73,7 +78,7 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
             f"Skipped {count(start, 'line')} above the table in {label}, from {rows[0].excerpt}; "
             "set dataset.skip_rows to choose where the table starts."
         )
-    if has_header and len(body) > 1 and evidence.is_units(body[0]):
+    if has_header and len(body) > 1 and evidence.is_units(start + 1):
         warnings.append(
             f"Skipped row {body[0].number} of {label} ({body[0].excerpt}), which looks like units "
             "or a second header; put numbers in its number columns if it is data."
@@ -81,7 +86,21 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
         above, *body = body
     if not body:
         raise DataError(f"{label} has a header but no data rows.")
-    return Layout(header, body, tuple(warnings), above)
+    years = header is not None and header.number in evidence.year_rows
+    return Layout(header, body, tuple(warnings), above, ("its row of years is the header",) * years)
+
+
+def sampled_positions(width: int) -> list[int]:
+    """The columns that are looked at closely: all, or those at the two ends of a wide table."""
+    return sorted({*range(width)[:_SAMPLE_COLUMNS], *range(width)[-_SAMPLE_COLUMNS:]})
+
+
+def _narrowed(rows: list[Row]) -> list[Row]:
+    width = max(len(row.cells) for row in rows)
+    if width <= _NARROW_COLUMNS:
+        return rows
+    kept = sampled_positions(width)
+    return [row._replace(cells=[row.cells[p] for p in kept if p < len(row.cells)]) for row in rows]
 
 
 def shown_decimal(body: list[Row]) -> str | None:
@@ -105,6 +124,12 @@ def _is_series(row: Row) -> bool:
     return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.05)
 
 
+def _are_years(cells: list[str]) -> bool:
+    """Whether the cells are two years or more, in rising or falling order."""
+    in_order = sorted(set(cells)) in (cells, cells[::-1])
+    return len(cells) > 1 and in_order and all(map(_YEAR.fullmatch, cells))
+
+
 class _Evidence:
     """How the top rows compare with the rows further down, which are surely data."""
 
@@ -115,6 +140,9 @@ class _Evidence:
         self.usual_fill = statistics.median_low(row.filled for row in lower)
         self.width = statistics.median_high(len(row.cells) for row in lower)
         self.value_columns = [p for p in range(self.width) if self._holds_values(lower, p)]
+        self.year_rows = {
+            row.number for row in rows[:_MOST_TITLES] if self._names_years(row, lower)
+        }
 
     def _cells(self, rows: list[Row], position: int) -> list[str]:
         cells = (row.cells[position] for row in rows if position < len(row.cells))
@@ -124,10 +152,30 @@ class _Evidence:
         cells = self._cells(rows, position)
         return 2 * sum(map(_is_value, cells)) > len(cells)
 
+    def _names_years(self, row: Row, lower: list[Row]) -> bool:
+        """Whether the row's numbers are years in order, as those of the rows below it are not."""
+        if not _are_years(cells := self._values(row)):
+            return False
+        below = [self._values(other) for other in lower if other.number > row.number]
+        if not below or any(map(_are_years, below)):
+            return False
+        # In a column of amounts near 2000, a few can be in order by chance.
+        steps = set(np.diff(list(map(int, cells))).tolist())
+        alike = any(_YEAR.fullmatch(cell) for others in below for cell in others)
+        return (
+            not alike
+            or steps <= {1, -1}
+            or (len(cells) > 2 and steps in ({5}, {10}))
+            or len(cells) > 7
+        )
+
+    def _values(self, row: Row) -> list[str]:
+        return [cell for cell in row.cells if _is_value(cell)]
+
     def _votes(self, row: Row) -> tuple[int, int]:
         """How many words and how many values the row has in the columns of numbers and dates."""
         cells = [cell for p in self.value_columns for cell in self._cells([row], p)]
-        values = sum(map(_is_value, cells))
+        values = 0 if row.number in self.year_rows else sum(map(_is_value, cells))
         return len(cells) - values, values
 
     def _known_names(self, row: Row) -> int:
@@ -165,10 +213,14 @@ class _Evidence:
         labels, recurring = self._labels(row, below)
         if not values:
             return self.expected.header is not False and 2 * recurring < labels
-        if len(row.cells) > 2 and row.cells == [str(p) for p in range(len(row.cells))]:
+        if len(first := row.cells[:_SAMPLE_COLUMNS]) > 2 and first == list(
+            map(str, range(len(first)))
+        ):
             return True  # as pandas names columns that have no names
         if recurring:
             return False
+        if not any(unit_of(cell) == "" or looks_like_date(cell) for cell in row.cells) and words:
+            return True  # names such as 3_poly or 1st only look like numbers with a unit
         # Years or wavelengths can be names too.
         series = _is_series(row)
         if words > values or (words and series):
@@ -190,10 +242,11 @@ class _Evidence:
         ]
         return len(recurs), sum(recurs)
 
-    def is_units(self, row: Row) -> bool:
+    def is_units(self, index: int) -> bool:
+        row = self.rows[index]
         words, values = self._votes(row)
         if values or not words:
             return False
         # Words in every number column can also be a row of data with its own missing marker.
-        labels, recurring = self._labels(row, self.rows[self.rows.index(row) + 1 :])
+        labels, recurring = self._labels(row, self.rows[index + 1 :])
         return not recurring and (not labels or words > 1)

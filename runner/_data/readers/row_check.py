@@ -11,6 +11,7 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from runner._data.readers.aligned import Rewrite
 from runner._data.readers.dialect import WHITESPACE, check_quotes, read_record, split_lines
 from runner._data.wording import count, quote
 from runner._errors import DataError
@@ -27,10 +28,17 @@ class RowCheck:
     """Iterates over Blocks. `keep_empty` keeps rows of empty fields that have data below them."""
 
     def __init__(
-        self, stream: TextIO, label: str, separator: str, width: int, line: int, keep_empty: bool
+        self,
+        stream: TextIO,
+        label: str,
+        separator: str,
+        width: int,
+        line: int,
+        keep_empty: bool,
+        rewrite: Rewrite | None,
     ) -> None:
         self._stream, self._label, self._separator, self._width = stream, label, separator, width
-        self._line, self._keep_empty = line, keep_empty
+        self._line, self._keep_empty, self._rewrite = line, keep_empty, rewrite
         self._padding = f' \t\n\xa0\0\x1a"{separator}'  # what a row with no values is made of
         self._held: list[int] = []  # empty rows that wait for a row with values
 
@@ -38,6 +46,8 @@ class RowCheck:
         while text := self._stream.read(BLOCK_CHARACTERS) + self._stream.readline():
             if not text.endswith("\n"):
                 text += "\n"
+            if self._rewrite:
+                text = "".join(map(self._rewrite, io.StringIO(text)))
             if not self._held and (lines := self._count_if_regular(text)):
                 yield Block(text, np.arange(self._line, self._line + lines))
                 self._line += lines

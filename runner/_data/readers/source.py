@@ -1,7 +1,7 @@
 """What every reader gives: a table's column names, and a way to stream its rows."""
 
-from collections.abc import Callable, Iterator, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -24,6 +24,8 @@ class Expected:
 
 @dataclass(frozen=True)
 class Source:
+    """A table that is open: its names, what its format declares, and its rows."""
+
     label: str  # the table's name in messages
     header: tuple[str, ...]  # a cleaned name for each column, "" where it has none
     # Takes the positions whose text must be kept as written. Yields frames whose columns are
@@ -33,10 +35,13 @@ class Source:
     typed: bool = True  # whether the format tells 1 from "1"
     decimal: str | None = None
     categorical: frozenset[int] = frozenset()  # columns that the file declares as categories
+    numeric: frozenset[int] = frozenset()  # and as numbers
+    percent_rows: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # see RawColumn
     varied: frozenset[int] = frozenset()  # columns that start with many distinct plain numbers
     dotted: frozenset[int] = frozenset()  # columns whose dots may mark thousands
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    revised: tuple[str, ...] = ()  # see Dataset.revised
 
     @cached_property
     def has_header(self) -> bool:
@@ -57,6 +62,7 @@ class Source:
             file_decimal=self.decimal,
             dotted=position in self.dotted,
             outside_header=self.has_header and not self.header[position],
+            percent_rows=self.percent_rows.get(position, ()),
         )
 
     def lookup(self, name: str) -> int | None:
@@ -99,7 +105,7 @@ class Source:
                 f"It has only one column, {quote(self.header[0])}. If that should be several, set "
                 "dataset.sep."
             )
-        named = [name for name in self.header if name]
+        named = [quote(name)[1:-1] for name in self.header if name]
         shown = named if len(named) <= 40 else [*named[:30], "...", *named[-5:]]
         return f"Its columns are: {', '.join(shown)}."
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 
+from runner._data.values.codes import EXACT_INTEGERS
 from runner._data.values.column import RawColumn
 from runner._data.values.numbers import parse_number
 from runner._data.values.text import (
@@ -15,6 +16,7 @@ from runner._data.values.text import (
     natural_order,
     without_zero_decimals,
 )
+from runner._data.values.truth import truth_of
 from runner._data.wording import abridge, count, list_setting, quote
 
 
@@ -70,12 +72,12 @@ def match_categories(
     for index in np.flatnonzero(~missing_labels(column)):
         text = cells.texts[index]
         code = find_label(text, code_of)
-        if code < 0 and isinstance(cells.originals[index], Real):
-            code = _codes_by_value(labels).get(parse_number(text, "."), -1)
+        if code < 0:
+            code = _find_by_meaning(text, cells.originals[index], labels)
         codes[index] = code
         if code < 0:
             unseen[text] += int(cells.counts[index])
-        elif without_zero_decimals(text) != labels[code]:
+        elif without_zero_decimals(text) != labels[code] and find_label(text, code_of) >= 0:
             merged[text] = labels[code]
     return codes[cells.codes], unseen, merged
 
@@ -93,6 +95,16 @@ def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[str]:
 @lru_cache(maxsize=256)
 def code_table(labels: tuple[str, ...]) -> dict[str, int]:
     return {label_key(label): code for code, label in enumerate(labels)}
+
+
+def _find_by_meaning(text: str, cell: object, labels: tuple[str, ...]) -> int:
+    """The code of the label with the same truth or the same number, or -1."""
+    truths = [truth_of(label) for label in labels[:3]]
+    if None not in truths and truths.count(truth_of(text)) == 1:
+        return truths.index(truth_of(text))
+    if not isinstance(cell, Real) or (isinstance(cell, Integral) and abs(cell) >= EXACT_INTEGERS):
+        return -1
+    return _codes_by_value(labels).get(parse_number(text, "."), -1)
 
 
 @lru_cache(maxsize=256)

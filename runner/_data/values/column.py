@@ -45,6 +45,7 @@ class RawColumn:
     file_decimal: str | None = None  # the decimal mark that the file shows elsewhere
     dotted: bool = False  # its dots may mark thousands
     outside_header: bool = False  # the table has a header, which does not name it
+    percent_rows: tuple[int, ...] = ()  # where a sheet shows the number 0.55 as 55%
 
     @property
     def reference(self) -> str | int:

@@ -1,54 +1,54 @@
 """Dates and times of day, and the features made from them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from runner._data.schema import DatePart, InputColumn
 from runner._data.values.column import RawColumn
+from runner._data.values.date_shapes import THREE_NUMBERS, since_midnight, split_date
+from runner._data.values.years import (
+    POSIX_LAST_YEAR,
+    full_year,
+    last_year_around,
+    latest_year,
+    year_comes_first,
+)
 from runner._errors import DataError
 
 _DAY = 86_400.0
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
-    *("october", "november", "december"),
-)
-_MONTH_NUMBERS = {name[:n]: i for i, name in enumerate(_MONTHS, 1) for n in range(3, 10)}
-_MONTH = rf"({'|'.join(_MONTH_NUMBERS)})\.?"
-_WEEKDAY = r"(?:[a-z]{3,9}, )?"
-# Its groups are the hour, the rest of the time, a or p, and the offset from UTC.
-_THEN_CLOCK = (
-    r"(?:(?:,? |T)(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?([ap])m)?"
-    r"(?: ?(?:Z|UTC|GMT|([-+]\d\d(?::?\d\d)?)))?)?"
-)
-_YEAR_FIRST = re.compile(rf"([12]\d{{3}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_THEN_CLOCK}", re.I)
-_YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/]|年0?)(0[1-9]|1[0-2]|[1-9](?=月))月?")
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2([12]\d{{3}}|\d\d){_THEN_CLOCK}", re.I)
-_DAY_THEN_NAME = re.compile(
-    rf"{_WEEKDAY}(\d\d?)[- ]{_MONTH}[- ,]+((?:\d\d)?\d\d){_THEN_CLOCK}", re.I
-)
-_NAME_THEN_DAY = re.compile(rf"{_WEEKDAY}{_MONTH} (?:(\d\d?),? )?(\d{{4}}){_THEN_CLOCK}", re.I)
-_TIME_OF_DAY = re.compile(
-    r"([01]?\d|2[0-3])(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|\.([0-5]\d)\.([0-5]\d))(?: ?([ap])m)?",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
 class Dates:
+    """A column read as dates, with the way in which they were written."""
+
     seconds: np.ndarray  # since 1970, or since midnight for times of day; NaN is missing
     time_only: bool = False
     dayfirst: bool | None = None  # None unless the year is written last
+    yearfirst: bool = False
+    has_zone: bool | None = None  # whether most name their offset from UTC; None without dates
+    odd_century: bool = False  # a year of two digits was placed outside 1969 to 2068
 
+    @property
+    def years(self) -> tuple[int, int]:
+        """The earliest and the latest."""
+        ends = np.nan_to_num([np.fmin.reduce(self.seconds), np.fmax.reduce(self.seconds)])
+        earliest, latest = ends.astype(np.int64).astype("M8[s]").astype("M8[Y]").astype(int) + 1970
+        return int(earliest), int(latest)
 
-def looks_like_date(text: str) -> bool:
-    if found := _YEAR_LAST.fullmatch(text):
-        # 1.2.10 is more likely a version than a date.
-        return found[2] != "." or len(found[4]) == 4 or len(found[1] + found[3]) == 4
-    shapes = (_YEAR_FIRST, _YEAR_AND_MONTH, _DAY_THEN_NAME, _NAME_THEN_DAY, _TIME_OF_DAY)
-    return any(shape.fullmatch(text) for shape in shapes)
+    def describe(self, column: InputColumn) -> InputColumn:
+        """The column, with all that new rows need in order to be read alike."""
+        return replace(
+            column,
+            dayfirst=self.dayfirst,
+            time_only=self.time_only,
+            yearfirst=self.yearfirst,
+            last_year=last_year_around(*self.years),
+            has_zone=self.has_zone,
+        )
 
 
 def parse_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
@@ -57,22 +57,23 @@ def parse_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     texts = [
         text if filled else "" for text, filled in zip(cells.texts, column.filled, strict=True)
     ]
-    dayfirst = _choose_order(column, texts, known)
-    dates = _to_seconds([_as_iso(text, dayfirst) for text in texts])
+    dates = _parse_calendar_dates(column, texts, known)
     if known and known.time_only:
-        times = np.array([_since_midnight(text) for text in texts])
-        return Dates(np.where(np.isnan(times), dates % _DAY, times), time_only=True)
-    if not known and np.isnan(dates[column.filled]).any():
-        times = np.array([_since_midnight(text) for text in texts])
-        if np.isnan(times).sum() < np.isnan(dates).sum():
+        times = np.array([since_midnight(text) for text in texts])
+        return Dates(np.where(np.isnan(times), dates.seconds % _DAY, times), time_only=True)
+    if not known and np.isnan(dates.seconds[column.filled]).any():
+        times = np.array([since_midnight(text) for text in texts])
+        if np.isnan(times).sum() < np.isnan(dates.seconds).sum():
             return Dates(times, time_only=True)
-    return Dates(dates, dayfirst=dayfirst)
+    return dates
 
 
 def read_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     """Read every cell as a date or as missing. `known` is how training saw the column."""
     if column.values.dtype.kind == "M":
-        return Dates(_since_1970(pd.DatetimeIndex(pd.to_datetime(column.values, utc=True))))
+        seconds = _since_1970(pd.DatetimeIndex(pd.to_datetime(column.values, utc=True)))
+        zoned = column.values.dt.tz is not None
+        return Dates(seconds, has_zone=None if np.isnan(seconds).all() else zoned)
     dates = parse_dates(column, known)
     if (stray := column.filled & np.isnan(dates.seconds)).any():
         row = column.cells.first_row(stray)
@@ -85,7 +86,7 @@ def read_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
             f"{column.cite(row)}, which is not a {'time' if dates.time_only else 'date'} like "
             f"the column's others. Correct the cell, or {remedy}."
         )
-    return Dates(dates.seconds[column.cells.codes], dates.time_only, dates.dayfirst)
+    return replace(dates, seconds=dates.seconds[column.cells.codes])
 
 
 def date_part(seconds: np.ndarray, part: DatePart) -> np.ndarray:
@@ -109,9 +110,57 @@ def useful_parts(dates: Dates) -> list[DatePart]:
     return ["date", *(part for part in cycles if np.ptp(date_part(present, part)))]
 
 
-def _choose_order(column: RawColumn, texts: list[str], known: InputColumn | None) -> bool | None:
+def _parse_calendar_dates(column: RawColumn, texts: list[str], known: InputColumn | None) -> Dates:
+    numeric = [match for match in map(THREE_NUMBERS.fullmatch, texts) if match]
+    yearfirst = _choose_year_first(column, [m for m in numeric if len(m[4]) == 2], known)
+    year_last = [match for match in numeric if len(match[4]) == 4 or not yearfirst]
+    dayfirst = _choose_day_first(column, year_last, known)
+    written = [split_date(text, dayfirst, yearfirst) for text in texts]
+    shorts = {date.year for date in written if date and len(date.year) <= 2}
+    last_year = known.last_year if known else POSIX_LAST_YEAR
+    if shorts and not known:
+        last_year = latest_year(set(map(int, shorts)), column.name)
+    years = {short: full_year(int(short), last_year) for short in shorts}
+    iso = [f"{years.get(date.year, date.year)}{date.rest}" if date else "" for date in written]
+    moments = pd.to_datetime(np.array(iso, object), format="ISO8601", utc=True, errors="coerce")
+    zones = [date.has_zone for date in written if date]
+    return Dates(
+        _since_1970(moments),
+        dayfirst=dayfirst,
+        yearfirst=yearfirst,
+        has_zone=2 * sum(zones) > len(zones) if zones else None,
+        odd_century=any(not 0 <= POSIX_LAST_YEAR - year < 100 for year in years.values()),
+    )
+
+
+def _choose_year_first(
+    column: RawColumn, found: list[re.Match[str]], known: InputColumn | None
+) -> bool:
+    """Whether the year comes first in dates like 21-03-15."""
+    options = column.options
+    if not found or options.yearfirst is not None:
+        return bool(found and options.yearfirst)
+    if known:
+        return known.yearfirst
+    fields = np.unique([[int(match[group]) for group in (1, 3, 4)] for match in found], axis=0)
+    dashed = all(match[2] == "-" and len(match[1] + match[3]) == 4 for match in found)
+    first = year_comes_first(fields, usually_last=not dashed)
+    if options.dayfirst is not None:
+        return bool(first and (fields[:, 0] > 31).any())
+    if first is None:
+        row = column.cells.first_row(np.array(column.cells.texts, object) == found[0][0])
+        raise DataError(
+            f"{column.cite(row)}, and its dates do not show which number is the year. Add "
+            "dataset.yearfirst=true for year, month, day; dataset.dayfirst=true for day, month, "
+            "year; or dataset.dayfirst=false for month, day, year."
+        )
+    return first
+
+
+def _choose_day_first(
+    column: RawColumn, found: list[re.Match[str]], known: InputColumn | None
+) -> bool | None:
     """Whether the day comes before the month in dates like 01/02/2024."""
-    found = [match for match in map(_YEAR_LAST.fullmatch, texts) if match]
     if not found:
         return None
     if column.options.dayfirst is not None:
@@ -130,7 +179,7 @@ def _choose_order(column: RawColumn, texts: list[str], known: InputColumn | None
         if match[2] != "." and 12 >= int(match[1]) != int(match[3]) <= 12
     }
     if doubtful:
-        row = column.cells.first_row(np.array([text in doubtful for text in texts]))
+        row = column.cells.first_row(np.array([text in doubtful for text in column.cells.texts]))
         raise DataError(
             f"{column.cite(row)}, and none of {'the training' if known else 'its'} dates shows "
             "whether the day or the month comes first. Add dataset.dayfirst=true or "
@@ -139,48 +188,5 @@ def _choose_order(column: RawColumn, texts: list[str], known: InputColumn | None
     return True if found[0][2] == "." and not known else None
 
 
-def _as_iso(text: str, dayfirst: bool | None) -> str:
-    """The date in the form that pandas reads fast and surely, or "" for a text that is no date."""
-    if found := _YEAR_FIRST.fullmatch(text):
-        year, month, day, *clock = found.groups()
-    elif found := _YEAR_LAST.fullmatch(text):
-        first, _, second, year, *clock = found.groups()
-        if dayfirst is None:
-            dayfirst = int(second) <= 12
-        day, month = (first, second) if dayfirst else (second, first)
-    elif found := _YEAR_AND_MONTH.fullmatch(text):
-        year, month, day, clock = found[1], found[2], None, []
-    elif found := _DAY_THEN_NAME.fullmatch(text):
-        day, month, year, *clock = found.groups()
-    elif found := _NAME_THEN_DAY.fullmatch(text):
-        month, day, year, *clock = found.groups()
-    else:
-        return ""
-    if len(year) == 2:
-        year = ("19" if year >= "69" else "20") + year
-    date = f"{year}-{_MONTH_NUMBERS.get(month.lower(), month):0>2}-{day or 1:0>2}"
-    if not any(clock):
-        return date
-    hour, rest, half, offset = clock
-    return f"{date}T{_hour_of_day(hour, half):02}{rest}{offset or ''}"
-
-
-def _hour_of_day(hour: str, half: str | None) -> int:
-    return int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-
-
-def _to_seconds(texts: list[str]) -> np.ndarray:
-    written = np.array(texts, dtype=object)
-    return _since_1970(pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce"))
-
-
 def _since_1970(moments: pd.DatetimeIndex) -> np.ndarray:
     return np.where(moments.isna(), np.nan, moments.as_unit("us").asi8 / 1e6)
-
-
-def _since_midnight(text: str) -> float:
-    found = _TIME_OF_DAY.fullmatch(text)
-    if not found:
-        return np.nan
-    hour = _hour_of_day(found[1], found[6])
-    return hour * 3600 + int(found[2] or found[4]) * 60 + float(found[3] or found[5] or 0)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from runner._data.schema import InputKind
 from runner._data.values.column import RawColumn
-from runner._data.values.dates import looks_like_date, parse_dates
+from runner._data.values.date_shapes import looks_like_date
+from runner._data.values.dates import parse_dates
 from runner._data.values.numbers import unit_of
 from runner._data.values.text import without_zero_decimals
 
@@ -25,6 +26,7 @@ class Kind:
     name: InputKind
     unit: str = ""
     word_row: int | None = None  # in a column of mostly numbers, a row that casts doubt on `name`
+    code_sign: str = ""  # why a column of digits is a category
 
 
 def infer_kind(column: RawColumn) -> Kind:
@@ -43,6 +45,13 @@ def infer_kind(column: RawColumn) -> Kind:
     if all(unit_of(text) is None for text in sample):
         return Kind("category")
     return _number_or_category(column, texts)
+
+
+def number_kind(column: RawColumn) -> Kind:
+    """The kind of a column that is said to hold numbers, which still may have a unit."""
+    texts = [] if column.holds_numbers else column.cells.texts
+    units = Counter(unit for unit in map(unit_of, texts) if unit is not None)
+    return Kind("number", max(units, key=units.__getitem__, default=""))
 
 
 def _holds_dates(column: RawColumn) -> bool:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
 
@@ -12,6 +13,7 @@ from runner._data.options import DatasetOptions
 from runner._data.schema import InputColumn
 from runner._data.values.column import RawColumn
 from runner._data.values.text import numeric_markers
+from runner._data.values.truth import stated_truth
 from runner._data.wording import quote
 from runner._errors import DataError
 
@@ -41,6 +43,21 @@ class Numbers:
     decimal: str = "."
     grouped: bool = False
     unit: str = ""
+    fraction: bool = False  # 55% is 0.55
+    other_units: Counter[str] = field(default_factory=Counter)  # new rows that count as missing
+
+    def describe(self, column: RawColumn) -> InputColumn:
+        """The column, with all that new rows need in order to be read alike."""
+        return InputColumn(
+            column.name,
+            "number",
+            column.position,
+            had_missing=bool(np.isnan(self.values).any()),
+            decimal=self.decimal,
+            grouped=self.grouped,
+            unit=self.unit,
+            fraction=self.fraction,
+        )
 
 
 def stated_decimal(options: DatasetOptions) -> str | None:
@@ -88,21 +105,28 @@ def unit_of(text: str) -> str | None:
     return unit if unit and fitting_decimals(amount) else None
 
 
-def _without_unit(texts: list[str], unit: str) -> list[str]:
-    pairs = zip(texts, map(split_unit, texts), strict=True)
-    return [amount if found == unit else text for text, (amount, found) in pairs] if unit else texts
-
-
 def read_numbers(column: RawColumn, unit: str = "", known: InputColumn | None = None) -> Numbers:
     """Read every cell as a number or as missing. `known` is how training saw the column."""
+    fraction = known.fraction if known else bool(column.percent_rows) and unit in ("", "%")
     if column.values.dtype.kind == "m":
         numbers = Numbers(column.values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
     elif column.holds_numbers:
         values = column.values.to_numpy(np.float64, na_value=np.nan)
         numbers = Numbers(values, column.file_decimal or ".")
     else:
-        numbers = _read_cells(column, unit, known)
-    return replace(numbers, values=_finite_or_missing(column, numbers.values))
+        numbers = _read_cells(column, "%" if fraction else unit, known, fraction)
+    values = _finite_or_missing(column, numbers.values)
+    if unit == "%" and not fraction and column.percent_rows:
+        values = _move_point(values, column.values.index.isin(column.percent_rows), 2)
+    return replace(numbers, values=values, unit="" if fraction else numbers.unit, fraction=fraction)
+
+
+def _move_point(values: np.ndarray, chosen: np.ndarray, places: int) -> np.ndarray:
+    """The chosen values times a power of ten, exactly as if they had been typed so."""
+    distinct, codes = np.unique(values[chosen], return_inverse=True)
+    moved = values.copy()
+    moved[chosen] = np.array([float(Decimal(str(v)).scaleb(places)) for v in distinct])[codes]
+    return moved
 
 
 def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
@@ -121,8 +145,10 @@ def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
     )
 
 
-def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numbers:
-    cells, texts = column.cells, _without_unit(column.cells.texts, unit)
+def _read_cells(column: RawColumn, unit: str, known: InputColumn | None, fraction: bool) -> Numbers:
+    cells = column.cells
+    pairs = zip(cells.texts, map(split_unit, cells.texts), strict=True)
+    texts = [amount if of == unit else t for t, (amount, of) in pairs] if unit else cells.texts
     values = np.full(len(texts), np.nan)
     written = []
     for index in np.flatnonzero(column.filled).tolist():
@@ -138,10 +164,19 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None) -> Numb
     values = readings[decimal]
     if known and not stated_decimal(column.options):
         values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
-    if (stray := column.filled & np.isnan(values)).any():
+    other_units: Counter[str] = Counter()
+    stray = column.filled & np.isnan(values)
+    for index in np.flatnonzero(stray) if known else ():
+        values[index] = stated_truth(texts[index])
+        if other := unit_of(texts[index]):
+            other_units[other] += int(cells.counts[index])
+        stray[index] = np.isnan(values[index]) and not other
+    if stray.any():
         raise _stray_cell(column, cells.first_row(stray), trained=known is not None)
+    if fraction:
+        values = _move_point(values, np.array([t.endswith("%") for t in cells.texts], bool), -2)
     grouped = any(OTHER_MARK[decimal] in texts[index] for index in written)
-    return Numbers(values[cells.codes], decimal, grouped, unit)
+    return Numbers(values[cells.codes], decimal, grouped, unit, other_units=other_units)
 
 
 def _choose_decimal(

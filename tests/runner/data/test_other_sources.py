@@ -99,7 +99,7 @@ def test_arff(load):
     ("content", "name", "options", "message"),
     [
         (ARFF + "1,2\n", "t.arff", {}, "Line 13 of t.arff has 2 fields"),
-        (ARFF + "{0 1}\n", "t.arff", {}, "sparse ARFF"),
+        (ARFF + "{9 1}\n", "t.arff", {}, "not a sparse row of positions from 0 to 3"),
         (ARFF.replace("numeric", "relational"), "t.arff", {}, "relational attribute"),
         (ARFF.partition("1.5")[0], "t.arff", {}, "no data rows"),
         (ARFF, "t.arff", {"sep": ";"}, "dataset.sep does not apply"),

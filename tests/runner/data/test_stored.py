@@ -43,7 +43,7 @@ def test_format_1_still_means_the_same():
     out = learned.transform(encode_frame(rows, schema).features)
     assert learned.names == ("x", "at (hour)", "x is missing", "kind = b")
     np.testing.assert_allclose(out, [[1.5, 1, 0, 1], [0, -1, 1, 0.25]])
-    assert {"schema": schema.to_json(), "preprocessor": learned.to_json()} == FORMAT_1
+    assert learned.to_json() == FORMAT_1["preprocessor"]
 
 
 @pytest.mark.parametrize("encoding", ["onehot", "native"])
@@ -102,8 +102,8 @@ def test_parts_that_disagree_are_refused(path, value):
 
 @pytest.mark.parametrize("part", ["schema", "preprocessor"])
 def test_a_newer_format_asks_for_an_upgrade(part):
-    with pytest.raises(StorageError, match=r"has format 2.*Upgrade"):
-        restore(with_value((part, "format"), 2))
+    with pytest.raises(StorageError, match=r"has format 99.*Upgrade"):
+        restore(with_value((part, "format"), 99))
 
 
 def test_features_of_another_width_are_refused():
