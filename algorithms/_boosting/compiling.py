@@ -25,4 +25,4 @@ def is_compiled() -> bool:
 def compile_kernels() -> None:
     """Compile every kernel, or load it from the cache, by using it on two rows."""
     X = np.array([[0.0], [1.0]])
-    Boosting(table.bin_rows(X), X[:, 0], TreeSettings(), n_classes=0).fit(1).predict(X)
+    Boosting(table.bin_rows(X), X[:, 0], TreeSettings(), n_classes=0).fit(1)[0].predict(X)

@@ -56,7 +56,7 @@ class _GradientBoosting(TreeEstimator):
             self.training_loss_ = curves.training if curves else np.zeros(0)
             self.validation_loss_ = curves.validation if curves else np.zeros(0)
         self.categories_, self.n_estimators_ = categories, n_rounds
-        self._booster = boosting.fit(n_rounds)
+        self._booster = boosting.fit(n_rounds)[0]
         return self
 
     @property

@@ -28,6 +28,7 @@ class Curves:
 
     training: np.ndarray
     validation: np.ndarray
+    n_folds: int
     best_rounds: int
     has_stopped: bool  # false if the validation loss was still falling at the last round
 
@@ -55,14 +56,17 @@ class Boosting:
         self._target = read_target(y, n_classes, class_weight, binned.n_rows)
         self._workspace = Workspace(binned.table, self._target, settings, seed, threads)
 
-    def fit(self, n_rounds: int) -> Booster:
-        """Fit to all the rows."""
+    def fit(self, n_rounds: int) -> tuple[Booster, np.ndarray]:
+        """The booster of all the rows, and their loss after each round."""
         n_rounds = whole_number("n_estimators", n_rounds, 1)
         grower, parts, target = Grower(self._workspace), [], self._target
         while grower.n_rounds < n_rounds:
-            parts.append(grower.grow(self._next_rounds(n_rounds - grower.n_rounds))[0])
-        trees = join(parts)
-        return Booster(target.n_classes, self._bins, trees, grower.base, target.center, target.unit)
+            parts.append(grower.grow(self._next_rounds(n_rounds - grower.n_rounds)))
+        trees, sums = join([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        booster = Booster(
+            target.n_classes, self._bins, trees, grower.base, target.center, target.unit
+        )
+        return booster, self._shown(sums[:, 0] / target.weights.sum(dtype=np.float64))
 
     def choose_rounds(self, folds: Sequence[np.ndarray]) -> tuple[int, Curves | None]:
         """The rounds to fit all the rows for, and the curves that they were chosen by."""
@@ -91,10 +95,11 @@ class Boosting:
             sums = np.concatenate([sums, sum(grower.grow(step)[1] for grower in growers)])
             best = last_improvement(sums[:, 1], wait)
         held = sum(weights[fold].sum(dtype=np.float64) for fold in folds)
-        losses = sums / [len(folds) * weights.sum(dtype=np.float64) - held, held]
-        if not self._target.n_classes:
-            losses = np.sqrt(losses) * self._target.unit
-        return Curves(losses[:, 0], losses[:, 1], best + 1, len(losses) > best + wait)
+        losses = self._shown(sums / [len(folds) * weights.sum(dtype=np.float64) - held, held])
+        return Curves(losses[:, 0], losses[:, 1], len(folds), best + 1, len(losses) > best + wait)
+
+    def _shown(self, means: np.ndarray) -> np.ndarray:
+        return means if self._target.n_classes else np.sqrt(means) * self._target.unit
 
     def _next_rounds(self, wanted: int) -> int:
         if time.monotonic() > self._deadline:

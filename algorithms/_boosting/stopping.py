@@ -12,6 +12,11 @@ _LARGEST_FOLD = 20_000
 _LEAST_GAIN = 1e-4  # of the first loss, for a round to count as an improvement
 
 
+def validation_share(n_rows: int) -> float:
+    """The share of the rows in one fold."""
+    return 1 / max(_FOLDS, n_rows // _LARGEST_FOLD)
+
+
 def validation_folds(
     y: np.ndarray, n_classes: int, seed: int, groups: np.ndarray | None = None
 ) -> list[np.ndarray]:
@@ -20,7 +25,7 @@ def validation_folds(
     Each is a fifth of the rows. A small table gets all five, a large one a single, smaller set.
     """
     random = np.random.default_rng(seed)
-    n_parts = max(_FOLDS, len(y) // _LARGEST_FOLD)
+    n_parts = round(1 / validation_share(len(y)))
     if groups is None:
         order = random.permutation(len(y))
         if n_classes:

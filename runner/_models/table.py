@@ -5,6 +5,7 @@ from typing import Any
 
 from runner._errors import StorageError
 from runner._models.base import Model
+from runner._models.boost import Boost
 from runner._models.external import External
 from runner._models.linreg import Linreg
 from runner._models.logreg import Logreg
@@ -17,6 +18,7 @@ MODELS: dict[str, type[Model]] = {
     "tree": Tree,
     "forest": Forest,
     "extra_trees": ExtraTrees,
+    "boost": Boost,
 }
 # For each task, when the user names no model.
 DEFAULT_MODELS = {"classification": "logreg", "regression": "linreg"}

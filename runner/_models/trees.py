@@ -100,12 +100,7 @@ class Tree(Model):
             )
         if regression and settings.get("voting") == "hard":
             raise ConfigError("voting=hard needs classes; regression takes the mean. Leave it out.")
-        count = settings["max_features"]
-        if isinstance(count, int) and count > len(schema.features):
-            raise ConfigError(
-                f"max_features={count} is more than the {len(schema.features)} features. "
-                "Use a smaller count, or max_features=all."
-            )
+        check_max_features(settings["max_features"], schema)
         return {**settings, "criterion": criterion}
 
     def shared(self, settings: Settings) -> str:
@@ -190,6 +185,14 @@ def _load_kernels(note: Note) -> None:
     if not is_compiled():
         note(_COMPILING)
     compile_kernels()
+
+
+def check_max_features(count: str | float, schema: Schema) -> None:
+    if isinstance(count, int) and count > len(schema.features):
+        raise ConfigError(
+            f"max_features={count} is more than the {len(schema.features)} features. "
+            "Use a smaller count, or max_features=all."
+        )
 
 
 def _size(settings: Settings) -> int:

@@ -1,0 +1,12 @@
+# Gradient boosting.
+kind: boost
+n_estimators: auto
+learning_rate: 0.05
+leaves: 31
+depth: null
+min_samples_leaf: 10
+max_features: 0.4
+subsample: 0.8
+leaf_penalty: 1
+random_splits: false
+class_weight: null
