@@ -20,8 +20,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
     """Binary or multinomial logistic regression with a ridge, lasso or elastic-net penalty.
 
     Minimises ``J = mean log-loss + C / m * (l1_ratio * |coef|₁ + (1 - l1_ratio) / 2 * |coef|²)``
-    over ``m`` rows; the intercept is not penalised.
-    ``C`` is the **strength** of the penalty, the reciprocal of scikit-learn's ``C``.
+    over ``m`` rows; the intercept is not penalised. ``C`` is the **strength** of the penalty, the
+    reciprocal of scikit-learn's ``C``.
 
     Parameters
     ----------
