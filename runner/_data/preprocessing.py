@@ -122,6 +122,14 @@ class Preprocessor:
         )
 
     @cached_property
+    def gains(self) -> tuple[float, ...]:
+        """By how much each output grows when its input grows by 1; 1 for all but numbers."""
+        numbers, gains = self.numbers, np.ones(len(self.names))
+        places = numbers.indices if self.encoding == "native" else slice(len(numbers.indices))
+        gains[places] = numbers.unit * numbers.gain
+        return tuple(gains.tolist())
+
+    @cached_property
     def categorical(self) -> np.ndarray:
         """Which outputs hold category codes."""
         mask = np.zeros(len(self.names), dtype=bool)

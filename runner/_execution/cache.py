@@ -51,7 +51,7 @@ class Cache:
         if len(effects) == len(done):
             arrays["effects"] = np.stack(effects)
         plain = {key: [getattr(result, name) for name in _PLAIN] for key, result in done.items()}
-        facts = {"columns": first.columns, "results": plain}
+        facts = {"columns": first.columns, "gains": first.gains, "results": plain}
         _write(self._shelf(shared_key) / f"{digest(sorted(done))}.entry", facts, arrays)
 
     def files(self, key: str) -> dict[str, bytes] | None:
@@ -80,13 +80,14 @@ class Cache:
 
 
 def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
-    columns = tuple(facts["columns"])
+    columns, gains = tuple(facts["columns"]), tuple(facts["gains"])
     stacked = Predictions(arrays["values"], arrays.get("probabilities"))
     return {
         key: Result(
             predictions=stacked[row],
             effects=arrays["effects"][row] if "effects" in arrays else None,
             columns=columns,
+            gains=gains,
             **dict(zip(_PLAIN, plain, strict=True)),
         )
         for row, (key, plain) in enumerate(facts["results"].items())

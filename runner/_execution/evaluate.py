@@ -76,6 +76,7 @@ def _scored(
             predictions=tested[index],
             effects=predictor.effects(),
             columns=training.preprocessor.names,
+            gains=training.preprocessor.gains,
             diagnostics=predictor.diagnostics(training) if job.diagnose else {},
             learned=predictor.learned(),
             warnings=predictor.warnings,

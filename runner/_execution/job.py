@@ -38,6 +38,7 @@ class Result:
     predictions: Predictions | None = None
     effects: np.ndarray | None = None
     columns: tuple[str, ...] = ()
+    gains: tuple[float, ...] = ()  # by how much each column grows when its input grows by 1
     diagnostics: dict[str, Any] = field(default_factory=dict)
     learned: dict[str, Any] = field(default_factory=dict)
     warnings: Sequence[str] = ()

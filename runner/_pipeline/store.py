@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from runner._errors import StorageError
-from runner._execution.job import Result
 from runner._execution.results import Results
 from runner._files import write_file
+from runner._pipeline.effects import effects_over_splits
 from runner._runs.folder import write_candidates, write_run_json
 from runner._runs.frames import scores_frame, summary_frame, to_csv
 from runner._runs.record import FORMAT, CandidateRecord, Diagnostics, ProblemRecord, RunRecord
@@ -47,9 +46,11 @@ def _store_problem(
         tables.write_predictions((position, results.predictions(position)) for position in fitted)
     tables.write_diagnostics(_diagnostics(record, results))
     if record.recommended is not None:
-        own = list(results.of(record.candidate(record.recommended).position).values())
+        chosen = record.candidate(record.recommended)
+        own = list(results.of(chosen.position).values())
         if all(result.effects is not None for result in own):
-            tables.write_effects(_effects(own, record.classes))
+            are_slopes = chosen.model_class.effects_are_slopes
+            tables.write_effects(effects_over_splits(own, record.classes, are_slopes))
 
 
 def _diagnostics(record: ProblemRecord, results: Results) -> Diagnostics:
@@ -74,26 +75,4 @@ def _diagnostics(record: ProblemRecord, results: Results) -> Diagnostics:
         tree=next(iter(trees), None),
         out_of_bag=max(out_of_bag, key=lambda curve: curve["trees"][-1], default=None),
         curves=list(curves.values()),
-    )
-
-
-def _effects(results: Sequence[Result], classes: Sequence[str]) -> pd.DataFrame:
-    """The effects over Splits, which may differ in their columns as rare categories come and go."""
-    places: dict[str, int] = defaultdict(lambda: len(places))
-    by_split = [[places[column] for column in result.columns] for result in results]
-    assert results[0].effects is not None
-    height = len(results[0].effects)
-    stacked = np.full((len(results), height, len(places)), np.nan)
-    for layer, result, columns in zip(stacked, results, by_split, strict=True):
-        layer[:, columns] = result.effects
-    over_splits = pd.DataFrame(stacked.reshape(len(results), -1))
-    return pd.DataFrame(
-        {
-            "column": list(places) * height,
-            "class": np.repeat(classes if height > 1 else [""], len(places)),
-            "mean": over_splits.mean(),
-            "std": over_splits.std(),
-            "low": over_splits.min(),
-            "high": over_splits.max(),
-        }
     )

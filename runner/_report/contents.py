@@ -7,7 +7,8 @@ from runner._report.drawing import house_style
 from runner._report.elements import Block, Paragraph, Report, Section
 from runner._report.sections import background, training
 from runner._report.sections.answer import anchor, answer, comparison, doubts, overview
-from runner._report.sections.recommended import effects, recommended
+from runner._report.sections.effects import effects
+from runner._report.sections.recommended import recommended
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
 from runner._runs.record import ProblemRecord, RunRecord

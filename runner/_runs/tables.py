@@ -50,7 +50,10 @@ class Tables:
         self._write("scores", {name: scores[name].to_numpy() for name in scores})
 
     def effects(self) -> pd.DataFrame | None:
-        """The recommended Candidate's effects over Splits: column, class, mean, std, low, high."""
+        """The recommended Candidate's effects over Splits: column, class, mean, std, low, high.
+
+        Coefficients also have per_unit, splits and splits_at_zero, except in release 1.0.0.
+        """
         present = (self.folder / "effects.parquet").exists()
         return self._read("effects").to_pandas() if present else None
 

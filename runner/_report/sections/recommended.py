@@ -1,23 +1,20 @@
-"""The recommended Candidate: its settings and scores, its test predictions and its effects."""
+"""The recommended Candidate: its settings, its scores and its test predictions."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from runner._analysis.metrics import METRICS
 from runner._predictions import Predictions
-from runner._report.abridging import fitted, sentences
-from runner._report.elements import Block, Paragraph, Row, Span, Table
+from runner._report.abridging import sentences
+from runner._report.elements import Block, Paragraph, Row, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
 from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.tables import Tables
 
-_MOST_EFFECTS = 15
-_ROOM = {"column": 70, "class": 24}
 _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
 
@@ -40,15 +37,6 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
         yield from regression(problem, truth, pooled.values)
 
 
-def effects(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
-    """The recommended Candidate's own coefficients or importances, if it has any."""
-    stored = tables.effects()
-    if stored is not None and stored["mean"].notna().any():
-        yield _effects(
-            problem, problem.candidate(problem.recommended), stored.dropna(subset="mean")
-        )
-
-
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
     labels = {name: name for name in candidate.means if name in METRICS}
     labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
@@ -66,30 +54,3 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
 
 def _spread(std: float) -> str:
     return "" if math.isnan(std) else f"± {narration.figure(std)}"
-
-
-def _effects(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataFrame) -> Table:
-    largest = effects.iloc[np.argsort(-effects["mean"].abs().to_numpy(), kind="stable")]
-    shown = largest.head(_MOST_EFFECTS)
-    names = ["column", "class"] if (shown["class"] != "").any() else ["column"]
-    start, end = min(0, shown["low"].min()), max(0, shown["high"].max())
-    rows = []
-    for effect in shown.to_dict("records"):
-        ends = (effect["low"], effect["mean"], effect["high"], 0)
-        span = Span(*((value - start) / ((end - start) or 1) for value in ends))
-        numbers = [
-            narration.figure(effect["mean"]),
-            narration.interval(effect["low"], effect["high"]),
-        ]
-        style = "negative" if effect["mean"] < 0 else ""
-        rows.append(
-            Row([*(fitted(effect[name], _ROOM[name]) for name in names), *numbers], style, span)
-        )
-    model = candidate.model_class
-    caption = sentences(
-        model.effects_meaning(candidate.settings, problem.positive, bool(problem.classes)),
-        "Columns that are correlated share their effect, and none of it shows a cause.",
-        len(shown) < len(effects) and f"Abridged to the largest {len(shown)} of {len(effects):,}.",
-    )
-    header = [*names, "mean", "range over splits"]
-    return Table(header, rows, [len(names)], model.effects_title, caption, "effects compact")

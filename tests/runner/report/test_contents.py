@@ -146,7 +146,7 @@ def test_the_tree_and_the_coefficients_tell_the_rule_in_the_data(make_run, block
     ]
     assert table.rows[0].cells[0] == "age"
     assert float(table.rows[0].cells[1]) < 0
-    assert "On standardized columns; a positive coefficient points towards b." in table.caption
+    assert "The change in the log-odds of b when a column rises" in table.caption
 
 
 def test_many_candidates_are_abridged_and_the_report_says_so(folder_of, blocks_of):

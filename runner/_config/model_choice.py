@@ -1,0 +1,42 @@
+"""Choosing the models when the user has not named them: by default, or with glob()."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runner._config.options import load_option
+from runner._config.request import Request
+from runner._data.options import Task
+from runner._errors import ConfigError
+from runner._models.table import DEFAULT_MODELS
+
+
+def with_default_models(request: Request, tasks: Sequence[Task]) -> Request | None:
+    """The request with the default model of each task, or None if that changes nothing."""
+    models = [model for task, model in DEFAULT_MODELS.items() if task in tasks]
+    if "model" in request.asked or models == request.choices("model"):
+        return None
+    return replace(request, asked={**request.asked, "model": models})
+
+
+def without_uninstalled(request: Request) -> Request:
+    """The request without the globbed models that need a missing package, and a note on each.
+
+    A Model says that it needs one by raising ConfigError from the ImportError, when it is defined
+    or asked for its keys.
+    """
+    if not request.globbed:
+        return request
+    kept, notes = [], []
+    for name in request.choices("model"):
+        try:
+            load_option(request.groups, "model", name)
+            kept.append(name)
+        except ConfigError as error:
+            if not isinstance(error.__cause__, ImportError):
+                raise
+            package = error.__cause__.name or "a package that it needs"
+            notes.append(f"model={name} is left out: {package} is not installed.")
+    if not kept:  # the first one's own error names the remedy
+        return request
+    asked = {**request.asked, "model": kept}
+    return replace(request, asked=asked, warnings=[*request.warnings, *notes])
