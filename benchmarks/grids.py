@@ -38,7 +38,7 @@ def forest_problem(frame: pd.DataFrame | None, sizes: Sequence[int]) -> Problem:
     request = read_request(["model=forest", "split.repeats=10", *axes], multirun=True)
     if frame is not None:
         request.asked["dataset"] = [{"path": None, "target": "y"}]
-    return load_problems(expand(request), frame)[0]
+    return load_problems(expand(request), frame)[1][0]
 
 
 def ours(problem: Problem, threads: int) -> float:

@@ -18,7 +18,7 @@ _MOST_LISTED = 200
 
 
 def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_json: bool) -> None:
-    problems, warnings = understand(experiment, observer)
+    experiment, problems, warnings = understand(experiment, observer)
     cache = Cache(experiment.output_dir) if experiment.cache else None
     plans = []
     for problem in problems:

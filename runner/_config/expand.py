@@ -21,6 +21,7 @@ from runner._config.keys import (
     UNGROUPED_KEYS,
     short_name,
 )
+from runner._config.model_choice import without_uninstalled
 from runner._config.model_keys import model_key_warnings
 from runner._config.options import Option, load_option
 from runner._config.request import Request
@@ -36,6 +37,7 @@ Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to sto
 
 
 def expand(request: Request) -> Experiment:
+    request = without_uninstalled(request)
     options = {
         group: [load_option(request.groups, group, choice) for choice in request.choices(group)]
         for group in GROUPS
@@ -94,6 +96,7 @@ class _Grid:
             config=config,
             secrets={**secrets, **passwords_in((tracking and tracking.uri) or "")},
             warnings=tuple(warnings),
+            request=self.request,
         )
 
     def _points(self, options: Sequence[Option], more: Sequence[str] = ()) -> Iterator[Point]:

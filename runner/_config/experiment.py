@@ -8,6 +8,7 @@ from typing import Any
 from runner._analysis.stakes import Stakes
 from runner._config.decision_keys import shown_choices
 from runner._config.keys import short_name
+from runner._config.request import Request
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._models.candidate import Candidate
 
@@ -66,3 +67,4 @@ class Experiment:
     config: str
     secrets: Mapping[str, str] = field(repr=False)
     warnings: tuple[str, ...]
+    request: Request = field(repr=False, compare=False)  # what it was expanded from

@@ -37,11 +37,13 @@ class Request:
     removed: list[str] = field(default_factory=list)
     multirun: bool = False
     warnings: list[str] = field(default_factory=list)
+    globbed: bool = False  # the models were matched by glob(), not named
 
     def choices(self, group: str) -> list[Any]:
         return self.asked.get(group, [self.defaults[group]])
 
     def ask(self, key: str, values: list[Any]) -> None:
+        self.globbed &= key != "model"
         if key == "hydra.mode":
             self._set_mode(values)
         elif key.startswith(("hydra.", "hydra/")):
@@ -51,6 +53,7 @@ class Request:
 
     def ask_text(self, key: str, text: str) -> None:
         self.ask(key, read_values(key, text, self.groups.options(key) if key in GROUPS else ()))
+        self.globbed |= key == "model" and text.startswith("glob(")
 
     def _set_mode(self, values: list[Any]) -> None:
         mode = spell(values[0]).upper()

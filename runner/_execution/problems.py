@@ -9,13 +9,15 @@ import pandas as pd
 
 from runner._analysis.metrics import Metric
 from runner._analysis.stakes import Stakes
+from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions, shown_settings
 from runner._config.keys import MOST_CANDIDATES
+from runner._config.model_choice import with_default_models
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
 from runner._data.splits import Split, make_splits
-from runner._errors import ConfigError, did_you_mean
+from runner._errors import ConfigError, DataError, RunnerError, did_you_mean
 from runner._execution.suitability import adapted, metric_for
 from runner._keys import spell
 from runner._models.candidate import Candidate
@@ -38,20 +40,27 @@ class Problem:
     stakes: Stakes
 
 
-def load_problems(experiment: Experiment, frame: pd.DataFrame | None = None) -> list[Problem]:
+def load_problems(
+    experiment: Experiment, frame: pd.DataFrame | None = None
+) -> tuple[Experiment, list[Problem]]:
+    """The Experiment, with the default models of its data if it names none, and its Problems."""
     with preparing_with(experiment.engine.workers):
         datasets = _load_datasets(experiment.problems, frame)
+    if request := with_default_models(experiment.request, [d.schema.task for d in datasets]):
+        experiment = expand(request)
     suited = [_suited(experiment.candidates, dataset) for dataset in datasets]
     for position, candidate in enumerate(experiment.candidates):
         reasons = [found.get(position) for _, found in suited]
-        if all(reasons) and any(candidate.model.serves(data.schema.task) for data in datasets):
+        serves = any(candidate.model.serves(data.schema.task) for data in datasets)
+        is_mistake = all(isinstance(reason, ConfigError) for reason in reasons)
+        if serves and is_mistake and not experiment.request.globbed:
             raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
     problems = [
         _problem(experiment, options, dataset, *own)
         for options, dataset, own in zip(experiment.problems, datasets, suited, strict=True)
     ]
     _check_model_to_save(experiment.save_model, problems)
-    return problems
+    return experiment, problems
 
 
 def _load_datasets(problems: Sequence[ProblemOptions], frame: pd.DataFrame | None) -> list[Dataset]:
@@ -84,16 +93,25 @@ def _distinct_names(problems: Sequence[ProblemOptions]) -> list[str]:
 
 def _suited(
     candidates: Sequence[Candidate], dataset: Dataset
-) -> tuple[list[Candidate], dict[int, str]]:
+) -> tuple[list[Candidate], dict[int, RunnerError]]:
     """The Candidates as they are on this data, and why each that does not suit it does not."""
     suited: dict[str, Candidate] = {}
-    reasons = {}
+    reasons: dict[int, RunnerError] = {}
+    too_wide = None
+    try:
+        if any(candidate.model.encoding == "onehot" for candidate in candidates):
+            check_expansion(dataset)
+    except DataError as error:
+        too_wide = error
     for position, candidate in enumerate(candidates):
+        if too_wide and candidate.model.encoding == "onehot":
+            reasons[position] = too_wide
+            continue
         try:
             for own in adapted(candidate, dataset):
                 suited.setdefault(own.identity, own)
         except ConfigError as error:
-            reasons[position] = str(error)
+            reasons[position] = error
     if len(suited) > MOST_CANDIDATES:
         raise ConfigError(
             f"prepare.without=each makes {len(suited):,} candidates on {dataset.name}, and the "
@@ -107,15 +125,14 @@ def _problem(
     options: ProblemOptions,
     dataset: Dataset,
     candidates: Sequence[Candidate],
-    misfits: Mapping[int, str],
+    misfits: Mapping[int, RunnerError],
 ) -> Problem:
     if not candidates:
-        raise ConfigError(misfits[0])
-    if any(candidate.model.encoding == "onehot" for candidate in candidates):
-        check_expansion(dataset)
+        raise misfits[0]
+    reasons = Counter(scrub(str(reason), experiment.secrets) for reason in misfits.values())
     left_out = (
-        f"{count} Candidate{'s are' if count > 1 else ' is'} left out: {reason}"
-        for reason, count in Counter(scrub(r, experiment.secrets) for r in misfits.values()).items()
+        f"{count} candidate{'s are' if count > 1 else ' is'} left out: {reason}"
+        for reason, count in reasons.items()
     )
     return Problem(
         options,

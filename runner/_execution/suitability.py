@@ -12,6 +12,7 @@ from runner._data.values.text import fold
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
 from runner._models.candidate import Candidate
+from runner._models.table import DEFAULT_MODELS
 
 
 def adapted(candidate: Candidate, dataset: Dataset) -> list[Candidate]:
@@ -20,7 +21,8 @@ def adapted(candidate: Candidate, dataset: Dataset) -> list[Candidate]:
     if not candidate.model.serves(schema.task):
         raise ConfigError(
             f"model={candidate.model.name} cannot do {schema.task}, the task of "
-            f"'{schema.target}' in {dataset.name}. Use model=forest, or set dataset.task."
+            f"'{schema.target}' in {dataset.name}. Use model={DEFAULT_MODELS[schema.task]}, or set "
+            "dataset.task."
         )
     settings = candidate.model.adapt(candidate.settings, schema)
     _check_decision(candidate, dataset)

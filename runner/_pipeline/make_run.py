@@ -47,7 +47,7 @@ def make_run(
 ) -> Outcome:
     """`tracker` is started by the caller, as early as can be, since importing MLflow is slow."""
     created, start = datetime.now(UTC), time.perf_counter()
-    problems, warnings = understand(experiment, observer, frame)
+    experiment, problems, warnings = understand(experiment, observer, frame)
     _require_writable(experiment)
     if tracker:
         tracker.open()
@@ -82,10 +82,10 @@ def make_run(
 
 def understand(
     experiment: Experiment, observer: Observer, frame: pd.DataFrame | None = None
-) -> tuple[list[Problem], list[str]]:
+) -> tuple[Experiment, list[Problem], list[str]]:
     """Load and validate everything, and say what was made of it. Nothing is fitted or written."""
     require_engine(experiment.engine)
-    problems = load_problems(experiment, frame)
+    experiment, problems = load_problems(experiment, frame)
     warnings = list(experiment.warnings)
     for text in warnings:
         observer.warn(text)
@@ -98,7 +98,7 @@ def understand(
         for text in problem.warnings:
             observer.warn(text)
             warnings.append(text if len(problems) == 1 else f"{problem.dataset.name}: {text}")
-    return problems, list(dict.fromkeys(warnings))
+    return experiment, problems, list(dict.fromkeys(warnings))
 
 
 def _require_writable(experiment: Experiment) -> None:

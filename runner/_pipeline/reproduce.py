@@ -39,7 +39,7 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
     experiment = _experiment(run, keys)
     found = Reproduction(drift=list(_environment_drift(run, experiment)))
     try:
-        problems = load_problems(experiment)
+        _, problems = load_problems(experiment)
     except DataError as error:
         raise DataError(f"The Run's data cannot be read as it was. {error}") from error
     if len(problems) != len(run.problems):

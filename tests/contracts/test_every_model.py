@@ -40,7 +40,7 @@ def problem(request, name):
     asked = read_request([f"model={name}", *words], multirun=True)
     asked.asked["dataset"] = [{"path": None, "target": TARGETS[request.param]}]
     table = customers(300).assign(tier=lambda t: np.where(t.age > 50, t.plan, "none"))
-    (problem,) = load_problems(expand(asked), table)
+    _, (problem,) = load_problems(expand(asked), table)
     problem.candidates[0].model.prepare(print)
     return problem
 

@@ -55,9 +55,7 @@ def _table(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataF
             "comparable; a category goes from no to yes in both. Ranges and bars are per deviation."
         )
     else:
-        rise = (
-            f"A number rises by {'its standard deviation' if is_scaled else '1 in its unit'}."
-        )
+        rise = f"A number rises by {'its standard deviation' if is_scaled else '1 in its unit'}."
     caption = sentences(
         model.effects_meaning(candidate.settings, problem.positive, bool(problem.classes)),
         model.effects_are_slopes and rise,

@@ -33,7 +33,7 @@ from tests.support import write
         ("metric=rmse", ["does not suit classification"]),
         ("model=forest criterion=mse", ["criterion=mse", "entropy"]),
         ("model=forest max_features=31", ["30 features"]),
-        ("dataset=diabetes", ["model=logreg cannot do regression"]),
+        ("dataset=diabetes model=logreg", ["model=logreg cannot do regression"]),
         ("class_weight={malign:2}", ["Did you mean 'malignant'"]),
         ("save_model=nonsense", ["save_model=nonsense", "recommended"]),
         ("hydra.run.dir=x", ["output_dir"]),
