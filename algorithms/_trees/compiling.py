@@ -3,16 +3,16 @@
 import numpy as np
 
 from algorithms._kernels.jit import is_ready
-from algorithms._trees import criteria, grow, importances, ranks, traversal
+from algorithms._trees import criteria, grow, importances, junctions, ranks, traversal
 from algorithms._trees.fitting import grow_forest
 
 KERNELS = (
     ranks.assign_ranks,
     criteria.fill_entropy_terms,
     grow.grow_trees,
-    traversal.fill_junctions,
-    traversal.average_trees,
-    importances.add_importances,
+    junctions.fill_junctions,
+    traversal.add_trees,
+    importances.find_levels,
 )
 
 

@@ -1,6 +1,6 @@
 """A fitted forest: an immutable value that predicts, explains and stores itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
@@ -11,13 +11,17 @@ import numpy as np
 from algorithms._kernels.jit import read_only
 from algorithms._trees import prediction
 from algorithms._trees.importances import importances
-from algorithms._trees.layout import NODE_TYPES, Nodes
+from algorithms._trees.junctions import Layout, Map, Payouts
+from algorithms._trees.layout import NODE_TYPES, Nodes, Trees
 from algorithms._trees.outlines import outline_tree
 from algorithms._trees.settings import is_hard_voting, whole_number
-from algorithms._trees.storage import FORMAT, read_arrays
-from algorithms._trees.traversal import Map, Payouts
+from algorithms._trees.storage import FORMAT, in_batches, read_arrays, read_format_1, write_nodes
 
 _UNLIMITED = 2**62
+_HEADROOM = 2.0**32  # means above the largest float divided by this could overflow when added
+# A layout takes three times its batch's memory. With more nodes than this it is made for each use,
+# unless there are so few rows that making it would be most of the work.
+KEPT_NODES, _FEW_ROWS = 1_500_000, 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,18 +31,23 @@ class Forest:
     A *grid* is every pair of a depth and a size: the first `size` trees, cut at `depth`. Depths
     ascend, with None (as grown) last, and sizes ascend. Each cell equals, bit for bit, what a
     separate fit with that depth and size gives, for depths up to the one grown.
+
+    The trees stay in the batches in which they grew, so that they are never in memory twice.
     """
 
     n_classes: int  # 0 for regression
     categorical: np.ndarray
-    nodes: Nodes
+    batches: tuple[Trees, ...]
     oob_shares: np.ndarray  # by tree, the share of rows left out; empty without bootstrap
     in_bag: np.ndarray | None = None  # (trees, bytes): a bit for each training row; not stored
     n_training_rows: int | None = None
 
     def __post_init__(self) -> None:
-        nodes = Nodes(**{n: read_only(getattr(self.nodes, n), t) for n, t in NODE_TYPES.items()})
-        object.__setattr__(self, "nodes", nodes)
+        given: Any = self.batches
+        if isinstance(given, Nodes):
+            given = in_batches(read_format_1(given._asdict(), self.n_classes), self.categorical)
+        batches = [Trees(*map(read_only, nodes, NODE_TYPES.values())) for nodes in given]
+        object.__setattr__(self, "batches", tuple(batches))
         object.__setattr__(self, "categorical", read_only(self.categorical, np.bool_))
         object.__setattr__(self, "oob_shares", read_only(self.oob_shares, np.float64))
 
@@ -46,9 +55,19 @@ class Forest:
         # Leaves out the cached layouts, and makes the arrays read-only again on arrival.
         return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
-    @property
+    @cached_property
     def n_trees(self) -> int:
-        return self.nodes.tree_size.size
+        return sum(nodes.tree_size.size for nodes in self.batches)
+
+    @property
+    def depth(self) -> int:
+        """The most splits on the way from a root to a leaf."""
+        return max(self._layout(batch, False).depth for batch in range(len(self.batches)))
+
+    @property
+    def has_gains(self) -> bool:
+        """False for a forest that was stored without its details."""
+        return all(nodes.gain.size == nodes.feature.size for nodes in self.batches)
 
     @property
     def n_features(self) -> int:
@@ -96,7 +115,9 @@ class Forest:
 
     def importances_grid(self, depths: Sequence[int | None], sizes: Sequence[int]) -> np.ndarray:
         """(depths, sizes, features): shares of the impurity decrease; zeros if there is none."""
-        return importances(self.nodes, self.n_features, *self._grid(depths, sizes))
+        if not self.has_gains:
+            raise ValueError("This forest was stored without its gains.")
+        return importances(self.batches, self.n_features, *self._grid(depths, sizes))
 
     def outline(self, tree: int = 0, max_depth: int | None = 3) -> dict[str, Any]:
         """The top of one tree as nested dictionaries that JSON can hold.
@@ -108,34 +129,48 @@ class Forest:
             raise ValueError(f"tree must be below {self.n_trees}; got {tree}.")
         if max_depth is not None:
             whole_number("max_depth", max_depth, 0)
-        return outline_tree(self.nodes, self.categorical, self.n_outputs, tree, max_depth)
+        batch = 0
+        while tree >= self.batches[batch].tree_size.size:
+            batch, tree = batch + 1, tree - self.batches[batch].tree_size.size
+        if not self.batches[batch].rows.size:
+            raise ValueError("This forest does not hold the details of that tree.")
+        layout = self._layout(batch, False)
+        return outline_tree(layout, self.categorical, self.n_classes, tree, max_depth)
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        """The stored form, which docs/trees.md defines."""
-        return {
-            "format": np.array(FORMAT, np.int64),
-            "n_classes": np.array(self.n_classes, np.int64),
-            "categorical": self.categorical,
-            "oob_shares": self.oob_shares,
-            **self.nodes._asdict(),
-        }
+    def to_arrays(self, details: bool = False) -> Iterator[tuple[str, np.ndarray]]:
+        """The stored form, which docs/trees.md defines, one named array at a time."""
+        if details and not all(nodes.rows.size for nodes in self.batches):
+            raise ValueError("This forest does not hold the details of all its trees.")
+        yield "format", np.array(FORMAT, np.int64)
+        yield "n_classes", np.array(self.n_classes, np.int64)
+        yield "categorical", self.categorical
+        yield "oob_shares", self.oob_shares
+        yield from write_nodes(self.batches, details)
 
     @classmethod
     def from_arrays(cls, mapping: Mapping[str, np.ndarray]) -> "Forest":
-        """Raises ValueError unless the arrays describe a whole forest."""
-        return cls(*read_arrays(mapping))
+        """Raises ValueError unless the arrays describe a whole forest. It keeps them, uncopied."""
+        n_classes, categorical, nodes, oob_shares = read_arrays(mapping)
+        return cls(n_classes, categorical, in_batches(nodes, categorical), oob_shares)
 
     @cached_property
-    def _map(self) -> Map:
-        return prediction.build_map(self.nodes, self.categorical)
+    def _scale(self) -> float:
+        """What the values are divided by while they are added."""
+        arrays = [each for nodes in self.batches for each in (nodes.leaf_value, nodes.inner_value)]
+        largest = max(max(each.max(initial=0), -each.min(initial=0)) for each in arrays)
+        return _HEADROOM if largest > np.finfo(float).max / _HEADROOM else 1.0
 
     @cached_property
-    def _soft_payouts(self) -> tuple[Payouts, float]:
-        return prediction.soft_payouts(self.nodes, self.n_outputs)
+    def _layouts(self) -> dict[int, Layout]:
+        return {}
 
-    @cached_property
-    def _hard_payouts(self) -> Payouts:
-        return prediction.hard_payouts(self.nodes)
+    def _layout(self, batch: int, keep: bool) -> Layout:
+        layout = self._layouts.get(batch) or Layout(
+            self.batches[batch], self.categorical, self.n_outputs, self._scale
+        )
+        if keep:
+            self._layouts[batch] = layout
+        return layout
 
     def _average(
         self,
@@ -150,13 +185,22 @@ class Forest:
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X must have {self.n_features} columns; its shape is {X.shape}.")
         hard = is_hard_voting(voting) and self.n_classes > 0
-        payouts, scale = (self._hard_payouts, 1.0) if hard else self._soft_payouts
         levels, counts = self._grid(depths, sizes)
         threads = whole_number("threads", threads, 1)
-        means = prediction.average(
-            self._map, payouts, X, in_bag, levels, counts, self.n_outputs, threads
-        )
-        return means if scale == 1 else means * scale
+        n_nodes = sum(nodes.kind.size for nodes in self.batches)
+        keep = n_nodes <= KEPT_NODES or len(X) <= _FEW_ROWS
+
+        def laid_out() -> Iterator[tuple[Map, Payouts]]:
+            for batch, nodes in enumerate(self.batches):
+                layout = self._layout(batch, keep)
+                if levels[0] < layout.depth and not nodes.inner_value.size:
+                    raise ValueError("This forest does not hold the details for a smaller depth.")
+                yield layout.map, layout.hard if hard else layout.soft
+
+        if keep and threads > 1:  # once, and not in every thread
+            list(laid_out())
+        means = prediction.average(laid_out, X, in_bag, levels, counts, self.n_outputs, threads)
+        return means if self._scale == 1 else means * self._scale
 
     def _grid(
         self, depths: Sequence[int | None], sizes: Sequence[int]

@@ -11,14 +11,15 @@ from algorithms._kernels.threads import spans, stream_spans
 from algorithms._trees.criteria import tabulate_terms
 from algorithms._trees.fitted import Forest
 from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
-from algorithms._trees.layout import MOST_CLASSES, Nodes, Routes, Rules, Training
-from algorithms._trees.memory import join, new_nodes, new_scratch, written_part
+from algorithms._trees.layout import DETAILS, MOST_CLASSES, MSE, Routes, Rules, Training, Trees
+from algorithms._trees.memory import new_nodes, new_scratch, written_part
 from algorithms._trees.ranks import rank_columns
 from algorithms._trees.settings import criterion_code, features_per_node, whole_number
 
 ROUTES = Routes()
 _MOST_ROWS = 2**30
 _ROWS_PER_CALL = 200_000  # of all the trees in one kernel call, which Ctrl-C cannot interrupt
+_SPARED = set(DETAILS) - {"gain"}
 _TARGET_EXPONENT = 400  # the scaled target is under 2**400, so its sums of squares are finite
 
 
@@ -38,13 +39,15 @@ def grow_forest(
     class_weight: np.ndarray | None = None,
     seed: int,
     threads: int = 1,
+    detailed: bool = True,
 ) -> Forest:
     """Grow `n_trees` trees. The result depends on neither `threads` nor the order of the work.
 
     `X` is (rows, features), with NaN for missing values. `y` holds class codes below `n_classes`,
     or numbers when `n_classes` is 0. `categorical` marks the columns that hold category codes, and
     `class_weight` has a weight for each class code. `random_splits` grows extra trees.
-    docs/trees.md defines the rest.
+    docs/trees.md defines the rest. Unless it is `detailed`, which takes half as much memory again,
+    the forest cannot be cut at a smaller depth, and can outline only its first tree.
     """
     X, y = read_only(X, np.float64), np.asarray(y)
     _check_shapes(X, y)
@@ -70,17 +73,14 @@ def grow_forest(
         routes=ROUTES,
     )
     exponent = 0 if n_classes else _target_exponent(y)
-    data = _prepare(X, y, exponent, weights, categorical, threads)
+    data = _prepare(X, y, exponent, weights, categorical, rules, threads)
 
-    nodes, in_bag = _grow(data, rules, n_trees, threads)
-    if not n_classes:
-        np.ldexp(nodes.value, -exponent, out=nodes.value)
-        np.ldexp(nodes.gain, -2 * _TARGET_EXPONENT, out=nodes.gain)
+    batches, in_bag = _grow(data, rules, n_trees, exponent, detailed, threads)
     left_out = n_rows - np.bitwise_count(in_bag).sum(axis=1, dtype=np.int64)
     return Forest(
         n_classes=int(n_classes),
         categorical=data.categorical,
-        nodes=nodes,
+        batches=batches,
         oob_shares=left_out / n_rows if bootstrap else np.zeros(0),
         in_bag=in_bag if bootstrap else None,
         n_training_rows=n_rows,
@@ -124,6 +124,7 @@ def _prepare(
     exponent: int,
     weights: np.ndarray,
     categorical: np.ndarray | None,
+    rules: Rules,
     threads: int,
 ) -> Training:
     mask = np.zeros(X.shape[1], bool) if categorical is None else np.array(categorical)
@@ -140,7 +141,8 @@ def _prepare(
         classes, target = np.zeros(0, np.uint16), np.ldexp(y.astype(np.float64), exponent)
         eligible = np.arange(len(y), dtype=np.uint32)
     ranks = rank_columns(X, mask, ROUTES, threads)
-    return Training(X, ranks, mask, bool(mask.any()), eligible, classes, target, weights)
+    columns = read_only(X.T if rules.random_splits else X[:0], np.float64)
+    return Training(X, columns, ranks, mask, bool(mask.any()), eligible, classes, target, weights)
 
 
 class _Workspace(threading.local):
@@ -152,7 +154,9 @@ class _Workspace(threading.local):
         self.out = new_nodes(data, rules, batch, self.values_per_node)
 
 
-def _grow(data: Training, rules: Rules, n_trees: int, threads: int) -> tuple[Nodes, np.ndarray]:
+def _grow(
+    data: Training, rules: Rules, n_trees: int, exponent: int, detailed: bool, threads: int
+) -> tuple[tuple[Trees, ...], np.ndarray]:
     n_rows = len(data.X)
     batches = spans(
         n_trees, _ROWS_PER_CALL // max(n_rows, n_rows * rules.max_features // 8), threads
@@ -161,14 +165,20 @@ def _grow(data: Training, rules: Rules, n_trees: int, threads: int) -> tuple[Nod
     in_bag = np.zeros((n_trees, -(-n_rows // 8)), np.uint8)
     own = _Workspace(data, rules, longest)
 
-    def grow_batch(trees: range) -> Nodes:
+    def grow_batch(trees: range) -> Trees:
         bags = in_bag[trees.start : trees.stop]
-        while OUT_OF_ROOM in (
-            sizes := grow_trees(data, rules, own.scratch, trees.start, own.out, bags)
-        ):
+        while (
+            filled := grow_trees((data, rules, own.scratch, own.out), trees.start, bags)
+        ).nodes == OUT_OF_ROOM:
             own.values_per_node *= 4
             own.out = new_nodes(data, rules, longest, own.values_per_node)
-        return written_part(own.out, len(trees), *sizes)
+        spared = () if detailed or trees.start == 0 else _SPARED
+        nodes = written_part(own.out, len(trees), filled, spared)
+        if rules.criterion == MSE:
+            for values in nodes.leaf_value, nodes.inner_value:
+                np.ldexp(values, -exponent, out=values)
+            np.ldexp(nodes.gain, -2 * _TARGET_EXPONENT, out=nodes.gain)
+        return nodes
 
     with closing(stream_spans(grow_batch, batches, threads)) as parts:
-        return join(parts, n_trees), in_bag
+        return tuple(parts), in_bag

@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
@@ -22,6 +23,10 @@ _ELEMENTS = {
     types.boolean: ir.IntType(1),
 }
 _POSITION = ir.IntType(32)
+# For each byte, the positions of its set bits and then those of the others.
+_ORDERS = cgutils.make_bytearray(
+    bytes(i for bits in range(256) for i in sorted(range(WIDTH), key=lambda i: ~bits >> i & 1))
+)
 
 
 class _LanesType(types.Type):
@@ -117,40 +122,89 @@ def _count_from(typing: Any, first: Any) -> Any:
     return _WHOLES(types.int64), emit
 
 
+def _held(array: Any) -> Any:
+    """The lanes that hold an array's floats, 64-bit integers or smaller unsigned ones."""
+    return _REALS if array.dtype == types.float64 else _WHOLES
+
+
+def _cells(context: Any, array: Any) -> Any:
+    return ir.VectorType(context.get_data_type(array.dtype), WIDTH)
+
+
 def _load(typing: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + WIDTH]`, which must exist."""
-    lanes = _LanesType(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments)
-        return builder.load(builder.bitcast(address, lanes.vector.as_pointer()), align=8)
+        address, cells = _address(context, builder, array, *arguments), _cells(context, array)
+        loaded = builder.load(builder.bitcast(address, cells.as_pointer()), align=1)
+        return builder.zext(loaded, _held(array).vector)
 
-    return lanes(array, types.int64), emit
+    return _held(array)(array, types.int64), emit
+
+
+def _write(context: Any, builder: Any, kind: Any, array: Any, start: Any, cells: Any) -> Any:
+    address = _address(context, builder, kind, array, start)
+    builder.store(cells, builder.bitcast(address, cells.type.as_pointer()), align=1)
+    return context.get_dummy_value()
 
 
 def _store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Write to `array.flat[start : start + WIDTH]`, which must exist."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments[:2])
-        builder.store(arguments[2], builder.bitcast(address, lanes.vector.as_pointer()), align=8)
-        return context.get_dummy_value()
+        cells = builder.trunc(arguments[2], _cells(context, array))
+        return _write(context, builder, array, *arguments[:2], cells)
 
-    return types.none(array, types.int64, _LanesType(array.dtype)), emit
+    return types.none(array, types.int64, _held(array)), emit
+
+
+def _store_chosen(typing: Any, array: Any, start: Any, lanes: Any, bits: Any) -> Any:
+    """`store`, with the lanes whose bits are set first, in their order."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table = cgutils.global_constant(builder.module, builder.module.get_unique_name(), _ORDERS)
+        orders = builder.bitcast(table, ir.VectorType(ir.IntType(8), WIDTH).as_pointer())
+        order = builder.load(builder.gep(orders, [arguments[3]]), align=1)
+        order = builder.zext(order, ir.VectorType(_POSITION, WIDTH))
+        moved = cells = builder.trunc(arguments[2], _cells(context, array))
+        for lane in map(_POSITION, range(WIDTH)):
+            cell = builder.extract_element(cells, builder.extract_element(order, lane))
+            moved = builder.insert_element(moved, cell, lane)
+        return _write(context, builder, array, *arguments[:2], moved)
+
+    return types.none(array, types.int64, _held(array), types.int64), emit
+
+
+def _collect(context: Any, builder: Any, array: Any, addresses: list[Any]) -> Any:
+    cells = _cells(context, array)(ir.Undefined)
+    for lane, address in enumerate(addresses):
+        cells = builder.insert_element(cells, builder.load(address), _POSITION(lane))
+    return builder.zext(cells, _held(array).vector)
 
 
 def _pick(typing: Any, array: Any, start: Any, offsets: Any) -> Any:
     """`array.flat[start + offsets]`. It is quick in a loop where only `start` changes."""
-    lanes = _LanesType(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base, picked = _address(context, builder, array, *arguments[:2]), lanes.vector(ir.Undefined)
-        for lane in map(_POSITION, range(WIDTH)):
-            address = builder.gep(base, [builder.extract_element(arguments[2], lane)])
-            picked = builder.insert_element(picked, builder.load(address), lane)
-        return picked
+        base = _address(context, builder, array, *arguments[:2])
+        steps = [builder.extract_element(arguments[2], _POSITION(lane)) for lane in range(WIDTH)]
+        return _collect(context, builder, array, [builder.gep(base, [step]) for step in steps])
 
-    return lanes(array, types.int64, _WHOLES), emit
+    return _held(array)(array, types.int64, _WHOLES), emit
+
+
+def _gather(typing: Any, column: Any, rows: Any, start: Any) -> Any:
+    """`column[rows[start : start + WIDTH]]`. The memory after the end of `rows` must hold rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cells = context.make_array(column)(context, builder, arguments[0])
+        first, addresses = _address(context, builder, rows, *arguments[1:]), []
+        for lane in map(_POSITION, range(WIDTH)):
+            row = builder.zext(builder.load(builder.gep(first, [lane])), ir.IntType(64))
+            addresses.append(cgutils.get_item_pointer(context, builder, column, cells, [row]))
+        return _collect(context, builder, column, addresses)
+
+    return _held(column)(column, rows, types.int64), emit
 
 
 def _where(typing: Any, truths: Any, if_true: Any, if_false: Any) -> Any:
@@ -210,16 +264,24 @@ def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
     return intrinsic(reduce_lanes)
 
 
+def _extreme(sign: str) -> Any:
+    def combine(builder: Any, one: Any, other: Any) -> Any:
+        compare = builder.fcmp_ordered if one.type == _REALS.vector else builder.icmp_signed
+        return builder.select(compare(sign, one, other), one, other)
+
+    return _reduction(combine)
+
+
 spread: Any = intrinsic(_spread)
 count_from: Any = intrinsic(_count_from)
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
+store_chosen: Any = intrinsic(_store_chosen)
 pick: Any = intrinsic(_pick)
+gather: Any = intrinsic(_gather)
 where: Any = intrinsic(_where)
 choose_real: Any = intrinsic(_choose_real)
 truncate: Any = intrinsic(_truncate)
 as_bits: Any = intrinsic(_as_bits)
-# These two are for integers, and the last for floats.
-total = _reduction(lambda builder, a, b: builder.add(a, b))
-least = _reduction(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
-greatest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+total = _reduction(lambda builder, one, other: builder.add(one, other))  # of integers
+least, greatest = _extreme("<"), _extreme(">")

@@ -22,7 +22,8 @@ import numpy as np
 GINI, ENTROPY, MSE = range(3)
 ONE_ROW = 1 << 32
 DRAWS = ONE_ROW - 1  # mass & DRAWS is the number of draws
-LEAF = -1  # a leaf's `feature` and `right`
+LEAF, MISSING_GOES_RIGHT, MISSING_GOES_LEFT = range(3)  # a node's `kind`
+NO_FEATURE = -1
 NO_CUT = -1
 BY_RANK, BY_VALUE, BY_THRESHOLD = range(2, 5)  # see `Split.source`
 MISSING_CATEGORY = 255
@@ -46,6 +47,7 @@ class Training(NamedTuple):
     """The data, shared by all trees and never written."""
 
     X: np.ndarray
+    columns: np.ndarray  # X transposed, for extra trees; otherwise empty
     ranks: Ranks
     categorical: np.ndarray  # by feature
     has_categories: bool
@@ -69,6 +71,7 @@ class Routes(NamedTuple):
     together_ranks: int = 128  # columns are tallied together with up to this many ranks...
     together_ranks_per_row: int = 8  # ...plus this for each row of the node...
     most_together_ranks: int = 2048  # ...and never more than this
+    tall_rows: int = 16  # extra trees give lanes to rows, not features, above this many rows
     unlisted_bins: int = 12  # a scan of more bins first lists those that hold rows
     shortcuts: bool = True  # skip features known to offer no cut, and stop at a perfect cut
 
@@ -103,7 +106,7 @@ class Node(NamedTuple):
 class Split(NamedTuple):
     """The best division of a node so far."""
 
-    feature: int  # LEAF when there is no split
+    feature: int  # NO_FEATURE when there is no split
     score: float
     # What goes left. 0 or 1: the bins up to `cut`, in that row of `scratch.bins`. BY_RANK: the
     # ranks up to `cut`. BY_VALUE and BY_THRESHOLD: the values up to `value`, which for the first is
@@ -120,11 +123,11 @@ class Scratch(NamedTuple):
 
     draws: np.ndarray  # by row of the data
     rows: np.ndarray  # the sample; each node owns a range of it, in ascending order
-    pending: np.ndarray  # a stack of (start, stop, depth, key, parent)
+    pending: np.ndarray  # a stack of (start, stop, depth, key)
     features: np.ndarray  # 0, 1, 2... between nodes
     swaps: np.ndarray  # how the node's draws shuffled `features`
     uncut_until: np.ndarray  # by feature: it offers no cut in nodes that stop here or earlier
-    unfinished: np.ndarray  # the tree's numeric splits: (node, row below, row above, saw missing)
+    unfinished: np.ndarray  # splits that await a threshold: (split, row below, row above)
     # By lane of the batch:
     batch: np.ndarray  # its features
     cut_keys: np.ndarray
@@ -134,13 +137,14 @@ class Scratch(NamedTuple):
     together: np.ndarray  # (2, lanes): the features tallied together, and their tables' starts
     left_sums: np.ndarray  # (labels, lanes)
     values: np.ndarray  # (position in the node, lanes)
+    left_bits: np.ndarray  # (eight positions in the node, lanes): a bit for each that goes left
     # By cut on trial:
     cut_bins: np.ndarray
     cut_scores: np.ndarray
     left_masses: np.ndarray
     left_amounts: np.ndarray
     # By position in the node:
-    targets: np.ndarray
+    reals: np.ndarray  # targets, and later the values of the feature at hand
     drawn_amounts: np.ndarray  # of a small node, with labels too multiplied by the draws
     masses: np.ndarray
     amounts: np.ndarray  # in regression; with classes, the labels
@@ -163,8 +167,55 @@ class Scratch(NamedTuple):
     category_mean: np.ndarray
 
 
+class Trees(NamedTuple):
+    """Consecutive trees as flat arrays. docs/trees.md defines each under "Stored arrays"."""
+
+    tree_size: np.ndarray
+    kind: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    category_sets: np.ndarray
+    leaf_count: np.ndarray
+    leaf_class: np.ndarray
+    leaf_value: np.ndarray
+    # The details, which predicting with whole trees does not need. They may be empty.
+    inner_count: np.ndarray
+    inner_class: np.ndarray
+    inner_value: np.ndarray
+    rows: np.ndarray
+    gain: np.ndarray
+
+
+NODE_TYPES = {
+    "tree_size": np.uint32,
+    "kind": np.uint8,
+    "feature": np.uint32,
+    "threshold": np.float64,
+    "category_sets": np.uint8,
+    "leaf_count": np.uint32,
+    "leaf_class": np.uint16,
+    "leaf_value": np.float64,
+    "inner_count": np.uint32,
+    "inner_class": np.uint16,
+    "inner_value": np.float64,
+    "rows": np.uint32,
+    "gain": np.float64,
+}
+DETAILS = ("inner_count", "inner_class", "inner_value", "rows", "gain")
+
+
+class Filled(NamedTuple):
+    """How much of each kind of entry some `Trees` hold."""
+
+    nodes: int
+    splits: int
+    sets: int
+    leaf_values: int
+    inner_values: int
+
+
 class Nodes(NamedTuple):
-    """Trees as flat arrays. docs/trees.md defines each under "Stored arrays"."""
+    """A whole forest in format 1. The pickled estimators of release 1.0.0 name this class."""
 
     tree_size: np.ndarray
     feature: np.ndarray
@@ -177,19 +228,3 @@ class Nodes(NamedTuple):
     value_output: np.ndarray
     value: np.ndarray
     category_sets: np.ndarray
-
-
-NODE_TYPES = {
-    "tree_size": np.int32,
-    "feature": np.int32,
-    "threshold": np.float64,
-    "missing_left": np.bool_,
-    "right": np.int32,
-    "rows": np.int32,
-    "gain": np.float64,
-    "value_count": np.int32,
-    "value_output": np.int32,
-    "value": np.float64,
-    "category_sets": np.uint8,
-}
-PER_NODE = ("feature", "threshold", "missing_left", "right", "rows", "gain", "value_count")

@@ -1,7 +1,7 @@
 """Allocating the arrays that the growing kernel works in and writes to."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection
 
 import numpy as np
 
@@ -10,16 +10,15 @@ from algorithms._trees.layout import (
     LANES,
     MISSING_CATEGORY,
     NODE_TYPES,
-    PER_NODE,
     SET_BYTES,
-    Nodes,
+    Filled,
     Rules,
     Scratch,
     Training,
+    Trees,
 )
 
 _CODES = MISSING_CATEGORY + 1
-_SLACK = 1.2  # room for later trees to be larger; pages never written take no memory
 
 
 def new_scratch(data: Training, rules: Rules) -> Scratch:
@@ -32,35 +31,36 @@ def new_scratch(data: Training, rules: Rules) -> Scratch:
     most_ranks = min(routes.most_together_ranks, n_rows)
     return Scratch(
         draws=np.empty(n_rows, np.uint8),  # 256 draws of one row have a chance below 1e-500
-        rows=np.empty(n_rows + 1, np.uint32),
-        pending=np.empty((rules.max_depth + 2, 5), np.int64),
+        rows=np.zeros(n_rows + 2 * WIDTH, np.uint32),
+        pending=np.empty((rules.max_depth + 2, 4), np.int64),
         features=np.arange(n_features, dtype=np.uint32),
         swaps=np.empty(n_features, np.uint32),
         uncut_until=np.empty(n_features, np.int64),
-        unfinished=np.empty((most_nodes(data, rules) // 2, 4), np.int64),
+        unfinished=np.empty((most_nodes(data, rules) // 2 + 1, 3), np.int64),
         batch=np.zeros(WIDTH, np.int64),
         cut_keys=np.zeros(WIDTH, np.int64),
         thresholds=np.zeros(WIDTH),
         scores=np.zeros(WIDTH),
         table_starts=np.empty(WIDTH, np.int64),
-        together=np.empty((2, WIDTH), np.int64),
+        together=np.empty((2, WIDTH + 2), np.int64),
         left_sums=aligned((max(n_classes, 2), WIDTH), np.int64),
-        values=aligned((n_rows if rules.random_splits else small_rows, WIDTH), np.float64),
+        values=aligned((max(small_rows, min(routes.tall_rows, n_rows)), WIDTH), np.float64),
+        left_bits=np.zeros((n_rows // WIDTH + 1, WIDTH), np.uint8),
         cut_bins=np.empty(most_cuts, np.uint32),
         cut_scores=aligned((most_cuts,), np.float64),
         left_masses=aligned((most_cuts,), np.int64),
         left_amounts=aligned((most_cuts,), np.int64),
-        targets=aligned((n_rows + WIDTH,), np.float64),
+        reals=aligned((n_rows + WIDTH,), np.float64),
         drawn_amounts=np.empty(small_rows, np.int64),
         masses=aligned((n_rows + WIDTH,), np.int64),
         amounts=aligned((n_rows + WIDTH,), np.int64),
         keys=np.empty(n_rows + LANES, np.uint32),
-        bins=np.empty((2, n_rows), np.uint32),
-        spare=np.empty(most_bins, np.uint32),
+        bins=np.empty((2, n_rows + WIDTH), np.uint32),
+        spare=np.empty(most_bins + 2 * WIDTH, np.uint32),
         table=aligned((6 * most_bins,), np.int64),
-        shared_table=aligned((2 * WIDTH * (most_ranks + WIDTH),), np.int64),
+        shared_table=aligned((2 * (WIDTH + 1) * (most_ranks + WIDTH),), np.int64),
         bitmap=np.zeros(most_bins, np.uint64),
-        class_mass=np.zeros(n_classes, np.int64),
+        class_mass=aligned((n_classes + WIDTH,), np.int64),
         label_class=np.empty(n_classes + 1, np.uint32),
         label_draws=np.empty(n_classes + 1, np.int64),
         label_weight=np.empty(n_classes, np.float64),
@@ -83,42 +83,37 @@ def most_nodes(data: Training, rules: Rules) -> int:
     return 2 * max(leaves, 1) - 1
 
 
-def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) -> Nodes:
-    n_nodes = n_trees * most_nodes(data, rules)
-    n_values = n_nodes * values_per_node + data.class_weight.size + 1
-    shapes: dict[str, tuple[int, ...]] = {
-        **dict.fromkeys(PER_NODE, (n_nodes,)),
-        "tree_size": (n_trees,),
-        "value_output": (n_values,),
-        "value": (n_values,),
-        "category_sets": (n_nodes // 2 if data.categorical.any() else 0, SET_BYTES),
-    }
-    return Nodes(**{name: np.empty(shapes[name], dtype) for name, dtype in NODE_TYPES.items()})
+def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) -> Trees:
+    n_nodes, n_classes = n_trees * most_nodes(data, rules), data.class_weight.size
+    n_values = n_nodes * values_per_node + n_classes + 1
+    n_splits = (n_nodes - n_trees) // 2
+    room = Filled(n_nodes, n_splits, n_splits * data.has_categories, n_values, n_values)
+    lengths = _lengths(n_trees, room, n_classes > 0)  # pages never written take no memory
+    return Trees(
+        **{
+            name: np.empty((length, SET_BYTES) if name == "category_sets" else length, dtype)
+            for (name, dtype), length in zip(NODE_TYPES.items(), lengths, strict=True)
+        }
+    )
 
 
-def written_part(out: Nodes, n_trees: int, n_nodes: int, n_values: int, n_sets: int) -> Nodes:
-    """A copy, so that `out` can be used again."""
-    lengths = {
-        **dict.fromkeys(PER_NODE, n_nodes),
-        "tree_size": n_trees,
-        "value_output": n_values,
-        "value": n_values,
-        "category_sets": n_sets,
-    }
-    return Nodes(**{name: getattr(out, name)[:length].copy() for name, length in lengths.items()})
+def written_part(out: Trees, n_trees: int, filled: Filled, without: Collection[str]) -> Trees:
+    """A copy, so that `out` can be used again. The arrays named in `without` are left empty."""
+    lengths = _lengths(n_trees, filled, out.leaf_count.size > 0)
+    return Trees(
+        *(
+            array[: 0 if name in without else length].copy()
+            for name, array, length in zip(Trees._fields, out, lengths, strict=True)
+        )
+    )
 
 
-def join(parts: Iterator[Nodes], n_trees: int) -> Nodes:
-    """Concatenate the parts as they arrive, so that the forest is never in memory twice."""
-    first = next(parts)
-    arrays, lengths = list(first), [len(array) for array in first]
-    for part in parts:
-        room = _SLACK * n_trees / (lengths[0] + len(part.tree_size))
-        for field, piece in enumerate(part):
-            array, start = arrays[field], lengths[field]
-            stop = lengths[field] = start + len(piece)
-            if stop > len(array):
-                arrays[field] = np.empty((int(stop * room), *array.shape[1:]), array.dtype)
-                arrays[field][:start] = array[:start]
-            arrays[field][start:stop] = piece
-    return Nodes(*(array[:length] for array, length in zip(arrays, lengths, strict=True)))
+def _lengths(n_trees: int, filled: Filled, has_classes: bool) -> tuple[int, ...]:
+    """In the order of the fields of `Trees`."""
+    nodes, splits, sets, leaf_values, inner_values = filled
+    return (
+        *(n_trees, nodes, splits, splits, sets),
+        *((nodes - splits) * has_classes, leaf_values * has_classes, leaf_values),
+        *(splits * has_classes, inner_values * has_classes, inner_values),
+        *(nodes, splits),
+    )

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms._trees.layout import LEAF, Nodes
-from algorithms._trees.prediction import category_splits, starts
+from algorithms._trees.junctions import Layout, starts
+from algorithms._trees.layout import LEAF, MISSING_GOES_LEFT
 
 Outline = dict[str, Any]
 
@@ -20,39 +20,38 @@ class Column(NamedTuple):
 
 
 def outline_tree(
-    nodes: Nodes, categorical: np.ndarray, n_outputs: int, tree: int, max_depth: int | None
+    layout: Layout, categorical: np.ndarray, n_classes: int, tree: int, max_depth: int | None
 ) -> Outline:
-    root = int(nodes.tree_size[:tree].sum())
-    value_start = starts(nodes.value_count[: root + nodes.tree_size[tree]])
-    set_owners = category_splits(nodes, categorical)
+    nodes, (root, stop) = layout.nodes, layout.map.tree_start[tree : tree + 2].tolist()
+    kinds, rights = nodes.kind[root:stop], layout.map.halves[4 * root + 2 : 4 * stop : 4] // 2
+    splits_before = (root - tree) // 2 + starts(kinds != LEAF)
+    sets_before = starts(categorical[nodes.feature[: splits_before[-1]]])
+    values = {of: starts(getattr(nodes, f"{of}_count")) for of in ("leaf", "inner")}
     top: Outline = {}
-    pending = [(top, root, 0)]  # not recursion: a tree can be deeper than Python's stack
+    pending = [(top, 0, 0)]  # not recursion: a tree can be deeper than Python's stack
     while pending:
         outline, node, depth = pending.pop()
-        entries, value = slice(value_start[node], value_start[node + 1]), np.zeros(n_outputs)
-        value[nodes.value_output[entries]] = nodes.value[entries]
-        outline.update(rows=float(nodes.rows[node]), value=value.tolist())
-        if nodes.feature[node] == LEAF or depth == max_depth:
+        split = int(splits_before[node])
+        of, number = ("leaf", root + node - split) if kinds[node] == LEAF else ("inner", split)
+        value = getattr(nodes, f"{of}_value")[number : number + 1]
+        if n_classes:
+            entries, value = slice(*values[of][number : number + 2]), np.zeros(n_classes)
+            value[getattr(nodes, f"{of}_class")[entries]] = getattr(nodes, f"{of}_value")[entries]
+        outline.update(rows=float(nodes.rows[root + node]), value=value.tolist())
+        if kinds[node] == LEAF or depth == max_depth:
             continue
-        outline["feature"] = int(nodes.feature[node])
-        if categorical[nodes.feature[node]]:
-            members = nodes.category_sets[np.searchsorted(set_owners, node)]
+        outline["feature"] = int(nodes.feature[split])
+        if categorical[nodes.feature[split]]:
+            members = nodes.category_sets[sets_before[split]]
             codes = np.flatnonzero(np.unpackbits(members, bitorder="little"))
             outline["categories"] = codes.tolist()
         else:
-            threshold = max(float(nodes.threshold[node]), -float(np.finfo(float).max))
+            threshold = max(float(nodes.threshold[split]), -float(np.finfo(float).max))
             outline["threshold"] = None if threshold == np.inf else threshold
-        outline.update(missing_left=bool(nodes.missing_left[node]), left={}, right={})
+        outline.update(missing_left=bool(kinds[node] == MISSING_GOES_LEFT), left={}, right={})
         pending.append((outline["left"], node + 1, depth + 1))
-        pending.append((outline["right"], root + int(nodes.right[node]), depth + 1))
+        pending.append((outline["right"], int(rights[node]), depth + 1))
     return top
-
-
-def first_tree_depth(nodes: Nodes) -> int:
-    depth, level = 0, np.zeros(1, np.intp)
-    while (splits := level[nodes.feature[level] != LEAF]).size:
-        depth, level = depth + 1, np.concatenate([splits + 1, nodes.right[splits]])
-    return depth
 
 
 def format_rules(outline: Outline, columns: Sequence[Column], classes: np.ndarray | None) -> str:

@@ -2,29 +2,47 @@
 
 Both sides keep their rows in ascending order. What a node never saw, a missing value or a
 category, goes to the side with more draws, and to the right when the sides are equal. A category
-split makes that side the right one, so its set names only categories that it saw. A numeric split
-stays *unfinished* until its tree is grown: only then are its threshold and that side written.
+split makes that side the right one, so its set names only categories that it saw. A split found on
+bins or ranks stays *unfinished* until its tree is grown: only then is its threshold written.
+
+Rows are moved eight at a time: the left side to the front of the node, the right side to
+`scratch.spare` and back. That writes past the node's end, which is restored afterwards.
 """
 
 import numpy as np
 
-from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.instructions import count_bits, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._trees.categories import collect_set
-from algorithms._trees.lanes import choose_real
+from algorithms._trees.lanes import (
+    WIDTH,
+    Lanes,
+    as_bits,
+    count_from,
+    gather,
+    greatest,
+    least,
+    load,
+    spread,
+    store,
+    store_chosen,
+    where,
+)
 from algorithms._trees.layout import (
     BY_RANK,
     BY_THRESHOLD,
     BY_VALUE,
     DRAWS,
+    MISSING_GOES_RIGHT,
     Node,
-    Nodes,
     Scratch,
     Split,
     Training,
+    Trees,
 )
 
-_KNOWN = -1  # in place of the rows round a threshold that is written already
+_ROW = 0xFFFFFFFF  # a mark's low half
+_NO_MARK = 2**63 - 1
 
 
 @step
@@ -34,55 +52,53 @@ def apply_split(
     node: Node,
     split: Split,
     rows: np.ndarray,
-    out: Nodes,
-    index: int,
-    n_splits: tuple[int, int],
+    out: Trees,
+    places: tuple[int, int, int, int],
 ) -> int:
-    """Record the split at `index`, and return how many rows go left.
+    """Record the split, and return how many rows go left.
 
-    `n_splits` counts the tree's earlier numeric splits, and the output's category splits.
+    `places` are its positions among the nodes, the splits, the sets and the unfinished splits.
     """
-    feature, cut, spare = unsigned(split.feature), split.cut, scratch.spare
-    out.feature[index], out.missing_left[index] = feature, split.missing_left
-    bins, categorical = scratch.bins[split.source & 1, : rows.size], data.categorical[feature]
-    below = above = _KNOWN
+    index, number = unsigned(places[0]), unsigned(places[1])
+    feature, spare, following = unsigned(split.feature), scratch.spare, load(rows, rows.size)
+    categorical, missing_left, threshold = data.categorical[feature], split.missing_left, 0.0
     if split.source == BY_THRESHOLD:
-        n_left = _divide_at_threshold(data.X, split, rows, spare)
-        out.threshold[index] = split.value
+        n_left, _ = _divide_by_value(data.columns[feature], split, rows, spare)
+        threshold = split.value
     elif split.source == BY_VALUE:
-        n_left, next_value = _divide_after_value(data.X, split, rows, spare)
-        out.threshold[index] = _between(split.value, next_value)
-    elif split.source == BY_RANK:
-        n_left, below, above = _divide(rows, data.ranks.narrow[feature], True, cut, spare)
+        n_left, next_value = _divide_by_value(data.X[:, feature], split, rows, spare)
+        threshold = _between(split.value, next_value)
     else:
+        bins, cut = scratch.bins[split.source & 1, : rows.size], split.cut
         if categorical and _left_is_larger(scratch.masses, node, bins, cut):
             for i in range(rows.size):
                 plain_loop()
                 bins[i] = bins[i] <= cut
             cut = 0
-        n_left, below, above = _divide(rows, bins, False, cut, spare)
-    for i in range(rows.size - n_left):
-        rows[unsigned(n_left + i)] = spare[i]
+        ranks, note = data.ranks.narrow[feature], scratch.unfinished[unsigned(places[3])]
+        n_left, note[1], note[2] = _divide(rows, bins, ranks, split.source == BY_RANK, cut, spare)
+        note[0] = number
+    for start in range(0, rows.size - n_left, WIDTH):
+        plain_loop()
+        store(rows, n_left + start, load(spare, start))
+    store(rows, rows.size, following)
 
     if categorical:
-        column, members = data.ranks.narrow[feature], out.category_sets[n_splits[1]]
-        out.missing_left[index] = collect_set(column, rows[:n_left], members)
-    else:
-        note = scratch.unfinished[n_splits[0]]
-        note[0], note[1], note[2], note[3] = index, below, above, split.saw_missing
+        column, members = data.ranks.narrow[feature], out.category_sets[places[2]]
+        missing_left = collect_set(column, rows[:n_left], members)
+    out.kind[index] = MISSING_GOES_RIGHT + missing_left
+    out.feature[number], out.threshold[number] = feature, threshold
     return n_left
 
 
 @step
-def finish_splits(X: np.ndarray, unfinished: np.ndarray, out: Nodes) -> None:
+def finish_splits(X: np.ndarray, unfinished: np.ndarray, out: Trees) -> None:
     """Set a tree's thresholds in one loop, in which the scattered reads of X can overlap."""
     for i in range(unfinished.shape[0]):
-        index, below, above = unfinished[i, 0], unfinished[i, 1], unfinished[i, 2]
-        if below != _KNOWN:
-            feature = out.feature[index]
-            out.threshold[index] = _between(X[below, feature], X[above, feature])
-        left_is_larger = 2 * out.rows[index + 1] > out.rows[index]
-        out.missing_left[index] |= (unfinished[i, 3] == 0) & left_is_larger
+        number, below, above = unfinished[i, 0], unfinished[i, 1], unfinished[i, 2]
+        feature = out.feature[unsigned(number)]
+        threshold = _between(X[unsigned(below), feature], X[unsigned(above), feature])
+        out.threshold[unsigned(number)] = threshold
 
 
 @step
@@ -95,54 +111,49 @@ def _left_is_larger(masses: np.ndarray, node: Node, bins: np.ndarray, cut: int) 
 
 
 @step
+def _move(rows: np.ndarray, start: int, left: Lanes, n_left: int, spare: np.ndarray) -> int:
+    """Move the eight rows from `start` to their sides. Returns the left side's new size."""
+    eight, bits = load(rows, start), as_bits(left)
+    store_chosen(rows, n_left, eight, bits)
+    store_chosen(spare, start - n_left, eight, bits ^ 0xFF)
+    return n_left + signed(count_bits(unsigned(bits)))
+
+
+@step
 def _divide(
-    rows: np.ndarray, bins: np.ndarray, by_row: bool, cut: int, spare: np.ndarray
+    rows: np.ndarray,
+    bins: np.ndarray,
+    ranks: np.ndarray,
+    by_rank: bool,
+    cut: int,
+    spare: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Move the left side to the front of `rows`, and the right side to `spare`.
-
-    Returns the left side's size, a row of its last bin, and a row of the right's first bin.
-    """
-    n_left = 0
-    # A mark is the distance past the cut, then the row. On the left it wraps round to huge.
-    highest, lowest = unsigned(0), unsigned(0xFFFFFFFFFFFFFFFF)
-    for i in range(rows.size):
+    """Returns the left side's size, a row of its last bin, and a row of the right's first bin."""
+    n_left, highest, lowest = 0, spread(0), spread(_NO_MARK)  # a mark is a bin, then a row
+    for start in range(0, rows.size, WIDTH):
         plain_loop()
-        row = rows[i]
-        past = signed(bins[row] if by_row else bins[i]) - cut - 1
-        rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
-        n_left += past < 0
-        mark = unsigned(past << 32 | row)
-        highest, lowest = max(highest, mark), min(lowest, mark)
-    return n_left, signed(highest) & 0xFFFFFFFF, signed(lowest) & 0xFFFFFFFF
+        keys = gather(ranks, rows, start) if by_rank else load(bins, start)
+        inside, marks = count_from(start) < rows.size, keys * (_ROW + 1) | load(rows, start)
+        left = inside & (keys <= cut)
+        highest = where(left & (marks > highest), marks, highest)
+        lowest = where(inside & (keys > cut) & (marks < lowest), marks, lowest)
+        n_left = _move(rows, start, left, n_left, spare)
+    return n_left, greatest(highest) & _ROW, least(lowest) & _ROW
 
 
 @step
-def _divide_at_threshold(X: np.ndarray, split: Split, rows: np.ndarray, spare: np.ndarray) -> int:
-    n_left = 0
-    for i in range(rows.size):
-        plain_loop()
-        row = rows[i]
-        value = X[row, unsigned(split.feature)]
-        rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
-        n_left += (value <= split.value) | ((value != value) & split.missing_left)
-    return n_left
-
-
-@step
-def _divide_after_value(
-    X: np.ndarray, split: Split, rows: np.ndarray, spare: np.ndarray
+def _divide_by_value(
+    column: np.ndarray, split: Split, rows: np.ndarray, spare: np.ndarray
 ) -> tuple[int, float]:
     """Returns the left side's size, and the right side's lowest value."""
-    n_left, lowest = 0, np.inf
-    for i in range(rows.size):
+    n_left, lowest, gaps_left = 0, spread(np.inf), spread(signed(split.missing_left)) != 0
+    for start in range(0, rows.size, WIDTH):
         plain_loop()
-        row = rows[i]
-        value = X[row, unsigned(split.feature)]
-        rows[unsigned(n_left)] = spare[unsigned(i - n_left)] = row
-        n_left += value <= split.value
-        right = choose_real(value <= split.value, np.inf, value)
-        lowest = right if right < lowest else lowest
-    return n_left, lowest
+        values, inside = gather(column, rows, start), count_from(start) < rows.size
+        left = inside & ((values <= split.value) | ((values != values) & gaps_left))
+        lowest = where(inside & (values > split.value) & (values < lowest), values, lowest)
+        n_left = _move(rows, start, left, n_left, spare)
+    return n_left, least(lowest)
 
 
 @step

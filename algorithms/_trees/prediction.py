@@ -1,88 +1,22 @@
-"""Laying a forest out for the traversal kernel, and running that over blocks of rows."""
+"""Running the traversal kernel over blocks of rows and batches of trees."""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from algorithms._kernels.jit import read_only
 from algorithms._kernels.threads import map_spans, spans
-from algorithms._trees.layout import LEAF, Nodes
-from algorithms._trees.traversal import (
-    JUNCTION,
-    Block,
-    Map,
-    Payouts,
-    average_trees,
-    fill_junctions,
-)
+from algorithms._trees.junctions import Map, Payouts
+from algorithms._trees.traversal import ABREAST, GAPS, NUMBERS, SETS, Block, add_trees
 
-BLOCK_ROWS, GROVE_NODES = 32_768, 16_384
-_BLOCK_SUMS = 1 << 20  # a block has fewer rows if it would hold more sums than this
-_SQUAD_CELLS, _LEAST_SQUAD = 2048, 64  # a squad's part of X should stay in the fastest cache
-DENSE_OUTPUTS = 2  # the most that the kernel reads as dense payouts
-_EMPTY = np.zeros(0, np.int32)
-_NO_BAGS = read_only(np.zeros((0, 0)), np.uint8)
-_HEADROOM = 2.0**32  # means above the largest float divided by this could overflow when added
-
-
-def starts(counts: np.ndarray) -> np.ndarray:
-    """Where each of consecutive runs starts, and last where they end."""
-    bounds = np.zeros(counts.size + 1, np.int64)
-    np.cumsum(counts, out=bounds[1:])
-    return bounds
-
-
-def positions_in_tree(tree_size: np.ndarray) -> np.ndarray:
-    bounds = starts(tree_size)
-    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], tree_size)
-
-
-def category_splits(nodes: Nodes, categorical: np.ndarray) -> np.ndarray:
-    """The nodes that split on categories; the i-th owns `category_sets[i]`."""
-    if not categorical.any():
-        return np.zeros(0, np.intp)
-    return np.flatnonzero((nodes.feature != LEAF) & categorical[nodes.feature])
-
-
-def build_map(nodes: Nodes, categorical: np.ndarray) -> Map:
-    junctions = np.empty(nodes.feature.size, JUNCTION)
-    fill_junctions(nodes, categorical, junctions)
-    return Map(starts(nodes.tree_size), junctions, nodes.category_sets)
-
-
-def soft_payouts(nodes: Nodes, n_outputs: int) -> tuple[Payouts, float]:
-    """The nodes' values, and the factor that restores their scale."""
-    if n_outputs == 1:
-        huge = max(nodes.value.max(), -nodes.value.min()) > np.finfo(float).max / _HEADROOM
-        value, scale = (nodes.value / _HEADROOM, _HEADROOM) if huge else (nodes.value, 1.0)
-        return _payouts(_EMPTY, _EMPTY, value), scale
-    if n_outputs > DENSE_OUTPUTS:
-        return _payouts(starts(nodes.value_count), nodes.value_output, nodes.value), 1.0
-    dense = np.zeros(2 * nodes.value_count.size)
-    dense[np.repeat(np.arange(0, dense.size, 2), nodes.value_count) + nodes.value_output] = (
-        nodes.value
-    )
-    return _payouts(_EMPTY, _EMPTY, dense), 1.0
-
-
-def hard_payouts(nodes: Nodes) -> Payouts:
-    """One vote for each node's largest class, the lowest code among equals."""
-    first = starts(nodes.value_count)[:-1]
-    largest = np.repeat(np.maximum.reduceat(nodes.value, first), nodes.value_count)
-    contenders = np.where(nodes.value == largest, nodes.value_output, np.iinfo(np.int32).max)
-    winner = np.minimum.reduceat(contenders, first)
-    return _payouts(np.arange(first.size + 1), winner, np.ones(first.size))
-
-
-def _payouts(start: np.ndarray, output: np.ndarray, value: np.ndarray) -> Payouts:
-    return Payouts(
-        read_only(start, np.int64).view(np.uint64),
-        read_only(output, np.int32).view(np.uint32),
-        read_only(value, np.float64),
-    )
+BLOCK_ROWS, GROVE_NODES, STRIDE = 131_072, 32_768, 4
+SQUAD_CELLS, LEAST_SQUAD = 2048, 64  # a squad's part of X should stay in the fastest cache
+_BLOCK_SUMS = 1 << 22  # a block has fewer rows if it would hold more sums than this
+_NO_BAGS = np.zeros((0, 0), np.uint8)
 
 
 def average(
-    trees: Map,
-    payouts: Payouts,
+    batches: Callable[[], Iterable[tuple[Map, Payouts]]],
     X: np.ndarray,
     in_bag: np.ndarray | None,
     depths: np.ndarray,
@@ -92,25 +26,46 @@ def average(
 ) -> np.ndarray:
     """Means of shape (groups, depths, sizes, rows, outputs); `in_bag` adds the out-of-bag group."""
     n_groups = 1 if in_bag is None else 2
-    bags = _NO_BAGS if in_bag is None else read_only(in_bag, np.uint8)
+    bags = read_only(_NO_BAGS if in_bag is None else in_bag, np.uint8)
     means = np.empty((n_groups, depths.size, sizes.size, len(X), n_outputs))
 
     def average_block(rows: range) -> None:
-        part, n_rows = X[rows.start : rows.stop], len(rows)
-        plain = not (trees.category_sets.size or np.isnan(part.min()))
-        squad = min(n_rows, max(_SQUAD_CELLS // X.shape[1], _LEAST_SQUAD))
-        block = Block(
-            position=np.empty(squad, np.uint32),
-            active=np.empty(squad, np.uint32),
-            at=np.empty(squad, np.uint32),
-            members=np.tile(np.arange(squad, dtype=np.uint32), (n_groups, 1)),
-            votes=np.zeros(n_rows, np.int64),
-            sums=np.zeros((n_groups, depths.size, n_rows, n_outputs)),
-        )
-        average_trees(
-            trees, payouts, part, rows.start, plain, GROVE_NODES, bags, depths, sizes, block, means
-        )
+        block, own = _new_block(X, rows, depths, n_groups, n_outputs), slice(rows.start, rows.stop)
+        numeric_case = GAPS if np.isnan(block.X.min()) else NUMBERS
+        remaining, first, stop, added = iter(batches()), 0, 0, 0  # the batch's trees: first to stop
+        for place, size in enumerate(sizes.tolist()):
+            while added < size:
+                if added == stop:
+                    trees, payouts = next(remaining)
+                    first, stop = stop, stop + trees.tree_start.size - 1
+                case, last = SETS if trees.category_sets.size else numeric_case, min(size, stop)
+                add_trees((trees, payouts, block), added - first, last - first, case, bags[first:])
+                added = last
+            np.divide(block.sums[0], size, out=means[0, :, place, own])
+            if in_bag is not None:
+                votes = np.where(block.votes, block.votes, np.nan)[:, None]
+                np.divide(block.sums[1], votes, out=means[1, :, place, own])
 
     longest = min(BLOCK_ROWS, _BLOCK_SUMS // (n_groups * depths.size * n_outputs))
     map_spans(average_block, spans(len(X), longest, threads), threads)
     return means
+
+
+def _new_block(
+    X: np.ndarray, rows: range, depths: np.ndarray, n_groups: int, n_outputs: int
+) -> Block:
+    squad = min(len(rows), max(SQUAD_CELLS // X.shape[1] & -ABREAST, LEAST_SQUAD))
+    return Block(
+        X=X[rows.start : rows.stop],
+        first_row=rows.start,
+        squad_rows=squad,
+        grove_nodes=GROVE_NODES,
+        stride=STRIDE,
+        depths=depths,
+        position=np.empty(squad, np.uint32),
+        active=np.empty(squad + 2 * ABREAST, np.uint32),
+        at=np.empty(squad + 2 * ABREAST, np.uint32),
+        members=np.tile(np.arange(squad, dtype=np.uint32), (n_groups, 1)),
+        votes=np.zeros(len(rows), np.int64),
+        sums=np.zeros((n_groups, depths.size, len(rows), n_outputs)),
+    )

@@ -1,8 +1,12 @@
 """Extra trees' search: one random cut for each drawn feature.
 
-The features of a batch take a lane each. A feature's threshold is uniform between its lowest and
-its highest value in the node, and a coin gives missing values their side. A category's value is a
-random number, so its cut is a random set; missing is one more category.
+A feature's threshold is uniform between its lowest and its highest value in the node, and a coin
+gives missing values their side. A category's value is a random number, so its cut is a random set;
+missing is one more category.
+
+In a *short* node the features of a batch take a lane each. In a *tall* one, or where a feature has
+categories, the lanes hold eight rows of one feature. Either way `scratch.thresholds` receives the
+thresholds, and `scratch.left_sums`, by lane, the cells that tallies.py would give the left side.
 """
 
 import numpy as np
@@ -11,12 +15,25 @@ from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._kernels.randomness import derive
 from algorithms._trees.criteria import class_score, entropy_score, leaves_enough, variance_score
-from algorithms._trees.lanes import WIDTH, Lanes, as_bits, load, pick, spread, store, where
+from algorithms._trees.lanes import (
+    WIDTH,
+    Lanes,
+    as_bits,
+    count_from,
+    gather,
+    greatest,
+    least,
+    load,
+    pick,
+    spread,
+    store,
+    total,
+    where,
+)
 from algorithms._trees.layout import (
     BY_THRESHOLD,
     DRAWS,
     ENTROPY,
-    MISSING_CATEGORY,
     MSE,
     NO_CUT,
     Node,
@@ -42,7 +59,15 @@ def best_random_cut(
     best: Split,
 ) -> Split:
     """The best of `best` and the batch's cuts; of `extra` features, the first cut allowed."""
-    varied, gaps, gaps_left = _tally_cuts(data, rules, scratch, node, rows, n_lanes)
+    is_tall = rows.size > rules.routes.tall_rows
+    if data.has_categories:
+        for lane in range(n_lanes):
+            plain_loop()
+            is_tall |= data.categorical[unsigned(scratch.batch[lane])]
+    if is_tall:
+        varied, gaps, gaps_left = _tally_tall(data, rules, scratch, node, rows, n_lanes)
+    else:
+        varied, gaps, gaps_left = _tally_short(data, rules, scratch, node, rows)
     score, winner = best.score, -1
     for lane in range(n_lanes):
         if not varied >> lane & 1:
@@ -58,88 +83,43 @@ def best_random_cut(
     if data.categorical[feature]:
         for i in range(rows.size):
             plain_loop()
-            scratch.bins[0, i] = scratch.values[i, winner] > threshold
+            scratch.bins[0, i] = ~signed(scratch.left_bits[i >> 3, winner]) >> (i & 7) & 1
         return Split(feature, score, 0, 0, 0.0, False, False)
     saw_missing, missing_left = gaps >> winner & 1 != 0, gaps_left >> winner & 1 != 0
     return Split(feature, score, BY_THRESHOLD, NO_CUT, threshold, saw_missing, missing_left)
 
 
 @step
-def _tally_cuts(
-    data: Training, rules: Rules, scratch: Scratch, node: Node, rows: np.ndarray, n_lanes: int
-) -> tuple[int, int, int]:
-    """Draw `scratch.thresholds` from `scratch.cut_keys`, and add up each one's left side.
-
-    `scratch.left_sums` receives, by lane, the cells that tallies.py gives a bin. Returns the lanes
-    that vary, those that have missing values, and those that send them left, as bits.
-    """
-    X, values, columns = data.X, scratch.values, load(scratch.batch, 0)
-    low, high = spread(np.inf), spread(-np.inf)
-    gaps = low < high
-    for i in range(rows.size):
-        plain_loop()
-        row = pick(X, signed(rows[i]) * X.shape[1], columns)
-        store(values, WIDTH * i, row)
-        low, high = where(row < low, row, low), where(row > high, row, high)
-        gaps |= row != row
-    if data.has_categories:
-        low, high, gaps = _shuffle_categories(data, scratch, rows, n_lanes, low, high, gaps)
-
-    keys = load(scratch.cut_keys, 0)
+def _draw_cuts(keys: Lanes, low: Lanes, high: Lanes, gaps: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The thresholds, where missing values go left, and where the rows differ."""
     share = (keys & _FRACTION) * 2.0**-53
     threshold = low * (1.0 - share) + high * share  # their difference could overflow
     threshold = where((low <= threshold) & (threshold < high), threshold, low)
     threshold = where(low < high, threshold, np.inf)  # then only being missing can part the rows
-    gaps_left = gaps & (low < high) & (keys < 0)
+    return threshold, gaps & (low < high) & (keys < 0), (low < high) | ((low == high) & gaps)
+
+
+@step
+def _tally_short(
+    data: Training, rules: Rules, scratch: Scratch, node: Node, rows: np.ndarray
+) -> tuple[int, int, int]:
+    """Returns as bits the lanes that vary, that have missing values, and that send them left."""
+    values, starts = scratch.values, load(scratch.batch, 0) * data.columns.shape[1]
+    low, high = spread(np.inf), spread(-np.inf)
+    gaps = low < high
+    for i in range(rows.size):
+        plain_loop()
+        row = pick(data.columns, rows[i], starts)
+        store(values, WIDTH * i, row)
+        low, high = where(row < low, row, low), where(row > high, row, high)
+        gaps |= row != row
+    threshold, gaps_left, varied = _draw_cuts(load(scratch.cut_keys, 0), low, high, gaps)
     store(scratch.thresholds, 0, threshold)
-    _add_left_sides(rules, scratch, node, rows.size, threshold, gaps_left)
-    return as_bits((low < high) | ((low == high) & gaps)), as_bits(gaps), as_bits(gaps_left)
 
-
-@step
-def _shuffle_categories(
-    data: Training,
-    scratch: Scratch,
-    rows: np.ndarray,
-    n_lanes: int,
-    low: Lanes,
-    high: Lanes,
-    gaps: Lanes,
-) -> tuple[Lanes, Lanes, Lanes]:
-    """Give the category columns their random values, and find the lanes' ranges again."""
-    values, shuffled = scratch.values, False
-    for lane in range(n_lanes):
-        feature, key = scratch.batch[lane], scratch.cut_keys[lane]
-        if data.categorical[feature]:
-            shuffled = True
-            for i in range(rows.size):
-                plain_loop()
-                code = values[i, lane]
-                values[i, lane] = derive(key, signed(code) if code == code else MISSING_CATEGORY)
-    if shuffled:
-        low, high = spread(np.inf), spread(-np.inf)
-        gaps = low < high
-        for i in range(rows.size):
-            plain_loop()
-            row = load(values, WIDTH * i)
-            low, high = where(row < low, row, low), where(row > high, row, high)
-            gaps |= row != row
-    return low, high, gaps
-
-
-@step
-def _add_left_sides(
-    rules: Rules, scratch: Scratch, node: Node, n_rows: int, threshold: Lanes, gaps_left: Lanes
-) -> None:
-    values, masses, amounts, sums = (
-        scratch.values,
-        scratch.masses,
-        scratch.amounts,
-        scratch.left_sums,
-    )
+    masses, amounts, sums = scratch.masses, scratch.amounts, scratch.left_sums
     if node.n_labels == 2:  # sums in registers are faster than sums in memory
         mass = second = spread(0)
-        for i in range(n_rows):
+        for i in range(rows.size):
             plain_loop()
             row = load(values, WIDTH * i)
             left = (row <= threshold) | ((row != row) & gaps_left)
@@ -147,15 +127,88 @@ def _add_left_sides(
             second += where(left, amounts[i] * (1 if rules.criterion == MSE else masses[i]), 0)
         store(sums, 0, mass if rules.criterion == MSE else mass - second)
         store(sums, WIDTH, second)
-        return
-    for label in range(node.n_labels):
+    else:
+        _clear(sums, node.n_labels)
+        for i in range(rows.size):
+            plain_loop()
+            row, cell = load(values, WIDTH * i), WIDTH * amounts[i]
+            left = (row <= threshold) | ((row != row) & gaps_left)
+            store(sums, cell, load(sums, cell) + where(left, masses[i], 0))
+    return as_bits(varied), as_bits(gaps), as_bits(gaps_left)
+
+
+@step
+def _tally_tall(
+    data: Training, rules: Rules, scratch: Scratch, node: Node, rows: np.ndarray, n_lanes: int
+) -> tuple[int, int, int]:
+    """As `_tally_short`. It also fills `scratch.left_bits`."""
+    masses, amounts, sums = scratch.masses, scratch.amounts, scratch.left_sums
+    all_varied = all_gaps = all_gaps_left = 0
+    for lane in range(n_lanes):
+        key = scratch.cut_keys[lane]
+        low, high, gaps = _read_values(data, scratch, rows, scratch.batch[lane], key)
+        threshold, gaps_left, varied = _draw_cuts(spread(key), low, high, gaps)
+        if not as_bits(varied):
+            continue
+        bit, scratch.thresholds[lane] = 1 << lane, least(threshold)
+        all_varied, all_gaps = all_varied | bit, all_gaps | as_bits(gaps) & bit
+        all_gaps_left |= as_bits(gaps_left) & bit
+        mass = second = spread(0)
+        for start in range(0, rows.size, WIDTH):
+            plain_loop()
+            values, own = load(scratch.reals, start), load(masses, start)
+            left = (values <= threshold) | ((values != values) & gaps_left)
+            left &= count_from(start) < rows.size
+            scratch.left_bits[unsigned(start >> 3), lane] = as_bits(left)
+            mass = where(left, mass + own, mass)
+            if rules.criterion == MSE:
+                second = where(left, second + load(amounts, start), second)
+            else:
+                second = where(left & (load(amounts, start) != 0), second + own, second)
+        sums[0, lane] = total(mass if rules.criterion == MSE else mass - second)
+        sums[1, lane] = total(second)
+
+    if node.n_labels > 2:
+        _clear(sums, node.n_labels)
+        for start in range(0, rows.size, WIDTH):  # after the last row come masses of 0
+            bits = load(scratch.left_bits, start)
+            for offset in range(WIDTH):
+                i = unsigned(start + offset)
+                cell, left = WIDTH * amounts[i], bits & (1 << offset) != 0
+                store(sums, cell, load(sums, cell) + where(left, masses[i], 0))
+    return all_varied, all_gaps, all_gaps_left
+
+
+@step
+def _read_values(
+    data: Training, scratch: Scratch, rows: np.ndarray, feature: int, key: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Fill `scratch.reals`. Returns, in every lane, the lowest, the highest, and if any is NaN."""
+    column, reals = data.columns[unsigned(feature)], scratch.reals
+    categorical = data.categorical[unsigned(feature)]
+    if categorical:
+        codes = data.ranks.narrow[unsigned(feature)]
+        for i in range(rows.size):
+            plain_loop()
+            reals[i] = derive(key, signed(codes[rows[i]]))
+    low, high = spread(np.inf), spread(-np.inf)
+    gaps = low < high
+    for start in range(0, rows.size, WIDTH):
+        plain_loop()
+        values = load(reals, start) if categorical else gather(column, rows, start)
+        store(reals, start, values)
+        inside = count_from(start) < rows.size
+        low = where(inside & (values < low), values, low)
+        high = where(inside & (values > high), values, high)
+        gaps |= inside & (values != values)
+    return spread(least(low)), spread(greatest(high)), spread(as_bits(gaps)) != 0
+
+
+@step
+def _clear(sums: np.ndarray, n_labels: int) -> None:
+    for label in range(n_labels):
         plain_loop()
         store(sums, WIDTH * label, spread(0))
-    for i in range(n_rows):
-        plain_loop()
-        row, cell = load(values, WIDTH * i), WIDTH * amounts[i]
-        left = (row <= threshold) | ((row != row) & gaps_left)
-        store(sums, cell, load(sums, cell) + where(left, masses[i], 0))
 
 
 @step

@@ -29,9 +29,9 @@ from algorithms._trees.lanes import WIDTH
 from algorithms._trees.layout import (
     BY_RANK,
     BY_VALUE,
-    LEAF,
     MSE,
     NO_CUT,
+    NO_FEATURE,
     Node,
     Rules,
     Scratch,
@@ -57,13 +57,14 @@ def find_split(
     data: Training, rules: Rules, scratch: Scratch, node: Node, start: int, stop: int, key: int
 ) -> Split:
     rows, n_features, routes = scratch.rows[start:stop], scratch.features.size, rules.routes
-    best = Split(LEAF, -np.inf, 0, NO_CUT, 0.0, False, False)
+    best = Split(NO_FEATURE, -np.inf, 0, NO_CUT, 0.0, False, False)
     in_pairs = node.n_labels == 2 and not rules.weighted
     drawn = 0
-    while drawn < n_features and (drawn < rules.max_features or best.feature == LEAF):
+    while drawn < n_features and (drawn < rules.max_features or best.feature == NO_FEATURE):
         extra, limit = drawn >= rules.max_features, rules.max_features
         if extra:  # in lanes, several cost little more than one
-            in_lanes = rules.random_splits or (in_pairs and rows.size <= routes.small_rows)
+            most_rows = routes.tall_rows if rules.random_splits else in_pairs * routes.small_rows
+            in_lanes = rows.size <= most_rows
             limit = drawn + (WIDTH // 2 if in_lanes else 1)
         drawn, n_lanes = _draw_batch(rules, scratch, key, stop, drawn, min(limit, n_features))
         if n_lanes == 0:
@@ -87,7 +88,7 @@ def find_split(
             else:
                 table = NOT_TALLIED if small else scratch.table_starts[lane]
                 best = _search_bins(data, rules, scratch, node, rows, stop, feature, table, best)
-            if extra and best.feature != LEAF:
+            if extra and best.feature != NO_FEATURE:
                 break
         if routes.shortcuts and best.score >= node.ceiling:
             break

@@ -57,7 +57,7 @@ def tally_together(
 ) -> None:
     """Tally the batch's columns of few ranks in `scratch.shared_table`, from `table_starts` on.
 
-    Where most rows share a value, each addition to its bin waits for the last. With several columns
+    Where most rows share a value, each addition to its bin waits for the last. With three columns
     in one loop, those waits overlap.
     """
     ranks, routes, table = data.ranks, rules.routes, scratch.shared_table
@@ -65,7 +65,7 @@ def tally_together(
         most = routes.direct_span + routes.direct_span_per_row * rows.size
     else:
         most = routes.together_ranks + routes.together_ranks_per_row * rows.size
-    most = choose(node.n_labels == 2, min(most, table.size // (2 * WIDTH) - WIDTH), 0)
+    most = choose(node.n_labels == 2, min(most, table.size // (2 * (WIDTH + 1)) - WIDTH), 0)
     columns, starts, n_columns, n_cells = scratch.together[0], scratch.together[1], 0, 0
     for lane in range(n_lanes):
         plain_loop()
@@ -76,21 +76,33 @@ def tally_together(
         columns[unsigned(n_columns)], starts[unsigned(n_columns)] = feature, n_cells
         n_columns += suits
         n_cells += suits * (2 * n_ranks + WIDTH - 1 & -WIDTH)
-    if n_columns == 0:
-        return
-
+    for i in range(2):  # stand-ins complete the last three, in cells that nothing reads
+        columns[unsigned(n_columns + i)] = columns[0]
+        starts[unsigned(n_columns + i)] = table.size // (WIDTH + 1) * WIDTH
     masses, amounts = scratch.masses, scratch.amounts
-    narrow = ranks.narrow
-    for i in range(rows.size):
-        row, mass, amount = rows[i], masses[i], amounts[i]
+    for first in range(0, n_columns, 3):
+        a, b, c = unsigned(first), unsigned(first + 1), unsigned(first + 2)
+        narrow = ranks.narrow
+        column_a, cells_a = narrow[unsigned(columns[a])], table[unsigned(starts[a]) :]
+        column_b, cells_b = narrow[unsigned(columns[b])], table[unsigned(starts[b]) :]
+        column_c, cells_c = narrow[unsigned(columns[c])], table[unsigned(starts[c]) :]
         if rules.criterion == MSE:
-            for column in range(n_columns):
+            for i in range(rows.size):
                 plain_loop()
-                cell = starts[column] + 2 * signed(narrow[unsigned(columns[column]), row])
-                sums = table[unsigned(cell)] + mass, table[unsigned(cell + 1)] + amount
-                table[unsigned(cell)], table[unsigned(cell + 1)] = sums
+                row, mass, amount = rows[i], masses[i], amounts[i]
+                _add_pair(cells_a, column_a[row], mass, amount)
+                _add_pair(cells_b, column_b[row], mass, amount)
+                _add_pair(cells_c, column_c[row], mass, amount)
         else:
-            for column in range(n_columns):
+            for i in range(rows.size):
                 plain_loop()
-                cell = starts[column] + 2 * signed(narrow[unsigned(columns[column]), row])
-                table[unsigned(cell + amount)] += mass
+                row, mass, label = rows[i], masses[i], amounts[i]
+                cells_a[unsigned(2 * signed(column_a[row]) + label)] += mass
+                cells_b[unsigned(2 * signed(column_b[row]) + label)] += mass
+                cells_c[unsigned(2 * signed(column_c[row]) + label)] += mass
+
+
+@step
+def _add_pair(table: np.ndarray, bin_: int, mass: int, amount: int) -> None:
+    cell = 2 * signed(bin_)
+    table[cell], table[cell + 1] = table[cell] + mass, table[cell + 1] + amount

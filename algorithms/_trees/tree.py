@@ -13,7 +13,6 @@ from algorithms._trees.estimator import (
     TreeEstimator,
     TreeRegressor,
 )
-from algorithms._trees.outlines import first_tree_depth
 
 
 class _SingleTree(TreeEstimator):
@@ -26,11 +25,11 @@ class _SingleTree(TreeEstimator):
     def get_depth(self) -> int:
         """The most splits on the way from the root to a leaf."""
         check_is_fitted(self)
-        return first_tree_depth(self._forest.nodes)
+        return self._forest.depth
 
     def get_n_leaves(self) -> int:
         check_is_fitted(self)
-        return (int(self._forest.nodes.tree_size[0]) + 1) // 2
+        return (int(self._forest.batches[0].tree_size[0]) + 1) // 2
 
 
 class DecisionTreeClassifier(TreeClassifier, _SingleTree):

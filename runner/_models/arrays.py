@@ -1,15 +1,21 @@
 """Named arrays as bytes, in NumPy's npz format and never as pickle."""
 
 import io
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 
-def pack(arrays: Mapping[str, Any]) -> bytes:
+def pack(arrays: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> bytes:
+    """Pairs are written as they come, so a large model need not hold all its arrays at once."""
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays)
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items() if isinstance(arrays, Mapping) else arrays:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            del array
     return buffer.getvalue()
 
 

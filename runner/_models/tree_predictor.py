@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,8 +48,10 @@ class TreePredictor(Predictor):
         return predict_cuts([self], features, threads)[0][0]
 
     def to_bytes(self) -> bytes:
-        arrays = {**self.grown.forest.to_arrays(), "hard_voting": np.array(self.voting == "hard")}
-        return pack({**arrays, "cut": np.array([self.depth or 0, self.size])})
+        forest = self.grown.forest
+        own = {"hard_voting": self.voting == "hard", "cut": [self.depth or 0, self.size]}
+        is_cut = self.depth is not None and self.depth < forest.depth
+        return pack(chain(forest.to_arrays(details=is_cut), own.items()))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> TreePredictor:
@@ -61,8 +64,10 @@ class TreePredictor(Predictor):
         grown = GrownForest(forest, [depth or None], [size or forest.n_trees])
         return cls(grown, grown.depths[0], grown.sizes[0], voting)
 
-    def effects(self) -> np.ndarray:
+    def effects(self) -> np.ndarray | None:
         grown = self.grown
+        if not grown.forest.has_gains:
+            return None
         return grown.importances[grown.depths.index(self.depth), grown.sizes.index(self.size)][None]
 
     def diagnostics(self, training: Training) -> dict[str, Any]:

@@ -130,6 +130,7 @@ class Tree(Model):
             class_weight=weights_by_code(settings["class_weight"], training),
             seed=training.seed,
             threads=training.threads,
+            detailed=len(depths) > 1,
         )
         grown = GrownForest(forest, depths, sizes)
         seconds = (time.perf_counter() - start) / len(grid)

@@ -77,7 +77,11 @@ def random_case(seed, n_rows, copies=1):
     return Case(X, y, settings)
 
 
+def stored(forest, details=True):
+    return dict(forest.to_arrays(details))
+
+
 def assert_same_forest(forest, other):
-    arrays, others = forest.to_arrays(), other.to_arrays()
+    arrays, others = stored(forest), stored(other)
     for name in arrays:
         np.testing.assert_array_equal(arrays[name], others[name], err_msg=name)

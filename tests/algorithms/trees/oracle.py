@@ -99,20 +99,25 @@ def goes_left(split, value):
 
 def predict_from_arrays(stored, X):
     """(trees, rows, outputs), by the description of the stored arrays."""
-    feature, counts = stored["feature"], stored["value_count"]
-    set_of = np.cumsum((feature >= 0) & stored["categorical"][feature]) - 1
-    sets = np.unpackbits(stored["category_sets"], axis=1, bitorder="little")
-    value_stop = np.cumsum(counts)
+    kinds, counts = iter(stored["kind"]), iter(stored["leaf_count"])
+    splits = zip(stored["feature"], stored["threshold"], strict=True)
+    sets = iter(np.unpackbits(stored["category_sets"], axis=1, bitorder="little"))
+    classes, values = iter(stored["leaf_class"]), iter(stored["leaf_value"])
     outputs = np.zeros((len(stored["tree_size"]), len(X), max(stored["n_classes"], 1)))
-    for tree, root in enumerate(np.cumsum(stored["tree_size"]) - stored["tree_size"]):
-        for row, values in enumerate(X):
-            node = root
-            while feature[node] >= 0:
-                split = {name: stored[name][node] for name in ("missing_left", "threshold")}
-                if stored["categorical"][feature[node]]:
-                    split["categories"] = np.flatnonzero(sets[set_of[node]])
-                left = goes_left(split, values[feature[node]])
-                node = node + 1 if left else root + stored["right"][node]
-            entries = slice(value_stop[node] - counts[node], value_stop[node])
-            outputs[tree, row, stored["value_output"][entries]] = stored["value"][entries]
+
+    def read_subtree(tree, rows):
+        if (kind := next(kinds)) == 0:
+            for _ in range(next(counts, 1)):
+                outputs[tree, rows, next(classes, 0)] = next(values)
+            return
+        feature, threshold = next(splits)
+        split = {"missing_left": kind == 2, "threshold": threshold}
+        if stored["categorical"][feature]:
+            split["categories"] = np.flatnonzero(next(sets))
+        left = np.array([goes_left(split, value) for value in X[rows, feature]], bool)
+        read_subtree(tree, rows[left])
+        read_subtree(tree, rows[~left])
+
+    for tree in range(len(outputs)):
+        read_subtree(tree, np.arange(len(X)))
     return outputs

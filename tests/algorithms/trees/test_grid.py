@@ -41,7 +41,7 @@ def test_threads_do_not_change_the_forest(threads):
 def test_predictions_are_means_and_votes_of_the_stored_trees(seed):
     case = random_case(seed, 100)
     forest = case.grow(n_trees=4, bootstrap=True)
-    by_tree = oracle.predict_from_arrays(forest.to_arrays(), case.X)
+    by_tree = oracle.predict_from_arrays(dict(forest.to_arrays()), case.X)
     left_out = np.array([oracle.sample_draws(seed, tree, 100) == 0 for tree in range(4)])
     np.testing.assert_array_equal(forest.oob_shares, left_out.mean(axis=1))
     assert not left_out.any(axis=0).all()

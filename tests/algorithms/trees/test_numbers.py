@@ -21,7 +21,7 @@ def test_adjacent_floats_are_told_apart(start):
 def test_huge_and_infinite_values_are_told_apart():
     values = [-np.inf, -LARGEST, -1e308, 1e308, LARGEST, np.inf, np.nan]
     y = [0, 1, 0, 1, 0, 1, 0]
-    forest = Forest.from_arrays(grow(values, y).to_arrays())
+    forest = Forest.from_arrays(dict(grow(values, y).to_arrays()))
     assert forest.predict(as_matrix(values))[:, 1].tolist() == y
 
 
@@ -34,7 +34,7 @@ def test_the_target_s_scale_changes_no_split(power):
     case = random_case(0, 200)
     forest = case.grow(n_trees=20)
     scaled = grow(case.X, np.ldexp(case.y, power), **{**case.settings, "n_trees": 20})
-    np.testing.assert_array_equal(scaled.nodes.threshold, forest.nodes.threshold)
+    np.testing.assert_array_equal(scaled.batches[0].threshold, forest.batches[0].threshold)
     np.testing.assert_array_equal(scaled.predict(case.X), np.ldexp(forest.predict(case.X), power))
     grid = [None], [20]
     np.testing.assert_array_equal(scaled.importances_grid(*grid), forest.importances_grid(*grid))

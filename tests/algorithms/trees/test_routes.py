@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from algorithms._trees import fitting, prediction
+from algorithms._trees import fitting, junctions, prediction
 from algorithms._trees.layout import LANES, Routes
 from algorithms._trees.ranks import rank_columns
 from tests.algorithms.trees.cases import assert_same_forest, grow, random_case
@@ -102,7 +102,7 @@ def test_a_tree_whose_values_outgrow_their_room_is_grown_again():
     y = np.arange(300)  # the nodes of each level hold 300 class shares between them
     X = np.random.default_rng(0).normal(size=(300, 2))
     forest = grow(X, y, n_classes=300, criterion="gini")
-    assert forest.nodes.value.size > 4 * 599 + 301
+    assert forest.batches[0].inner_value.size > 4 * 599 + 301
     np.testing.assert_array_equal(forest.predict(X), np.eye(300))
 
 
@@ -122,6 +122,8 @@ def test_blocks_groves_and_dense_payouts_do_not_change_a_prediction(monkeypatch,
     case = random_case(seed, 1000)
     how, grid = {"n_trees": 4, "bootstrap": True}, ([2, 7, None], [1, 4])
     expected = case.grow(**how).training_grid(case.X, *grid)
-    for name, value in {"BLOCK_ROWS": 13, "GROVE_NODES": 1, "DENSE_OUTPUTS": 1}.items():
-        monkeypatch.setattr(prediction, name, value)
+    monkeypatch.setattr(prediction, "BLOCK_ROWS", 13)
+    monkeypatch.setattr(prediction, "GROVE_NODES", 1)
+    monkeypatch.setattr(junctions, "DENSE_OUTPUTS", 1)
+    monkeypatch.setattr(fitting, "_ROWS_PER_CALL", 3000)
     np.testing.assert_array_equal(case.grow(**how).training_grid(case.X, *grid), expected)

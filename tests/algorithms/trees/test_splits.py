@@ -88,7 +88,7 @@ def test_published_watermelon_gains(public_data, columns, feature, threshold, bi
     root = forest.outline()
     assert columns[root["feature"]] == feature
     assert root.get("threshold") == pytest.approx(threshold)
-    assert forest.to_arrays()["gain"][0] / 17 == pytest.approx(bits, abs=5e-4)
+    assert forest.batches[0].gain[0] / 17 == pytest.approx(bits, abs=5e-4)
 
 
 def test_equal_cuts_of_a_feature_go_to_the_lowest():

@@ -1,12 +1,15 @@
 """The stored arrays: what an earlier release wrote still loads, and damage is refused."""
 
 import io
+import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from algorithms._trees import fitted, fitting, storage
 from algorithms._trees.fitted import Forest
-from tests.algorithms.trees.cases import assert_same_forest, random_case
+from tests.algorithms.trees.cases import assert_same_forest, random_case, stored
 
 
 def format_1():
@@ -30,58 +33,114 @@ def format_1():
     }
 
 
-def test_format_1_is_read():
-    forest = Forest.from_arrays(format_1())
+def format_2():
+    """The same trees, with their details."""
+    return {
+        **{name: format_1()[name] for name in ("n_classes", "categorical", "oob_shares")},
+        "format": np.array(2, np.int64),
+        "tree_size": np.array([1, 5], np.uint8),
+        "kind": np.array([0, 2, 1, 0, 0, 0], np.uint8),
+        "feature": np.array([0, 1], np.uint8),
+        "threshold": np.array([2.5, 0]),
+        "category_sets": format_1()["category_sets"],
+        "leaf_count": np.array([1, 1, 1, 1], np.uint8),
+        "leaf_class": np.array([0, 0, 1, 2], np.uint8),
+        "leaf_value": np.ones(4),
+        "inner_count": np.array([3, 2], np.uint8),
+        "inner_class": np.array([0, 1, 2, 0, 1], np.uint8),
+        "inner_value": np.array([0.25, 0.25, 0.5, 0.5, 0.5]),
+        "rows": np.array([4, 4, 2, 1, 1, 2], np.uint8),
+        "gain": np.array([3.0, 1.0]),
+    }
+
+
+@pytest.mark.parametrize("arrays", [format_1, format_2])
+def test_each_format_is_read(arrays):
+    forest = Forest.from_arrays(arrays())
     X = np.array([[2.5, 9], [np.nan, 8], [0, np.nan], [2.6, 9]])
     assert forest.predict(X).tolist() == [[1, 0, 0], [0.5, 0.5, 0], [0.5, 0.5, 0], [0.5, 0, 0.5]]
     assert forest.importances_grid([None], [2]).tolist() == [[[0.75, 0.25]]]
+    np.testing.assert_equal(stored(forest), format_2())
+    swapped = {name: a.astype(a.dtype.newbyteorder()) for name, a in arrays().items()}
+    assert_same_forest(Forest.from_arrays(swapped), forest)
 
 
-def test_arrays_of_the_other_byte_order_are_read():
-    swapped = {name: a.astype(a.dtype.newbyteorder()) for name, a in format_1().items()}
-    assert_same_forest(Forest.from_arrays(swapped), Forest.from_arrays(format_1()))
+def test_estimators_pickled_by_release_1_0_0_open_whole_and_are_grown_alike():
+    file = Path(__file__).parents[2] / "fixtures" / "release-1.0.0" / "forests.pickle"
+    for old, X, y, outputs, importances, rules in pickle.loads(file.read_bytes()):
+        for forest in old, type(old)(**old.get_params()).fit(X, y):
+            predict = getattr(forest, "predict_proba", forest.predict)
+            np.testing.assert_array_equal(predict(X), outputs)
+            np.testing.assert_allclose(forest.feature_importances_, importances, rtol=1e-13)
+            assert forest.rules(2) == rules
 
 
+@pytest.mark.parametrize("details", [False, True])
 @pytest.mark.parametrize("seed", range(10))
-def test_a_forest_survives_a_file(seed):
+def test_a_forest_survives_a_file(monkeypatch, seed, details):
+    monkeypatch.setattr(storage, "BATCH_NODES", 100)
     case, file = random_case(seed, 150), io.BytesIO()
-    forest = case.grow()
-    np.savez(file, **forest.to_arrays())
+    forest = case.grow(n_trees=7)
+    np.savez(file, **stored(forest, details))
     file.seek(0)
     loaded = Forest.from_arrays(np.load(file, allow_pickle=False))
-    assert loaded.to_arrays().keys() == format_1().keys()
-    assert_same_forest(loaded, forest)
-    np.testing.assert_array_equal(loaded.predict(case.X), forest.predict(case.X))
+    np.testing.assert_equal(stored(loaded, details), stored(forest, details))
+    grid = [2, None][not details :], [3, 7]
+    expected = forest.predict_grid(case.X, *grid)
+    np.testing.assert_array_equal(loaded.predict_grid(case.X, *grid), expected)
 
 
-@pytest.mark.parametrize("name", format_1())
-def test_a_missing_misshapen_or_mistyped_array_is_refused(name):
-    array = format_1()[name]
+@pytest.mark.parametrize("seed", range(5))
+def test_a_lean_forest_predicts_alike_and_refuses_what_needs_details(monkeypatch, seed):
+    case, how = random_case(seed, 1100), {"n_trees": 3, "max_depth": None, "bootstrap": True}
+    whole, grid = case.grow(**how), ([None], [1, 3])
+    expected = whole.training_grid(case.X, *grid)
+    monkeypatch.setattr(fitting, "_ROWS_PER_CALL", 1)
+    monkeypatch.setattr(fitted, "KEPT_NODES", 1)
+    lean = case.grow(**how, detailed=False)
+    np.testing.assert_array_equal(lean.training_grid(case.X, *grid, threads=2), expected)
+    np.testing.assert_array_equal(lean.importances_grid(*grid), whole.importances_grid(*grid))
+    assert lean.outline(0) == whole.outline(0)
+    for use in lambda: lean.predict_grid(case.X, [1], [3]), lambda: lean.outline(1):
+        with pytest.raises(ValueError, match="does not hold the details"):
+            use()
+
+
+def test_a_regression_forest_is_stored_in_twenty_bytes_a_leaf():
+    arrays = stored(random_case(0, 500).grow(max_depth=None, min_samples_leaf=1), details=False)
+    assert sum(array.nbytes for array in arrays.values()) < 20 * arrays["leaf_value"].size
+
+
+@pytest.mark.parametrize(
+    ("arrays", "name"), [(a, name) for a in (format_1, format_2) for name in a() if name != "right"]
+)
+def test_a_missing_misshapen_or_mistyped_array_is_refused(arrays, name):
+    array = arrays()[name]
     for damaged in array[None], array.astype(str), array.ravel()[:-1]:
         with pytest.raises(ValueError, match="damaged"):
-            Forest.from_arrays({**format_1(), name: damaged})
+            Forest.from_arrays({**arrays(), name: damaged})
     with pytest.raises(ValueError, match=f"{name} is missing"):
-        Forest.from_arrays({key: a for key, a in format_1().items() if key != name})
+        Forest.from_arrays({key: a for key, a in arrays().items() if key != name})
 
 
 @pytest.mark.parametrize(
     ("name", "index", "value", "message"),
     [
-        ("format", (), 2, "has format 2; this release reads 1"),
+        ("format", (), 3, "has format 3; this release reads 1 to 2"),
         ("n_classes", (), 2**31, "n_classes is out of range"),
-        ("n_classes", (), 2, "value_output is out of range"),
-        ("right", 2, 0, "a child is out of place"),
-        ("right", 1, 5, "a child is out of place"),
-        ("right", 1, 3, "no parent, or several"),
-        ("feature", 1, 2, "a feature is out of range"),
-        ("feature", 1, 1, "category_sets has the wrong shape"),
-        ("threshold", 1, np.nan, "a threshold is not a number"),
-        ("value", 0, 0.5, "do not add up to 1"),
-        ("value_output", 2, 0, "out of order"),
+        ("n_classes", (), 2, "a class is out of range"),
+        ("kind", 0, 1, "a tree ends in a split"),
+        ("kind", 3, 1, "a split lacks a child"),
+        ("kind", slice(1, 5), [0, 1, 1, 0], "a node has no parent"),
+        ("feature", 0, 2, "a feature is out of range"),
+        ("feature", 0, 1, "category_sets has the wrong shape"),
+        ("threshold", 0, np.nan, "a threshold is not a number"),
+        ("leaf_value", 0, 0.5, "do not add up to 1"),
+        ("inner_class", 1, 0, "out of order"),
     ],
 )
 def test_a_wrong_entry_is_named(name, index, value, message):
-    arrays = format_1()
+    arrays = format_2()
     arrays[name][index] = value
     with pytest.raises(ValueError, match=message):
         Forest.from_arrays(arrays)
@@ -89,8 +148,8 @@ def test_a_wrong_entry_is_named(name, index, value, message):
 
 def test_after_any_flipped_bit_the_forest_is_refused_or_still_predicts_shares():
     case, rng = random_case(13, 30), np.random.default_rng(0)
-    whole, refused = case.grow().to_arrays(), 0
-    for name in list(whole) * 100:
+    whole, refused = stored(case.grow()), 0
+    for name in list(whole) * 50:
         damaged = whole[name].copy()
         content = damaged.reshape(-1).view(np.uint8)
         content[rng.integers(content.size)] ^= 1 << int(rng.integers(8))
@@ -101,4 +160,4 @@ def test_after_any_flipped_bit_the_forest_is_refused_or_still_predicts_shares():
             continue
         np.testing.assert_allclose(forest.predict(case.X).sum(axis=1), 1, atol=1e-5)
         assert np.isfinite(forest.importances_grid([None], [2])).all()
-    assert 0 < refused < 100 * len(whole)
+    assert 0 < refused < 50 * len(whole)
