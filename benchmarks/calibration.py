@@ -14,8 +14,9 @@ from scipy.special import expit, ndtr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Options, print_table
+from runner._analysis.design import Entrant, TestDesign
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.verdict import Entrant, TestDesign, judge
+from runner._analysis.verdict import Judgement
 from runner._data.dataset import Dataset
 from runner._data.options import SplitOptions
 from runner._data.schema import InputColumn, Schema
@@ -56,7 +57,7 @@ SCENARIOS = [
 
 
 class Finding(NamedTuple):
-    """On one table, or averaged over many. NaN where the method makes no such claim."""
+    """On one table, or averaged over many."""
 
     equal_called_worse: float
     weaker_caught: float
@@ -124,17 +125,16 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
         float(np.mean([len(split.test) / len(split.train) for split in splits])),
         dataset.groups, n_classes, positive, seed,
     )  # fmt: skip
-    alone = judge(design, entrants[:1], margin=0).selection_score
+    alone = Judgement(design, entrants[:1], margin=0).selection_score
     # Judged apart, so that the weaker model does not make the test of the equals more lenient.
-    equals, everyone = (judge(design, field, margin=0) for field in (entrants[:EQUALS], entrants))
+    equals, everyone = (Judgement(design, field, 0) for field in (entrants[:EQUALS], entrants))
     truth = np.mean(truths, axis=0)
     best, corrected = equals.ranking[0], equals.selection_score
-    claims = np.nan if design.method == "none" else 1.0
-    standings = list(zip(equals.standings, truth, strict=False))
+    standings = [(standing, truth[model]) for model, standing in equals.standings.items()]
     return Finding(
-        claims * np.mean([standing.verdict == "worse" for standing, _ in standings]),
-        claims * (everyone.standings[-1].verdict == "worse"),
-        claims * np.mean([standing.low <= true <= standing.high for standing, true in standings]),
+        np.mean([standing.verdict == "worse" for standing, _ in standings]),
+        everyone.standings[EQUALS].verdict == "worse",
+        np.mean([standing.low <= true <= standing.high for standing, true in standings]),
         scores[best].mean() - truth[best],
         corrected.estimate - truth[best],
         corrected.low <= truth[best] <= corrected.high,

@@ -10,7 +10,7 @@ defaults:
 seed: 0
 standardize: true
 metric: null
-margin: 0.01
+margin: null
 save_model: recommended
 output_dir: outputs
 cache: true

@@ -3,3 +3,4 @@ scheme: time
 column: null
 repeats: 5
 test_size: 0.35
+gap: 0

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runner._analysis.comparison import SIGNIFICANCE
-from runner._analysis.verdict import Entrant, TestDesign
+from runner._analysis.bootstrap import totals_of
+from runner._analysis.comparison import SIGNIFICANCE, compare
+from runner._analysis.design import Entrant, TestDesign
 from runner._predictions import Predictions
 
 _LEVEL_FOR_A_WINNER = 0.01  # the best of a sweep on pure noise often passes at 0.05
-_FEW_SPLITS = 10
+_LITTLE_FREEDOM = 9
 
 
 def baseline(design: TestDesign, trains: Sequence[np.ndarray]) -> Entrant:
@@ -25,19 +26,27 @@ def baseline(design: TestDesign, trains: Sequence[np.ndarray]) -> Entrant:
     return _scored(design, predictions)
 
 
+def unskilled(design: TestDesign, entrant: Entrant, trivial: Entrant) -> Entrant:
+    """The trivial model if it has a score, and else a rival that knows as little.
+
+    A constant guess has no mcc, and may have no precision. The entrant's own guesses, dealt to the
+    rows at random, have both.
+    """
+    if not np.isnan(trivial.scores).all():
+        return trivial
+    rng = np.random.default_rng(design.seed)
+    return _scored(design, [Predictions(rng.permutation(own.values)) for own in entrant.answers])
+
+
 def beats(design: TestDesign, entrant: Entrant, trivial: Entrant) -> bool:
     """Whether the data shows the entrant to be better than the trivial model."""
-    if np.isnan(trivial.scores).all():
-        # A constant guess has no mcc, and may have no precision. The entrant's own guesses, dealt
-        # to the rows at random, know as little.
-        rng = np.random.default_rng(design.seed)
-        dealt = [Predictions(rng.permutation(own.values)) for own in entrant.predictions]
-        trivial = _scored(design, dealt)
-    compared = design.compare([trivial, entrant])
+    pair = [unskilled(design, entrant, trivial), entrant]
+    totals = totals_of(design, pair, np.random.default_rng(design.seed))
+    compared = compare(design, np.array([each.scores for each in pair]), totals.influences)
     if compared.best == 0 or design.method == "none":
         return compared.best == 1
     # On a few Splits, Student's heavy tail is allowance enough for the entrant's luck.
-    level = SIGNIFICANCE if 1 < len(design.tests) < _FEW_SPLITS else _LEVEL_FOR_A_WINNER
+    level = SIGNIFICANCE if compared.freedom[1] < _LITTLE_FREEDOM else _LEVEL_FOR_A_WINNER
     return bool(compared.worse[0]) and not compared.p_value[0] >= level
 
 

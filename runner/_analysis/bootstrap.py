@@ -5,7 +5,8 @@ number of rows. The score of a resample is the weighted mean of the pseudo-value
 for a metric that is a mean over rows (accuracy, log_loss, brier, mae), whose pseudo-values are
 its terms, and right to first order for the others.
 
-A *unit* is what is drawn: a row or a group, with its pseudo-values from every Split.
+A *unit* is what is drawn: a row, a group or a block of time, with its pseudo-values from every
+Split. Otherwise a winner would be scored on rows that had helped to pick it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runner._analysis.metrics import Metric
+from runner._analysis.design import Entrant, TestDesign
 from runner._analysis.outcomes import batches
 from runner._predictions import Predictions
 
@@ -31,6 +32,14 @@ class UnitTotals:
     totals: np.ndarray  # (candidates, units)
     weights: np.ndarray  # (candidates, units)
 
+    @property
+    def influences(self) -> np.ndarray:
+        """What each unit adds to each Candidate's mean score. Their squares sum to its variance."""
+        weight = self.weights.sum(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            means = self.totals.sum(axis=1, keepdims=True) / weight
+            return (self.totals - means * self.weights) / weight
+
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """How often each resample holds each unit, (resamples, units)."""
         units = self.totals.shape[1]
@@ -38,70 +47,63 @@ class UnitTotals:
         drawn += np.arange(0, drawn.size, units)[:, None]
         return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, units).astype(float)
 
-    def scores(self, counts: np.ndarray, candidates: np.ndarray | slice) -> np.ndarray:
-        """These Candidates' scores on each resample, (resamples, candidates)."""
-        weights = self.weights[candidates]
+    def scores(self, counts: np.ndarray) -> np.ndarray:
+        """The Candidates' scores on each resample, (resamples, candidates)."""
+        weights = self.weights
         if (weights == weights[0]).all():  # they differ only where a score is undefined
             weights = weights[:1]
         with np.errstate(invalid="ignore"):
-            return (counts @ self.totals[candidates].T) / (counts @ weights.T)
+            return (counts @ self.totals.T) / (counts @ weights.T)
+
+
+def totals_of(
+    design: TestDesign, entrants: Sequence[Entrant], rng: np.random.Generator
+) -> UnitTotals:
+    scores = np.array([entrant.scores for entrant in entrants])
+    holes = np.array([[own is None for own in entrant.predictions] for entrant in entrants])
+    return unit_totals(design, scores, design.stacked(entrants), rng, holes)
 
 
 def unit_totals(
-    metric: Metric,
-    target: np.ndarray,
-    tests: Sequence[np.ndarray],
+    design: TestDesign,
     scores: np.ndarray,
-    predictions: Iterable[Predictions],
-    *,
-    n_classes: int,
-    positive: int | None,
-    groups: np.ndarray | None,
+    stacks: Iterable[Predictions],
     rng: np.random.Generator,
+    holes: np.ndarray | None = None,
 ) -> UnitTotals:
-    """`scores` is (candidates, splits), as the table has them; `predictions` are stacked."""
-    unit_of_row, units = _assign_units(len(target), tests, groups, rng)
+    """`scores` and `holes` are (candidates, splits); each Split's stack holds those that ran.
+
+    On a Split that it missed, a Candidate borrows the values of a complete one. It then wins a
+    resample only where its own Splits would have kept it in the race.
+    """
+    holes = np.zeros(scores.shape, bool) if holes is None else holes
+    unit_of_row, units = design.units, int(design.units.max()) + 1
+    if units > MAX_UNITS:
+        unit_of_row, units = rng.permutation(units)[unit_of_row] % MAX_UNITS, MAX_UNITS
+    lenders = np.resize(np.flatnonzero(~holes.any(axis=1)), len(scores))
     totals, weights = np.zeros((2, len(scores), units))
-    for split, (rows, predicted) in enumerate(zip(tests, predictions, strict=True)):
+    for split, (rows, predicted) in enumerate(zip(design.tests, stacks, strict=True)):
+        ran = np.flatnonzero(~holes[:, split])
         unit = unit_of_row[rows]
         portion = np.bincount(unit, minlength=units) / max(len(rows), 1)
-        for batch, outcomes in batches(target[rows], predicted, n_classes, positive):
-            own = scores[batch, split]
+        sums = np.zeros(totals.shape)
+        for batch, outcomes in batches(
+            design.target[rows], predicted, design.n_classes, design.positive
+        ):
             with np.errstate(all="ignore"):
-                influence = _sum_by_unit(metric.influence(outcomes), unit, units)
+                influence = _sum_by_unit(design.metric.influence(outcomes), unit, units)
                 # Influences sum to 0; taking out the remainder keeps the score exact.
-                sums = influence + (own - influence.sum(axis=1))[:, None] * portion
-            defined = np.isfinite(own)[:, None]
-            totals[batch] += np.where(defined, sums, 0)
-            weights[batch] += defined * portion
+                remainder = scores[ran[batch], split] - influence.sum(axis=1)
+                sums[ran[batch]] = influence + remainder[:, None] * portion
+        source = lenders.copy()
+        source[ran] = ran
+        defined = np.isfinite(scores[source, split])[:, None]
+        totals += np.where(defined, sums[source], 0)
+        weights += defined * portion
     return UnitTotals(totals, weights)
-
-
-def _assign_units(
-    n_rows: int, tests: Sequence[np.ndarray], groups: np.ndarray | None, rng: np.random.Generator
-) -> tuple[np.ndarray, int]:
-    """Number the units among the rows that are ever tested."""
-    tested = np.zeros(n_rows, bool)
-    for rows in tests:
-        tested[rows] = True
-    if groups is None:
-        numbers = np.arange(np.count_nonzero(tested))
-    else:
-        numbers = np.unique(groups[tested], return_inverse=True)[1]
-    units = int(numbers.max(initial=0)) + 1
-    if units > MAX_UNITS:
-        numbers, units = rng.permutation(units)[numbers] % MAX_UNITS, MAX_UNITS
-    unit_of_row = np.zeros(n_rows, np.intp)
-    unit_of_row[tested] = numbers
-    return unit_of_row, units
 
 
 def _sum_by_unit(by_row: np.ndarray, unit: np.ndarray, units: int) -> np.ndarray:
     size = len(by_row) * units
     cells = unit + np.arange(0, size, units)[:, None]
     return np.bincount(cells.ravel(), by_row.ravel(), size).reshape(-1, units)
-
-
-def central_interval(metric: Metric, scores: np.ndarray) -> np.ndarray:
-    """The middle 95% along the first axis, within the values that the metric can take."""
-    return np.clip(np.nanquantile(scores, [0.025, 0.975], axis=0), *metric.bounds)

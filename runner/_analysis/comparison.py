@@ -3,90 +3,59 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtr, stdtr, stdtrit
 
-from runner._analysis.bootstrap import central_interval, unit_totals
-from runner._analysis.metrics import Metric
+from runner._analysis.design import TestDesign
 from runner._analysis.standings import ROUNDING, contenders, leader, mean_of_defined
-from runner._predictions import Predictions
 
 SIGNIFICANCE = 0.05
 
 # More Splits are worth their time if endless ones would take this share off the intervals.
 MATERIAL_NARROWING = 0.15
 
+_DRAWS = 500
+_FEWEST_UNITS = 30  # with fewer, how the Candidates' scores move together is not known
+
 
 @dataclass(frozen=True)
 class Comparison:
     """The arrays are by Candidate, and NaN where there are too few scores to tell.
 
-    `low` and `high` bound a 95% interval for `mean`. `p_value` is one-sided against the best and
-    multiplied by the number of such tests. A Candidate whose metric is mostly undefined, where
-    others have a score, is `worse` whatever its `p_value`.
+    `error` is the standard error of `mean`, on `freedom` degrees of freedom. `p_value` is one-sided
+    against the best, and allows for the rivals that might have been the best. A Candidate whose
+    metric is mostly undefined, where others have a score, is `worse` whatever its `p_value`.
     """
 
     best: int
     mean: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    error: np.ndarray
+    freedom: np.ndarray
     p_value: np.ndarray
     worse: np.ndarray
-    more_splits_help: bool
+    more_splits_help: bool | None
 
 
-def compare(
-    scores: np.ndarray,
-    *,
-    higher_is_better: bool,
-    test_train_ratio: float,
-    groups: float = np.inf,
-    step: float = 0.0,
-) -> Comparison:
-    """Paired t-tests on (candidates, splits) scores, with Nadeau and Bengio's variance.
-
-    `groups` is their number, where Splits keep groups whole. `step` is what one test row is worth
-    to a score that counts rows.
-    """
+def compare(design: TestDesign, scores: np.ndarray, influences: np.ndarray) -> Comparison:
+    """Paired t-tests on (candidates, splits) scores, whose units have these `influences`."""
     scores = np.where(np.isfinite(scores), scores, np.nan)
-    best = leader(scores, higher_is_better)
-    mean, error, freedom = corrected_mean(scores, test_train_ratio, step)
-    reach = stdtrit(_capped(freedom, groups), 0.975) * error
-    shortfalls = scores[best] - scores if higher_is_better else scores - scores[best]
-    shortfall, paired_error, paired_freedom = corrected_mean(shortfalls, test_train_ratio, step)
-    tails = _upper_tail(shortfall, paired_error, _capped(paired_freedom, groups), size=mean[best])
-    p_value, worse = _judge(tails, best, scores)
-    more_help = _more_splits_help(freedom[best], test_train_ratio, groups)
-    return Comparison(best, mean, mean - reach, mean + reach, p_value, worse, more_help)
-
-
-def compare_on_rows(
-    metric: Metric,
-    truth: np.ndarray,
-    scores: np.ndarray,
-    predictions: Predictions,
-    *,
-    n_classes: int,
-    positive: int | None,
-    seed: int,
-) -> Comparison:
-    """The comparison of (candidates, 1) scores, by a paired bootstrap over the test rows."""
-    rng, rows = np.random.default_rng(seed), np.arange(len(truth))
-    totals = unit_totals(
-        metric, truth, [rows], scores, [predictions],
-        n_classes=n_classes, positive=positive, groups=None, rng=rng,
-    )  # fmt: skip
-    best, mean = leader(scores, metric.higher_is_better), mean_of_defined(scores)
-    low, high, error = np.full((3, len(mean)), np.nan)
-    scored = np.isfinite(mean)
-    if scored.any() and len(rows) > 1:
-        resampled = totals.scores(totals.draw(rng), slice(None))
-        low[scored], high[scored] = central_interval(metric, resampled[:, scored])
-        error = (resampled - resampled[:, [best]]).std(axis=0, ddof=1)
-    # The tail comes from the bootstrap's standard error, because a count of resamples could not
-    # resolve 0.05 / (k - 1) among hundreds of Candidates.
-    tails = _upper_tail(np.abs(mean[best] - mean), error, len(rows) - 1, size=mean[best])
-    p_value, worse = _judge(tails, best, scores)
-    return Comparison(best, mean, low, high, p_value, worse, more_splits_help=True)
+    best = leader(scores, design.metric.higher_is_better)
+    sign = 1 if design.metric.higher_is_better else -1
+    mean, error, freedom = mean_and_error(design, scores, influences)
+    shortfall, paired_error, paired_freedom = mean_and_error(
+        design, sign * (scores[best] - scores), influences[best] - influences
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistics = shortfall / paired_error
+    # A shortfall that never varies is certain, unless it is only rounding.
+    is_rounding = np.abs(shortfall) + paired_error <= ROUNDING * abs(mean[best])
+    statistics = np.where(is_rounding, -np.inf, statistics)
+    statistics[best] = np.nan
+    p_value = _p_values(statistics, paired_freedom, sign * influences, best, design.seed)
+    may_win = contenders(scores)
+    worse = (p_value < SIGNIFICANCE) | (~may_win & may_win.any())
+    return Comparison(
+        best, mean, error, freedom, p_value, worse, _more_splits_help(design, freedom[best])
+    )
 
 
 def corrected_mean(
@@ -95,6 +64,7 @@ def corrected_mean(
     """The mean over Splits (the last axis), its standard error and its degrees of freedom.
 
     Splits share rows, so the variance of their mean is not s² / n but s² (1 / n + test / train).
+    `step` is what one test row is worth to a score that counts rows.
     """
     splits = np.isfinite(scores).sum(axis=-1)
     freedom = np.where(splits > 1, splits - 1, np.nan)
@@ -105,31 +75,63 @@ def corrected_mean(
     return mean, np.sqrt(variance * (1 / (freedom + 1) + test_train_ratio)), freedom
 
 
-def _capped(freedom: np.ndarray | float, groups: float) -> np.ndarray | float:
+def mean_and_error(
+    design: TestDesign, scores: np.ndarray, influences: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `corrected_mean`, but never surer than the units are, however many Splits there are."""
+    units = influences.shape[1]
+    between_units = np.where(units > 1, units - 1.0, np.nan)
+    of_units = np.sqrt(np.einsum("cu,cu->c", influences, influences) * units / between_units)
+    counts_rows = design.n_classes and not design.metric.needs_probabilities
+    step = 1 / max(map(len, design.tests)) if counts_rows else 0.0
+    if design.method != "corrected_t":
+        error = np.maximum(of_units, step / np.sqrt(12 * len(design.tests)))
+        return mean_of_defined(scores), error, np.full(len(scores), between_units)
+    mean, error, freedom = corrected_mean(scores, design.test_train_ratio, step)
+    return mean, np.maximum(error, np.nan_to_num(of_units)), 1 / (1 / freedom + _doubt(design))
+
+
+def _doubt(design: TestDesign) -> float:
     """A variance is uncertain for want of groups as well as of Splits, and the two doubts add."""
-    return 1 / (1 / freedom + 1 / (groups - 1))
+    return 0.0 if design.groups is None else 1 / design.units.max()
 
 
-def _upper_tail(
-    shortfall: np.ndarray, error: np.ndarray, freedom: np.ndarray | float, size: float
+def _p_values(
+    statistics: np.ndarray, freedom: np.ndarray, influences: np.ndarray, best: int, seed: int
 ) -> np.ndarray:
-    """One-sided p. A shortfall that never varies is certain, unless it is only rounding."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        tails = stdtr(freedom, -shortfall / error)
-    return np.where(np.abs(shortfall) + error <= ROUNDING * abs(size), 1.0, tails)
+    """Hsu's comparisons with the best: how often would the luckiest rival lead by as much?
+
+    Rivals that err on the same rows are one chance, and not many. Bonferroni's bound counts each,
+    and stands where it already settles the matter.
+    """
+    tails = stdtr(freedom, -statistics)
+    p_values = np.minimum(tails * np.isfinite(tails).sum(), 1.0)
+    undecided = np.flatnonzero((tails < SIGNIFICANCE) & (p_values >= SIGNIFICANCE))
+    if not len(undecided) or influences.shape[1] < _FEWEST_UNITS:
+        return p_values
+    rivals = np.append(np.flatnonzero(p_values >= SIGNIFICANCE), best)  # the rest could not lead
+    scaled = np.nan_to_num(influences[rivals] / (np.nanmax(np.abs(influences[rivals])) or 1))
+    luck = scaled @ np.random.default_rng(seed).standard_normal((scaled.shape[1], _DRAWS))
+    luck, products = luck.astype(np.float32), scaled @ scaled.T
+    squares = products.diagonal()
+    for candidate, place in zip(undecided, np.searchsorted(rivals[:-1], undecided), strict=True):
+        variances = squares + squares[place] - 2 * products[place]
+        distinct = variances > 1e-9 * squares[place]
+        scales = (distinct / np.sqrt(np.where(distinct, variances, 1))).astype(np.float32)
+        leads = ((luck - luck[place]) * scales[:, None]).max(axis=0)
+        # The observed statistic divides by an estimated error, which is a chi-squared chance.
+        degrees = freedom[candidate]
+        chance = chdtr(degrees, degrees * (leads / statistics[candidate]) ** 2).mean()
+        p_values[candidate] = np.clip(chance, tails[candidate], p_values[candidate])
+    return p_values
 
 
-def _judge(tails: np.ndarray, best: int, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bonferroni's adjustment, over the Candidates that could be tested."""
-    tails[best] = np.nan
-    p_value = np.minimum(tails * np.isfinite(tails).sum(), 1.0)
-    may_win = contenders(scores)
-    return p_value, (p_value < SIGNIFICANCE) | (~may_win & may_win.any())
-
-
-def _more_splits_help(freedom: float, test_train_ratio: float, groups: float) -> bool:
+def _more_splits_help(design: TestDesign, freedom: float) -> bool | None:
+    if design.method != "corrected_t":
+        return None
     if np.isnan(freedom):
         return True
-    width = stdtrit(_capped(freedom, groups), 0.975) * np.sqrt(1 / (freedom + 1) + test_train_ratio)
-    limit = stdtrit(groups - 1, 0.975) * np.sqrt(test_train_ratio)
+    ratio, doubt = design.test_train_ratio, _doubt(design)
+    width = stdtrit(freedom, 0.975) * np.sqrt(1 / len(design.tests) + ratio)
+    limit = stdtrit(1 / doubt if doubt else np.inf, 0.975) * np.sqrt(ratio)
     return bool(limit < (1 - MATERIAL_NARROWING) * width)

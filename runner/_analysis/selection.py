@@ -1,81 +1,61 @@
-"""The score to expect from the winner, corrected for its having been picked.
+"""How much of a picked Candidate's score is the luck that got it picked.
 
-Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): pick a winner on a
-resample of the rows, score it on the rows left out, and repeat. Nothing is fitted again.
+Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): pick on a resample of the
+rows, score the pick on the rows left out, and repeat. Nothing is fitted again.
 """
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from runner._analysis.bootstrap import central_interval, unit_totals
-from runner._analysis.metrics import Metric
-from runner._analysis.standings import contenders, first_best, mean_of_defined
-from runner._predictions import Predictions
+from runner._analysis.bootstrap import UnitTotals
+from runner._analysis.design import TestDesign
+from runner._analysis.intervals import Estimate
+from runner._analysis.standings import mean_of_defined
 
 
 @dataclass(frozen=True)
-class SelectionScore:
-    """An estimate with its 95% interval; NaN throughout where it is undefined."""
+class Pick:
+    """What to add to the picked Candidate's mean, and how that sum strays from draw to draw."""
 
-    estimate: float
-    low: float
-    high: float
+    correction: float
+    deviations: np.ndarray
 
-
-UNDEFINED = SelectionScore(np.nan, np.nan, np.nan)
-
-
-def selection_score(
-    metric: Metric,
-    target: np.ndarray,
-    tests: Sequence[np.ndarray],
-    scores: np.ndarray,
-    predictions: Iterable[Predictions],
-    *,
-    n_classes: int,
-    positive: int | None,
-    groups: np.ndarray | None,
-    seed: int,
-) -> SelectionScore:
-    """`scores[:, i]` and the stacked `predictions[i]` are for the rows `tests[i]` of `target`.
-
-    A row, or a whole group, is in or out of a resample for all Splits together. Otherwise the
-    winner would be scored on rows that had helped to pick it.
-    """
-    rng = np.random.default_rng(seed)
-    totals = unit_totals(
-        metric, target, tests, scores, predictions,
-        n_classes=n_classes, positive=positive, groups=groups, rng=rng,
-    )  # fmt: skip
-    field = np.flatnonzero(contenders(scores))
-    if len(field) == 0:
-        return UNDEFINED
-    means = mean_of_defined(scores[field])
-    best = first_best(means, metric.higher_is_better)
-
-    counts = totals.draw(rng)
-    winners = first_best(totals.scores(counts, field), metric.higher_is_better)
-    left_out = totals.scores((counts == 0).astype(float), field)
-    honest = left_out[np.arange(len(winners)), winners]
-    # The overall best's left-out scores average to its mean. Measuring against them cancels the
-    # noise of the draws, so a Candidate that always wins keeps exactly its own score.
-    correction = mean_of_defined(honest - left_out[:, best])
-    if np.isnan(correction):
-        return UNDEFINED
-    estimate = float(np.clip(means[best] + correction, *metric.bounds))
-    spread = (honest - mean_of_defined(honest)) * _spread_factor(counts.shape[1])
-    low, high = central_interval(metric, estimate + spread)
-    return SelectionScore(estimate, min(float(low), estimate), max(float(high), estimate))
+    @property
+    def variance(self) -> float:
+        return float(mean_of_defined(self.deviations**2))
 
 
-def _spread_factor(units: int) -> float:
-    """From the spread of scores on the units left out to the uncertainty of a score on them all.
+class Resamples:
+    """The Candidates' scores on the units `drawn` and `left_out`, each (resamples, candidates)."""
 
-    The former is wider, as it rests on about a third of the units. But a spread that is itself
-    estimated from few units needs Student's allowance.
-    """
-    left_out = (1 - 1 / units) ** units
-    return np.sqrt(left_out / (1 - left_out)) * stdtrit(units - 1, 0.975) / ndtri(0.975)
+    def __init__(self, totals: UnitTotals, rng: np.random.Generator) -> None:
+        counts = totals.draw(rng)
+        self.units = counts.shape[1]
+        self.drawn = totals.scores(counts)
+        self.left_out = totals.scores((counts == 0).astype(float))
+
+    def pick(self, picks: np.ndarray, picked: int) -> Pick:
+        """`picks` is the choice on each resample, by the rule that chose `picked` on all units."""
+        honest = self.left_out[np.arange(len(picks)), picks]
+        # The left-out scores of `picked` average to its mean. Measuring against them cancels the
+        # noise of the draws, so a Candidate that is always picked keeps exactly its own score.
+        correction = float(mean_of_defined(honest - self.left_out[:, picked]))
+        # They rest on about a third of the units, and so vary more than a score on them all.
+        share = (1 - 1 / self.units) ** self.units
+        return Pick(correction, (honest - mean_of_defined(honest)) * np.sqrt(share / (1 - share)))
+
+
+def selection_score(design: TestDesign, mean: float, pick: Pick, units: int) -> Estimate:
+    """The score of picking the best `mean`, for models trained on a Split's training rows."""
+    if np.isnan(pick.correction):
+        return Estimate()
+    metric = design.metric
+    estimate = float(np.clip(mean + pick.correction, *metric.bounds))
+    student = stdtrit(units - 1, 0.975) / ndtri(0.975)
+    low, high = estimate + student * np.nanquantile(pick.deviations, [0.025, 0.975])
+    if design.n_classes and metric.higher_is_better:  # mistakes too rare to have been seen
+        low = min(low, estimate - (1 - 0.025 ** (1 / np.count_nonzero(design.units >= 0))))
+    low, high = np.clip([min(low, estimate), max(high, estimate)], *metric.bounds).tolist()
+    return Estimate(estimate, low, high)

@@ -1,125 +1,20 @@
 """Which Candidate is best, which the data cannot tell from it, and which to recommend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from runner._analysis.comparison import Comparison, compare, compare_on_rows
-from runner._analysis.metrics import Metric, score
-from runner._analysis.selection import SelectionScore, selection_score
-from runner._analysis.standings import ROUNDING
-from runner._data.splits import Method, Scheme
-from runner._predictions import Predictions
+from runner._analysis.bootstrap import totals_of
+from runner._analysis.comparison import compare
+from runner._analysis.design import Entrant, TestDesign
+from runner._analysis.expected import expected_score
+from runner._analysis.intervals import Estimate, interval
+from runner._analysis.selection import Resamples, selection_score
+from runner._analysis.standings import ROUNDING, contenders, first_best
 
-
-@dataclass(frozen=True)
-class Entrant:
-    """A Candidate that has a score, and ran on every Split. Its scores are those of the table."""
-
-    scores: np.ndarray
-    predictions: Sequence[Predictions]
-    complexity: tuple[float, ...]
-    converged: bool
-
-
-@dataclass(frozen=True)
-class TestDesign:
-    """The metric, test rows and resampling unit of a comparison. `tests` is by Split."""
-
-    __test__ = False  # not one of pytest's
-
-    metric: Metric
-    scheme: Scheme
-    target: np.ndarray
-    tests: Sequence[np.ndarray]
-    test_train_ratio: float
-    groups: np.ndarray | None
-    n_classes: int
-    positive: int | None
-    seed: int
-
-    @property
-    def method(self) -> Method:
-        return self.scheme.method(len(self.tests))
-
-    def scores(self, predictions: Sequence[Predictions]) -> np.ndarray:
-        """The metric on each Split, of one Candidate's predictions."""
-        how = {"n_classes": self.n_classes, "positive": self.positive, "only": self.metric}
-        by_split = (
-            score(self.target[rows], predicted[None], **how)  # type: ignore[arg-type]
-            for rows, predicted in zip(self.tests, predictions, strict=True)
-        )
-        return np.array([scores[self.metric.name][0] for scores in by_split])
-
-    def stacked(self, entrants: Sequence[Entrant]) -> Iterator[Predictions]:
-        """The entrants' predictions, one Split at a time since together they are large."""
-        for split in range(len(self.tests)):
-            own = [entrant.predictions[split] for entrant in entrants]
-            needed = self.metric.needs_probabilities
-            yield Predictions.stack(own if needed else [Predictions(each.values) for each in own])
-
-    def compare(self, entrants: Sequence[Entrant]) -> Comparison:
-        """Who is worse than the best. Under the method "none" only the means count."""
-        scores = np.array([entrant.scores for entrant in entrants])
-        if self.method == "row_bootstrap":
-            return compare_on_rows(
-                self.metric,
-                self.target[self.tests[0]],
-                scores,
-                next(self.stacked(entrants)),
-                n_classes=self.n_classes,
-                positive=self.positive,
-                seed=self.seed,
-            )
-        counts_rows = self.n_classes and not self.metric.needs_probabilities
-        return compare(
-            scores,
-            higher_is_better=self.metric.higher_is_better,
-            test_train_ratio=self.test_train_ratio,
-            groups=np.inf if self.groups is None else len(np.unique(self.groups)),
-            step=1 / max(map(len, self.tests)) if counts_rows else 0.0,
-        )
-
-    def interval(self, estimate: float, low: float, high: float) -> tuple[float, float]:
-        """The interval within the metric's range, allowing for mistakes too rare to have been seen.
-
-        A flawless score never varies, but on few rows it does not promise a flawless model.
-        """
-        if self.n_classes and self.metric.higher_is_better:
-            low = np.minimum(low, estimate - (1 - 0.025 ** (1 / self._tested_rows)))
-        low, high = np.clip([low, high], *self.metric.bounds).tolist()
-        return low, high
-
-    @cached_property
-    def _tested_rows(self) -> int:
-        tested = np.zeros(len(self.target), bool)
-        for rows in self.tests:
-            tested[rows] = True
-        return int(tested.sum())
-
-    def selection_score(self, entrants: Sequence[Entrant]) -> SelectionScore:
-        groups = self.groups
-        if self.scheme.unit == "time" and len(self.tests) > 1:
-            # Rows close in time are alike. Drawn apart, they would let a lucky streak both pick
-            # the winner and score it.
-            groups = np.zeros(len(self.target), np.intp)
-            for window, rows in enumerate(self.tests):
-                groups[rows] = window
-        found = selection_score(
-            self.metric,
-            self.target,
-            self.tests,
-            np.array([entrant.scores for entrant in entrants]),
-            self.stacked(entrants),
-            n_classes=self.n_classes,
-            positive=self.positive,
-            groups=groups,
-            seed=self.seed,
-        )
-        return SelectionScore(found.estimate, *self.interval(found.estimate, found.low, found.high))
+DEFAULT_MARGIN = 0.003
 
 
 @dataclass(frozen=True)
@@ -130,57 +25,100 @@ class Standing:
     p_value: float
 
 
-@dataclass(frozen=True)
 class Judgement:
-    """Positions refer to the entrants as given. `ranking` starts with the best."""
+    """The verdict on some entrants, to which positions refer as given.
 
-    standings: list[Standing]
-    ranking: list[int]
-    recommended: int
-    selection_score: SelectionScore
-    more_splits_help: bool | None
+    `ranking` starts with the best. It and `standings` hold the complete entrants; dropped ones
+    count only as chances that the winner had to be lucky. With a `margin` of None, simplicity
+    decides between kinds of model, and the score within one.
+    """
 
+    def __init__(
+        self, design: TestDesign, entrants: Sequence[Entrant], margin: float | None
+    ) -> None:
+        # The simplest first, so that it wins between equal scores, and the dropped last.
+        self._order = sorted(
+            range(len(entrants)),
+            key=lambda index: (not entrants[index].is_complete, entrants[index].complexity),
+        )
+        self._design, self._margin = design, margin
+        self._entrants = [entrants[index] for index in self._order]
+        scores = np.array([entrant.scores for entrant in self._entrants if entrant.is_complete])
+        rng = np.random.default_rng(design.seed)
+        totals = totals_of(design, self._entrants, rng)
+        self._resamples = Resamples(totals, rng)
+        self._influences = totals.influences[: len(scores)]
+        self._compared = compared = compare(design, scores, self._influences)
+        self._may_win = np.append(contenders(scores), np.ones(len(entrants) - len(scores), bool))
 
-def judge(design: TestDesign, entrants: Sequence[Entrant], margin: float) -> Judgement:
-    # Simplest first, so that the simplest wins between equal scores.
-    order = sorted(range(len(entrants)), key=lambda index: entrants[index].complexity)
-    ordered = [entrants[index] for index in order]
-    compared = design.compare(ordered)
-    standings = [_standing(compared, place, design) for place in range(len(order))]
-    top = compared.mean[compared.best]
-    behind = top - compared.mean if design.metric.higher_is_better else compared.mean - top
-    behind[compared.best] = 0
-    rounding = ROUNDING * abs(top)
-    behind[np.abs(behind) <= rounding] = 0
-    # Scores from 0 to 1 have a natural unit; errors are in the target's units.
-    allowed = margin if design.metric.higher_is_better else margin * abs(top)
-    eligible = [
-        place
-        for place, standing in enumerate(standings)
-        if place == compared.best
-        or (standing.verdict == "tied" and behind[place] <= allowed + rounding)
-    ]
-    recommended = min(
-        eligible, key=lambda p: (not ordered[p].converged, ordered[p].complexity, behind[p])
-    )
-    # A mean above the best's rests on too few Splits to count, so it goes last.
-    lags = np.where(behind >= 0, behind, np.inf)
-    ranking = sorted(range(len(order)), key=lambda p: (p != compared.best, lags[p]))
-    return Judgement(
-        [standings[place] for place in np.argsort(order)],
-        [order[place] for place in ranking],
-        order[recommended],
-        design.selection_score(ordered),
-        bool(compared.more_splits_help) if design.method == "corrected_t" else None,
-    )
+        behind = self._behind(compared.mean, compared.mean[compared.best])
+        # A mean above the best's rests on too few Splits to count, so it goes last.
+        lags = np.where(behind >= 0, behind, np.inf)
+        places = sorted(range(len(scores)), key=lambda p: (p != compared.best, lags[p]))
+        self.ranking = [self._order[place] for place in places]
+        self.standings = dict(zip(self._order, self._standings(), strict=False))
+        self.recommended = self._order[self._recommend(compared.mean[None])[0]]
+        self.more_splits_help = compared.more_splits_help
 
+    @property
+    def selection_score(self) -> Estimate:
+        best, resamples = self._compared.best, self._resamples
+        pick = resamples.pick(self._best(resamples.drawn), best)
+        return selection_score(self._design, self._compared.mean[best], pick, resamples.units)
 
-def _standing(compared: Comparison, place: int, design: TestDesign) -> Standing:
-    is_best = place == compared.best
-    if design.method == "none":
-        return Standing("best" if is_best else None, np.nan, np.nan, np.nan)
-    return Standing(
-        "best" if is_best else "worse" if compared.worse[place] else "tied",
-        *design.interval(compared.mean[place], compared.low[place], compared.high[place]),
-        float(compared.p_value[place]),
-    )
+    def expected_score(self, saved: int, trivial: float) -> Estimate:
+        """What a complete entrant should score once fitted on all rows, given the baseline's mean.
+
+        The best or the recommended one is taken to have been picked for being so.
+        """
+        place, drawn = self._order.index(saved), self._resamples.drawn
+        if saved == self.recommended:
+            picks = self._recommend(drawn)
+        else:
+            picks = self._best(drawn) if saved == self.ranking[0] else np.full(len(drawn), place)
+        return expected_score(
+            self._design,
+            self._entrants[place],
+            self._resamples.pick(picks, place),
+            error=self._compared.error[place],
+            influences=self._influences[place],
+            trivial=trivial,
+        )
+
+    def _standings(self) -> list[Standing]:
+        design, compared = self._design, self._compared
+        ends = interval(design, compared.mean, compared.error, compared.freedom, self._influences)
+        verdicts = np.where(compared.worse, "worse", "tied").tolist()
+        verdicts = [None] * len(verdicts) if design.method == "none" else verdicts
+        verdicts[compared.best] = "best"
+        return list(map(Standing, verdicts, *ends.tolist(), compared.p_value.tolist()))
+
+    def _best(self, means: np.ndarray) -> np.ndarray:
+        """The best place in each row of means."""
+        means = np.where(self._may_win[: means.shape[1]], means, np.nan)
+        return first_best(means, self._design.metric.higher_is_better)
+
+    def _behind(self, means: np.ndarray, top: np.ndarray) -> np.ndarray:
+        behind = top - means if self._design.metric.higher_is_better else means - top
+        return np.where(np.abs(behind) <= ROUNDING * np.abs(top), 0, behind)
+
+    def _recommend(self, means: np.ndarray) -> np.ndarray:
+        """The recommended place for each row of means: of the simplest close ones, the best."""
+        best = self._best(means)[:, None]
+        top = np.take_along_axis(means, best, axis=1)
+        behind, margin = self._behind(means, top), self._margin
+        allowed = DEFAULT_MARGIN if margin is None else margin
+        # Scores from 0 to 1 have a natural unit; errors are in the target's units.
+        allowed = allowed if self._design.metric.higher_is_better else allowed * np.abs(top)
+        tied = np.zeros(means.shape[1], bool)
+        tied[: len(self._compared.worse)] = ~self._compared.worse & (self._design.method != "none")
+        close = tied & (behind <= allowed + ROUNDING * np.abs(top))
+        np.put_along_axis(close, best, True, axis=1)
+        keys = [
+            (not entrant.converged, entrant.complexity[: 1 if margin is None else None])
+            for entrant in self._entrants[: means.shape[1]]
+        ]
+        rank_of = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+        ranks = np.where(close, [rank_of[key] for key in keys], len(keys))
+        simplest = ranks == ranks.min(axis=1, keepdims=True)
+        return np.where(simplest, np.nan_to_num(behind), np.inf).argmin(axis=1)

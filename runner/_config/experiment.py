@@ -58,7 +58,7 @@ class Experiment:
     metric: str | None
     stakes: Stakes
     run_name: str | None
-    margin: float
+    margin: float | None
     save_model: str
     output_dir: Path
     cache: bool

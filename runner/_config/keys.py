@@ -87,7 +87,8 @@ PROBLEM_KEYS = {
         "share of the rows to test on", "a share between 0 and 1", lambda share: 0 < share < 1
     ),
     "split.stratify": flag("keep the classes' shares in each part"),
-    "split.folds": whole("folds of kfold", 2, MOST_SPLITS),
+    "split.folds": whole("folds of kfold and group_kfold", 2, MOST_SPLITS),
+    "split.gap": whole("rows left out between training and test, under split=time", 0),
     "split.column": _column("the column of groups or of times"),
     "split.test_path": text("the file to test on", nullable=True),
     "seed": whole("decides the splits and every random fit", 0, 2**32 - 1),
@@ -99,7 +100,10 @@ STANDARDIZE = flag("scale columns by the training rows' mean and deviation")
 RUN_KEYS = {
     "metric": one_of("the metric that ranks: accuracy or rmse if null", *METRICS, nullable=True),
     "margin": number(
-        "how far from the best a recommendation may be", "a number of at least 0", lambda v: v >= 0
+        "how much score to give up for a simpler candidate",
+        "a number of at least 0",
+        lambda v: v >= 0,
+        nullable=True,
     ),
     **STAKE_KEYS,
     "run_name": Key(

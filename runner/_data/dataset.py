@@ -11,6 +11,7 @@ import numpy as np
 
 from runner._data import summary
 from runner._data.schema import Schema
+from runner._data.values.column import RawColumn
 from runner._threads import in_threads
 
 _HASHED_CELLS = 1 << 17  # in a block. Runs store fingerprints, so this may never change
@@ -30,6 +31,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # lines for `describe` on what was asked for or worked out
     # Where a file is read otherwise than release 1.0.0 read it, for `reproduce` to tell.
     revised: tuple[str, ...] = ()
+    unused: tuple[RawColumn, ...] = ()  # the `sampled_rows` of columns that are no features
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:

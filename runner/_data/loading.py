@@ -16,14 +16,19 @@ from runner._data.readers.frames import open_frame
 from runner._data.readers.source import Expected, Source
 from runner._data.roles import Roles, assign_roles
 from runner._data.rows import RealLabels, read_rows
+from runner._data.sampling import sampled_rows
 from runner._data.schema import Schema, StatedLayout
 from runner._data.sentinels import NumberColumn, sentinel_warnings
 from runner._data.split_column import Division, read_division
+from runner._data.splits import SCHEMES
 from runner._data.target import Target, choose_positive, missing_target_warning, read_target
+from runner._data.values.column import RawColumn
 from runner._data.values.kinds import infer_kind
 from runner._data.values.text import fold
 from runner._data.wording import abridge, merge_alike
 from runner._errors import DataError
+
+_MOST_UNUSED = 30
 
 
 def load_dataset(
@@ -76,7 +81,8 @@ def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOp
     _refuse_idle_notation(source, table.rows, roles, options)
     division = Division()
     if roles.split is not None:
-        division = read_division(source.column(table.rows, roles.split, options), split.scheme)
+        column = source.column(table.rows, roles.split, options)
+        division = read_division(column, SCHEMES[split.scheme].unit)
     target = table.target
     about_inputs += sentinel_warnings(_number_columns(source, target, inputs), options.missing)
     features = stack([values for read in inputs for values in read.values])
@@ -90,6 +96,7 @@ def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOp
         source_rows=table.source_rows,
         groups=division.groups,
         times=division.times,
+        unused=_unused(source, table.rows, roles, inputs, options),
         warnings=tuple(merge_alike(warnings)),
         notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
         revised=(*source.revised, *table.revised, *revised),
@@ -104,7 +111,7 @@ def _read_labelled(
     # Class labels are kept as written. Doing so for a million amounts would be slow.
     if options.task == "classification" or roles.target not in source.varied:
         as_text.add(roles.target)
-    if split.scheme == "group" and roles.split is not None:
+    if SCHEMES[split.scheme].unit == "group" and roles.split is not None:
         as_text.add(roles.split)
     read = read_rows(source, as_text, RealLabels({}, roles.kept, frozenset(roles.inputs)))
     column = source.column(read.frame, roles.target, options)
@@ -123,6 +130,18 @@ def _read_labelled(
         [*read.warnings, *missing_target_warning(column, missing, target.task), *target.warnings],
         (*read.revised, *target.revised),
     )
+
+
+def _unused(
+    source: Source, rows: pd.DataFrame, roles: Roles, inputs: list[Input], options: DatasetOptions
+) -> tuple[RawColumn, ...]:
+    """A sample of the columns that are no features, for the checks to find ids and times in."""
+    left_out = sorted(set(roles.inputs) - {read.column.position for read in inputs})
+    positions = [*sorted(roles.dropped), *left_out][:_MOST_UNUSED]
+    if not positions:
+        return ()
+    sample = rows.iloc[sampled_rows(len(rows))]
+    return tuple(source.column(sample, position, options) for position in positions)
 
 
 def _number_columns(source: Source, target: Target, inputs: list[Input]) -> list[NumberColumn]:

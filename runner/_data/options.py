@@ -46,3 +46,4 @@ class SplitOptions:
     folds: int | None = None
     column: Column | None = None
     test_path: str | None = None
+    gap: int | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.readers.source import Source
+from runner._data.splits import SCHEMES
 from runner._data.wording import quote, setting
 from runner._errors import DataError
 
@@ -62,12 +63,13 @@ def assign_roles(source: Source, options: DatasetOptions, split: SplitOptions) -
 
 
 def _split_column(source: Source, split: SplitOptions) -> int | None:
-    if split.scheme not in ("group", "time"):
+    unit = SCHEMES[split.scheme].unit
+    if unit == "row":
         return None
     if split.column is None:
         raise DataError(
             f"split={split.scheme} needs split.column, the column of {source.label} that holds "
-            f"each row's {split.scheme}. {source.list_columns()}"
+            f"each row's {unit}. {source.list_columns()}"
         )
     return source.find(split.column, "split.column")
 

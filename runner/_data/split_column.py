@@ -21,8 +21,8 @@ class Division:
     notes: tuple[str, ...] = ()
 
 
-def read_division(column: RawColumn, scheme: str) -> Division:
-    if scheme == "time":
+def read_division(column: RawColumn, unit: str) -> Division:
+    if unit == "time":
         note = f"Split in the order of {column.name}, which is not a feature"
         return Division(times=_read_times(column), notes=(note,))
     categories = read_categories(column)

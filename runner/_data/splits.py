@@ -23,7 +23,7 @@ _REGRESSION_BANDS = 10
 _ROWS_PER_BAND = 10
 
 Masks = Iterator[tuple[np.ndarray, np.ndarray]]  # of the training and test rows, for each Split
-Method = Literal["corrected_t", "row_bootstrap", "none"]
+Method = Literal["corrected_t", "row_bootstrap", "paired_t", "none"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +116,35 @@ def _group(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
         yield ~test, test
 
 
+def _group_kfold(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
+    assert dataset.groups is not None and options.folds is not None
+    groups = int(dataset.groups.max()) + 1
+    if options.folds > groups:
+        raise DataError(
+            f"split.folds={options.folds} is more than the {count(groups, 'group')} of "
+            f"{dataset.name}. Use split.folds={groups} or fewer."
+        )
+    for repeat in range(options.repeats or 1):
+        folds = np.random.default_rng([seed, repeat]).permutation(groups) % options.folds
+        for fold in range(options.folds):
+            test = folds[dataset.groups] == fold
+            yield ~test, test
+
+
 def _time(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
     times = dataset.times
     assert times is not None
+    ordered, gap = np.sort(times), options.gap or 0
     for start, stop in pairwise(_window_edges(times, options)):
-        yield times < start, (times >= start) & (times < stop)
+        earlier = int(np.searchsorted(ordered, start))
+        # Rows of one time stay together, so the gap may hold a few more than were asked for.
+        train = times < ordered[max(earlier - gap, 0)]
+        if not train.any():
+            raise DataError(
+                f"split.gap={gap} leaves none of the {count(earlier, 'row')} before the first test "
+                "window to train on. Lower split.gap or split.test_size."
+            )
+        yield train, (times >= start) & (times < stop)
 
 
 def _holdout(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
@@ -132,9 +156,9 @@ def _holdout(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
 SCHEMES = {
     "random": Scheme("random", _random),
     "kfold": Scheme("k-fold", _kfold),
-    "group": Scheme("group", _group, "group", method_for_one="none"),
-    # Neighbouring windows depend on each other in unknown ways.
-    "time": Scheme("time", _time, "time", "none", "none"),
+    "group": Scheme("group", _group, "group", method_for_one="paired_t"),
+    "group_kfold": Scheme("group k-fold", _group_kfold, "group"),
+    "time": Scheme("time", _time, "time", "paired_t", "paired_t"),
     "holdout": Scheme("holdout", _holdout),
 }
 

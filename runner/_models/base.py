@@ -85,7 +85,6 @@ class Model(ABC):
     effects_title: ClassVar[str] = "Importances"
     effects_are_slopes: ClassVar[bool] = False  # so that they can be given for a column's unit
     tree_title: ClassVar[str] = "The first tree"
-    gap_meaning: ClassVar[str] = "a sign of overfitting"
     gap_remedy: ClassVar[str] = "stronger regularization"
 
     @classmethod

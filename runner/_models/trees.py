@@ -162,7 +162,6 @@ class Forest(Tree):
     rank: ClassVar[float] = 2
     title = "a forest"
     tree_title = "The first tree"
-    gap_meaning = "usual in a deep forest"
 
 
 class ExtraTrees(Forest):

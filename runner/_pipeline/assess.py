@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner._analysis.baseline import baseline, beats
-from runner._analysis.data_checks import data_checks
+from runner._analysis.baseline import baseline, unskilled
+from runner._analysis.design import Entrant, TestDesign
+from runner._analysis.intervals import Estimate
 from runner._analysis.metrics import Metric
-from runner._analysis.verdict import Entrant, Judgement, TestDesign, judge
+from runner._analysis.verdict import DEFAULT_MARGIN, Judgement
 from runner._config.experiment import Experiment, shown_settings
 from runner._data.splits import SCHEMES
 from runner._digest import digest
 from runner._execution.plan import code_versions
 from runner._execution.problems import Problem
 from runner._execution.results import Results
+from runner._pipeline.checking import all_checks
 from runner._predictions import Predictions
+from runner._runs.naming import find_name
 from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.result_checks import result_checks
 from runner._runs.tables import Rows
 from runner._secrets import scrub
 
@@ -39,6 +41,7 @@ def design_of(
         len(classes),
         None if positive is None else classes.index(positive),
         seed,
+        rows.times,
     )
 
 
@@ -46,26 +49,42 @@ def ranked(
     candidates: Sequence[CandidateRecord],
     entrants: Mapping[int, Entrant],
     design: TestDesign,
-    margin: float,
+    margin: float | None,
+    trivial: Entrant,
+    save_model: str = "recommended",
 ) -> dict[str, Any]:
     """The fields of a ProblemRecord that the verdict decides. `entrants` are by position."""
-    rest = [candidate for index, candidate in enumerate(candidates) if index not in entrants]
-    rest.sort(key=lambda candidate: candidate.verdict != "dropped")
-    judgement = judge(design, list(entrants.values()), margin) if entrants else None
-    judged = _judged([candidates[index] for index in entrants], judgement) if judgement else []
-    nothing = dict.fromkeys(("estimate", "low", "high"), math.nan)
-    return {
-        "candidates": [*judged, *rest],
+    fields: dict[str, Any] = {
         "method": design.method,
-        "best": judged[0].name if judged else None,
-        "recommended": judgement and candidates[list(entrants)[judgement.recommended]].name,
-        "selection_score": asdict(judgement.selection_score) if judgement else nothing,
-        "more_splits_help": judgement and judgement.more_splits_help,
+        "margin": DEFAULT_MARGIN if margin is None else margin,
+        "margin_within_kind": margin is not None,
+        "baseline": mean_of(trivial.scores),
+        "candidates": [c for c in candidates if c.position not in entrants or not c.is_judged],
+        **dict.fromkeys(("best", "recommended", "expected_for", "more_splits_help")),
+        **dict.fromkeys(("expected_score", "selection_score"), asdict(Estimate())),
     }
-
-
-def _judged(candidates: Sequence[CandidateRecord], judgement: Judgement) -> list[CandidateRecord]:
-    return [replace(candidates[i], **asdict(judgement.standings[i])) for i in judgement.ranking]
+    fields["candidates"].sort(key=lambda candidate: candidate.verdict != "dropped")
+    if not any(entrant.is_complete for entrant in entrants.values()):
+        return fields
+    field, records = list(entrants.values()), [candidates[position] for position in entrants]
+    judgement = Judgement(design, field, margin)
+    judged = [replace(records[i], **asdict(judgement.standings[i])) for i in judgement.ranking]
+    # With no model to save, the score to expect is that of the recommended one.
+    places: dict[str | None, int] = {records[i].name: i for i in judgement.ranking}
+    choices = {"best": judgement.ranking[0], "recommended": judgement.recommended}
+    named = places.get(find_name(save_model, [candidate.name for candidate in candidates]))
+    saved = choices.get("recommended" if save_model == "none" else save_model, named)
+    if saved is not None:
+        floor = mean_of(unskilled(design, field[saved], trivial).scores)
+        fields["expected_for"] = records[saved].name
+        fields["expected_score"] = asdict(judgement.expected_score(saved, floor))
+    return fields | {
+        "candidates": [*judged, *fields["candidates"]],
+        "best": judged[0].name,
+        "recommended": records[judgement.recommended].name,
+        "selection_score": asdict(judgement.selection_score),
+        "more_splits_help": judgement.more_splits_help,
+    }
 
 
 def assess(
@@ -76,14 +95,14 @@ def assess(
     dataset, options, metric = problem.dataset, problem.options, problem.metric
     schema = dataset.schema
     positive = None if schema.positive is None else schema.classes[schema.positive]
-    rows = Rows(dataset.target, dataset.groups, problem.splits)
+    rows = Rows(dataset.target, dataset.groups, problem.splits, dataset.times)
     design = design_of(rows, metric, options.split.scheme, schema.classes, positive, options.seed)
     candidates = _candidates(results, scores, experiment.secrets)
     by_split = results.scores(metric.name)
     entrants = {
         c.position: entrant(c, results.predictions(c.position), by_split[c.position])
         for c in candidates
-        if c.is_judged and not math.isnan(c.means[metric.name])
+        if not math.isnan(c.means[metric.name])
     }
     trivial = baseline(design, [split.train for split in problem.splits])
     record = ProblemRecord(
@@ -105,16 +124,10 @@ def assess(
         split=_split(problem),
         splits_digest=digest([split.digest for split in problem.splits]),
         metric=metric.name,
-        margin=experiment.margin,
         stakes=problem.stakes,
-        baseline=mean_of(trivial.scores),
-        **ranked(candidates, entrants, design, experiment.margin),
+        **ranked(candidates, entrants, design, experiment.margin, trivial, experiment.save_model),
     )
-    checks = list(data_checks(dataset, problem.splits, metric.name))
-    if entrants:
-        better = beats(design, entrants[record.candidates[0].position], trivial)
-        recommended = record.candidate(record.recommended)
-        checks += result_checks(record.candidates, recommended, metric, record.baseline, better)
+    checks = all_checks(record, problem, design, entrants, trivial, experiment.save_model)
     return replace(record, checks=[{"code": code, "message": text} for code, text in checks])
 
 
@@ -159,8 +172,13 @@ def mean_of(scores: np.ndarray) -> float:
 def entrant(
     candidate: CandidateRecord, predictions: Mapping[int, Predictions], scores: np.ndarray
 ) -> Entrant:
-    complexity = tuple(candidate.complexity)
-    return Entrant(scores, list(predictions.values()), complexity, candidate.converged)
+    return Entrant(
+        scores,
+        [predictions.get(split) for split in range(len(scores))],
+        tuple(candidate.complexity),
+        candidate.converged,
+        candidate.means.get("train_score", math.nan),
+    )
 
 
 def _source(problem: Problem) -> dict[str, Any]:

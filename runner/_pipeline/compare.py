@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from runner._analysis.baseline import baseline
+from runner._analysis.design import TestDesign
 from runner._analysis.metrics import METRICS
 from runner._analysis.stakes import Stakes
-from runner._analysis.verdict import TestDesign
 from runner._errors import ConfigError
 from runner._keys import spell
 from runner._pipeline.assess import design_of, entrant, mean_of, ranked
@@ -93,9 +93,10 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
         name = f"{names[position]} {spell(numbers)}"
         candidates.append(replace(candidate, name=name, position=position, means=means, **unjudged))
     trivial = baseline(design, [split.train for split in rows.splits])
-    judged = ranked(candidates, entrants, design, first.margin)
+    margin = first.margin if first.margin_within_kind else None
+    judged = ranked(candidates, entrants, design, margin, trivial)
     unasked: dict[str, Any] = {"checks": [], "findings": [], "stakes": stakes}
-    return replace(first, metric=metric, baseline=mean_of(trivial.scores), **unasked, **judged)
+    return replace(first, metric=metric, **unasked, **judged)
 
 
 def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.ndarray:

@@ -39,7 +39,7 @@ def _store_problem(
     dataset, tables = results.problem.dataset, Tables(run.problem_folder(record))
     write_candidates(run, record)
     tables.write_scores(scores)
-    rows = Rows(dataset.target, dataset.groups, results.problem.splits)
+    rows = Rows(dataset.target, dataset.groups, results.problem.splits, dataset.times)
     tables.write_rows(rows, dataset.source_rows)
     fitted = sorted(c.position for c in record.candidates if c.failure is None)
     if fitted:

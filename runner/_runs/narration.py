@@ -36,10 +36,19 @@ def verdict(problem: ProblemRecord, candidate: CandidateRecord) -> str:
 
 
 def headline(problem: ProblemRecord) -> str:
+    """The answer, with the score to expect of the model that is saved."""
     if problem.recommended is None:
-        return f"No Candidate has a score for {problem.metric}."
-    score = figure(problem.candidate(problem.recommended).means[problem.metric])
-    return f"Recommended: {problem.recommended} ({problem.metric} {score})"
+        return f"No candidate has a score for {problem.metric}."
+    name, score = problem.expected_for, problem.expected_score
+    if name is None:
+        mean = figure(problem.candidate(problem.recommended).means[problem.metric])
+        return f"Recommended: {problem.recommended} ({problem.metric} {mean})"
+    expected = f"expected {problem.metric} {figure(score['estimate'])}"
+    if not math.isnan(score["low"]):
+        expected += f", 95% interval {interval(score['low'], score['high'])}"
+    if name == problem.recommended:
+        return f"Recommended: {name} ({expected})"
+    return f"Saved: {name} ({expected}). Recommended: {problem.recommended}"
 
 
 def explanation(problem: ProblemRecord) -> list[str]:
@@ -53,23 +62,23 @@ def _why(problem: ProblemRecord) -> str:
     verdicts = [c.verdict for c in problem.candidates if c.is_judged]
     tied = verdicts.count("tied")
     if problem.method == "none":
-        scheme = SCHEMES[problem.split["scheme"]]
-        cause = (
-            "one split is not" if scheme.method(2) != "none" else f"{scheme.title} splits are not"
-        )
-        return f"It has the best mean. There is no verdict: {cause} enough for a sound test."
+        return "It has the best mean. There is no verdict: the splits are not enough for a test."
     if len(verdicts) == 1:
-        return "It is the only Candidate with a score, so there is nothing to compare."
+        return "It is the only candidate with a score, so there is nothing to compare."
     if problem.recommended != problem.best:
+        simplest = "the simplest candidate"
+        if not problem.margin_within_kind:
+            simplest = "the best of the simplest kind of model"
         return (
-            "It is the simplest Candidate that the data cannot tell from the best "
+            f"It is {simplest} that the data cannot tell from the best "
             f"({problem.best}), and is within the margin of {margin(problem)}."
         )
     if not tied:
-        return "It has the best score, and every other Candidate is worse by more than chance."
+        return "It has the best score, and every other candidate is worse by more than chance."
+    simpler = "simpler" if problem.margin_within_kind else "a simpler kind of model"
     return (
         f"It has the best score. The data cannot tell {counted(tied, 'other')} from it, "
-        f"but none is both simpler and within the margin of {margin(problem)}."
+        f"but none is both {simpler} and within the margin of {margin(problem)}."
     )
 
 
@@ -79,8 +88,13 @@ def margin(problem: ProblemRecord) -> str:
 
 
 def _honest_score(problem: ProblemRecord) -> str:
+    if any(check["code"] == "few_positives" for check in problem.checks):
+        return "There are too few rows of the rare class to rely on any of these scores."
     score = problem.selection_score
-    scored = [c for c in problem.candidates if c.is_judged]
+    scored = [c for c in problem.candidates if c.verdict != "failed"]
+    if problem.expected_for is not None:
+        picked = ", and allows for the luck of being picked" * (len(scored) > 1)
+        return f"The expected score is for new rows, after a fit on all {problem.rows:,}{picked}."
     if math.isnan(score["estimate"]) or len(scored) == 1:
         return ""
     return (
@@ -92,6 +106,8 @@ def _honest_score(problem: ProblemRecord) -> str:
 def _surer(problem: ProblemRecord) -> str:
     if problem.method == "none" or all(c.verdict != "tied" for c in problem.candidates):
         return ""
+    if SCHEMES[problem.split["scheme"]].unit == "time":
+        return "Only a longer history would narrow the intervals."
     if problem.more_splits_help or problem.split["count"] == problem.split.get("repeats") == 1:
         return "More splits would narrow the intervals: raise split.repeats."
     if problem.method == "row_bootstrap":

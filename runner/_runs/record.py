@@ -80,8 +80,9 @@ class ProblemRecord:
 
     `candidates` are ranked, best first. `best` and `recommended` are None if none has a score.
     `split` holds the split.* keys and `count`, `train_rows` and `test_rows` (means over Splits).
-    `method` is how the verdict was reached: corrected_t, row_bootstrap or none. `threshold` is the
-    recommended Candidate's, if it has one. `findings` answer what was asked besides the ranking.
+    `method` is how the verdict was reached: corrected_t, row_bootstrap, paired_t or none.
+    `expected_score` is that of the Candidate `expected_for`, once fitted on all rows. `threshold`
+    is the recommended Candidate's, if it has one. `findings` answer what else was asked.
     """
 
     number: int
@@ -103,9 +104,14 @@ class ProblemRecord:
     splits_digest: str
     metric: str
     margin: float
+    margin_within_kind: bool = True
     method: str
     best: str | None = None
     recommended: str | None = None
+    expected_for: str | None = None
+    expected_score: dict[str, Score] = field(
+        default_factory=lambda: dict.fromkeys(("estimate", "low", "high"), math.nan)
+    )
     selection_score: dict[str, Score]
     baseline: Score = math.nan
     more_splits_help: bool | None = None

@@ -3,34 +3,30 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from runner._analysis.data_checks import Check
+from runner._analysis.checks import Check
 from runner._analysis.metrics import Metric
 from runner._keys import spell
 from runner._runs.record import CandidateRecord
 
-_SCORE_GAP = 0.15
-_ERROR_GAP = 0.3  # of the trivial model's error, where the test error is also twice the training's
+_GAP = 0.25  # of the way from the baseline to a perfect score
+_KEPT = 1 / 3  # of its lead over the baseline on training rows
+_UNSTABLE = 0.6
 _NO_LIMIT_IF_NULL = ("depth", "max_depth", "max_leaf_nodes")
 _LIMITED_BY_ONE = ("depth", "max_depth", "min_samples_leaf", "n_estimators", "max_features")
 
 
 def result_checks(
-    ranked: Sequence[CandidateRecord],
-    recommended: CandidateRecord,
-    metric: Metric,
-    trivial: float,
-    beats_trivial: bool,
+    ranked: Sequence[CandidateRecord], metric: Metric, beats_trivial: bool
 ) -> Iterator[Check]:
     if not beats_trivial:
         guess = "the majority class" if metric.task == "classification" else "the mean"
         yield (
             "baseline",
-            f"The best Candidate is no better than the baseline of always predicting {guess}, as "
+            f"The best candidate is no better than the baseline of always predicting {guess}, as "
             "far as this data can tell; try other columns, other models or more rows.",
         )
     else:
         yield from _edges(ranked, metric)
-    yield from _gap(recommended, metric, trivial)
     yield from _unconverged(ranked)
 
 
@@ -72,18 +68,50 @@ def _differs_only_in(key: str, one: CandidateRecord, other: CandidateRecord) -> 
     return comparable and {**other.settings, key: None} == {**one.settings, key: None}
 
 
-def _gap(candidate: CandidateRecord, metric: Metric, trivial: float) -> Iterator[Check]:
+def gap(
+    candidate: CandidateRecord,
+    judged: Sequence[CandidateRecord],
+    metric: Metric,
+    trivial: float,
+    instability: float,
+) -> Iterator[Check]:
+    """Most of what the Candidate learned is noise, and nothing more cautious was tried.
+
+    A gap alone changes no conclusion: a forest has one, and is none the worse for it.
+    """
     test, train = candidate.means[metric.name], candidate.means["train_score"]
-    if metric.higher_is_better:
-        large = train - test >= _SCORE_GAP
-    else:
-        large = test >= 2 * train and test - train >= _ERROR_GAP * trivial
-    if large:
-        sign, remedy = candidate.model_class.gap_meaning, candidate.model_class.gap_remedy
+    sign, perfect = (1, metric.bounds[1]) if metric.higher_is_better else (-1, metric.bounds[0])
+    kept, learned = sign * (test - trivial), sign * (train - trivial)
+    large = learned - kept >= _GAP * abs(perfect - trivial) and kept <= _KEPT * learned
+    simplest = all(other.complexity >= candidate.complexity for other in judged)
+    if large and simplest and instability >= _UNSTABLE:
         yield (
             "gap",
             f"{candidate.name} has a large train-test gap ({metric.name} {train:.3g} on training "
-            f"rows, {test:.3g} on test rows), {sign}; try {remedy} or more rows.",
+            f"rows, {test:.3g} on test rows) and its answers change from split to split, a sign "
+            f"of overfitting; try {candidate.model_class.gap_remedy} or more rows.",
+        )
+
+
+def distorted_probabilities(
+    judged: Sequence[CandidateRecord], saved: CandidateRecord | None, metric: Metric
+) -> Iterator[Check]:
+    """Class weights shift the probabilities of a Candidate that is saved, or is scored on them."""
+    scored = metric.needs_probabilities and not metric.higher_is_better  # ranks are not harmed
+    names = [
+        candidate.name
+        for candidate in (judged if scored else [saved] if saved else [])
+        if any(key.endswith("class_weight") and value for key, value in candidate.settings.items())
+        if not candidate.settings.get("decision.calibrate")
+    ]
+    if names:
+        harm = (
+            f"which worsens {metric.name}" if scored else "so the saved model's are no real chances"
+        )
+        yield (
+            "class_weight",
+            f"class_weight distorts the probabilities of {listed(names)}, {harm}; add "
+            "decision.calibrate=true, or use decision.threshold=auto in its place.",
         )
 
 

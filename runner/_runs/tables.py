@@ -29,6 +29,7 @@ class Rows:
     target: np.ndarray
     groups: np.ndarray | None
     splits: Sequence[Split]
+    times: np.ndarray | None = None
 
 
 def by_split(scores: pd.DataFrame, name: str, problem: ProblemRecord) -> np.ndarray:
@@ -71,13 +72,18 @@ class Tables:
         table = self._read("splits")
         roles = [table[name].to_numpy() for name in table.column_names if name.startswith("split_")]
         splits = [Split(np.flatnonzero(r == _TRAIN), np.flatnonzero(r == _TEST)) for r in roles]
-        groups = table["group"].to_numpy() if "group" in table.column_names else None
-        return Rows(table["target"].to_numpy(), groups, splits)
+        groups, times = (
+            table[name].to_numpy() if name in table.column_names else None
+            for name in ("group", "time")
+        )
+        return Rows(table["target"].to_numpy(), groups, splits, times)
 
     def write_rows(self, rows: Rows, source_rows: np.ndarray) -> None:
         columns = {"source_row": source_rows, "target": rows.target}
         if rows.groups is not None:
             columns["group"] = rows.groups
+        if rows.times is not None:
+            columns["time"] = rows.times
         for index, split in enumerate(rows.splits):
             roles = np.full(len(rows.target), _UNUSED, dtype="int8")
             roles[split.train], roles[split.test] = _TRAIN, _TEST

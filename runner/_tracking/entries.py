@@ -29,7 +29,7 @@ def sweep_key(run: RunRecord) -> str:
     asked = [
         [
             [problem.label, problem.fingerprint, problem.splits_digest, problem.seed],
-            [problem.metric, problem.margin],
+            [problem.metric, problem.margin, problem.margin_within_kind, problem.expected_for],
             sorted(
                 [c.name, spell(c.settings), c.code, c.failure or ""] for c in problem.candidates
             ),
@@ -101,6 +101,7 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
         "rank": rank,
         # Shared views ignore pins, so a run that would be out of sight is sorted to the top.
         "order": -1 if candidate.name == problem.recommended and rank > _ROWS_IN_SIGHT else rank,
+        **(expected_metrics(problem) if candidate.name == problem.expected_for else {}),
     }
     return Entry(
         candidate.name,
@@ -132,6 +133,7 @@ def summary_entry(run: RunRecord, sweep: str) -> Entry:
     metrics = {"order": 0.0} if is_long else {}
     for problem in run.problems:
         suffix = f"_{problem.number}" if len(run.problems) > 1 else ""
+        metrics |= {f"{key}{suffix}": value for key, value in expected_metrics(problem).items()}
         metrics[f"selection_score{suffix}"] = problem.selection_score["estimate"]
         metrics[f"baseline{suffix}"] = problem.baseline
     inputs = {problem.fingerprint: dataset_input(problem) for problem in run.problems}
@@ -146,6 +148,11 @@ def _finished(run: RunRecord) -> int:
 def _as_markdown(text: str) -> str:
     """As character references: MLflow's UI shows the backslash of most other escapes."""
     return _MARKDOWN_SIGN.sub(lambda sign: f"&#{ord(sign[0])};", text)
+
+
+def expected_metrics(problem: ProblemRecord) -> dict[str, float]:
+    keys = {"estimate": "expected_score", "low": "expected_low", "high": "expected_high"}
+    return {key: problem.expected_score[part] for part, key in keys.items()}
 
 
 def dataset_input(problem: ProblemRecord) -> DatasetInput:

@@ -37,6 +37,7 @@ def _state(problem: ProblemRecord, sweep: str) -> dict[str, Any]:
         _RUN_NAME: 240,
         "metrics.`rank`": 60,
         f"metrics.`{problem.metric}`": 110,
+        "metrics.`expected_score`": 130,
         "tags.`verdict`": 80,
         "tags.`recommended`": 120,
     }

@@ -11,7 +11,7 @@ from mlflow.models import Model
 from runner._runs.folder import read_json
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._tracking.connection import CHECKSUM_TAG, KEY_TAG, Connection
-from runner._tracking.entries import created, dataset_input, defined
+from runner._tracking.entries import created, dataset_input, defined, expected_metrics
 from runner._tracking.pyfunc_folder import pyfunc_folder
 from runner._tracking.registry import register
 
@@ -77,9 +77,10 @@ def _complete(
         connection.expect_upload(folder)
         client.log_model_artifacts(model_id, str(folder))
     data = dataset_input(problem).dataset
+    scores = {**problem.candidate(problem.saved_model).means, **expected_metrics(problem)}
     metrics = [
         Metric(name, value, source.start_time, 0, model_id, data.name, data.digest)
-        for name, value in defined(problem.candidate(problem.saved_model).means).items()
+        for name, value in defined(scores).items()
     ]
     client.log_batch(source.run_id, metrics)
     outputs = client.get_run(source.run_id).outputs

@@ -24,7 +24,10 @@ def overview(run: RunRecord) -> Iterator[Block]:
         answer = ["-", "-"]
         if problem.recommended is not None:
             score = problem.candidate(problem.recommended).means[problem.metric]
-            answer = [problem.recommended, f"{problem.metric} {narration.figure(score)}"]
+            kind = problem.metric
+            if problem.expected_for == problem.recommended:
+                kind, score = f"expected {kind}", problem.expected_score["estimate"]
+            answer = [problem.recommended, f"{kind} {narration.figure(score)}"]
         warned = f"{len(narration.warnings(problem)):,}"
         rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
     caption = "Candidates are compared only within a Problem: one table of data and its splits."

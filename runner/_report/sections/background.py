@@ -14,19 +14,23 @@ _MOST_UNFOLDED = 15
 
 _TESTS = {
     "corrected_t": (
-        "Each Candidate is compared with the best by a one-sided paired t-test over the splits. "
+        "Each candidate is compared with the best by a one-sided paired t-test over the splits. "
         "Splits share rows, so the tests and the intervals use Nadeau and Bengio's corrected "
-        "variance."
+        "variance, or that of the test rows where it is larger."
     ),
     "row_bootstrap": (
         "There is one split, so the intervals and each comparison with the best come from a paired "
         "bootstrap of its test rows. They do not show how another training set would differ."
     ),
+    "paired_t": (
+        "Each candidate is compared with the best by a one-sided paired t-test over whole groups "
+        "or stretches of time, which are taken to be independent of each other."
+    ),
 }
 _CHECKS = (
-    "The checks look for a score no better than the baseline, a best value at the grid's edge, "
-    "imbalanced classes under accuracy, a large train-test gap, a column that gives the target "
-    "away, duplicate rows across train and test, and fits that did not converge."
+    "The checks look for repeated subjects, order in time, duplicate rows, a column that gives the "
+    "target away, a rare class, a model that flags nobody, distorted probabilities, overfitting, a "
+    "score no better than the baseline, a best value at the grid's edge, and unconverged fits."
 )
 
 
@@ -53,19 +57,28 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
     if problem.method == "none":
         steps.append("These splits support no sound test, so the best mean is recommended.")
     else:
+        within = "a stronger penalty, less depth, fewer trees"
+        within = within if problem.margin_within_kind else "the better mean"
         steps += [
-            f"{_TESTS[problem.method]} A Candidate is worse if its p-value, multiplied by the "
-            f"number of comparisons, is below {SIGNIFICANCE:g}. Otherwise it is tied, which does "
+            f"{_TESTS[problem.method]} A candidate is worse if its p-value, adjusted for the "
+            f"number of rivals, is below {SIGNIFICANCE:g}. Otherwise it is tied, which does "
             "not prove it equal.",
-            "The recommendation is the simplest of the best and tied Candidates within "
+            "The recommendation is the simplest of the best and tied candidates within "
             f"{narration.margin(problem)} of the best, one that converged if there is one. From "
-            f"simplest: {_kinds(problem)}; then a stronger penalty, less depth, fewer trees.",
+            f"simplest: {_kinds(problem)}; then {within}.",
         ]
+    picking = problem.selection_score
     steps.append(
-        "The best of several scores is partly luck. The corrected score picks a winner on a "
-        "resample of the test predictions and scores it on those left out (bootstrap bias "
-        "correction; Tsamardinos, Greasidou and Borboudakis 2018)."
+        "The best of several scores is partly luck. Picking a winner on a resample of the test "
+        "predictions and scoring it on those left out (Tsamardinos, Greasidou and Borboudakis "
+        f"2018) gives a selection score of {narration.figure(picking['estimate'])} (95% interval "
+        f"{narration.interval(picking['low'], picking['high'])})."
     )
+    if problem.expected_for is not None:
+        steps.append(
+            f"The expected score corrects the mean of {problem.expected_for} in the same way, and "
+            "adds an estimate of what it gains from a fit on all rows."
+        )
     yield Bullets([*steps, _CHECKS])
     facts = {"data fingerprint": problem.fingerprint, "splits digest": problem.splits_digest}
     saved = problem.saved_model and f"{problem.saved_model}, refitted on all rows"

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner._analysis.data_checks import data_checks
+from runner._analysis.checks.data import data_checks
 from runner._analysis.metrics import METRICS
 from runner._data.loading import load_dataset
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.splits import make_splits
 from runner._runs.record import CandidateRecord
-from runner._runs.result_checks import result_checks
+from runner._runs.result_checks import gap, result_checks
 
 RANDOM = SplitOptions("random", repeats=3, test_size=0.35, stratify=True)
 BY_PATIENT = replace(RANDOM, scheme="group", stratify=None, column="patient")
@@ -24,7 +24,7 @@ def table(rows=400, share=0.5):
 
 def about_data(frame, metric="accuracy", split=RANDOM):
     dataset = load_dataset(DatasetOptions("table", target="y"), split, frame)
-    return dict(data_checks(dataset, make_splits(dataset, split, 0), metric))
+    return dict(data_checks(dataset, make_splits(dataset, split, 0), metric, memorizes=True))
 
 
 def candidate(mean, verdict="worse", train=None, kind="logreg", metric="accuracy", **settings):
@@ -36,8 +36,9 @@ def candidate(mean, verdict="worse", train=None, kind="logreg", metric="accuracy
     )  # fmt: skip
 
 
-def about_results(ranked, metric="accuracy", trivial=0.5, beats_trivial=True):
-    return dict(result_checks(ranked, ranked[0], METRICS[metric], trivial, beats_trivial))
+def about_results(ranked, metric="accuracy", trivial=0.5, beats_trivial=True, instability=1):
+    overfits = gap(ranked[0], ranked, METRICS[metric], trivial, instability)
+    return dict([*result_checks(ranked, METRICS[metric], beats_trivial), *overfits])
 
 
 def line(key, values, verdicts=("best", "tied", "worse")):
@@ -50,7 +51,7 @@ def line(key, values, verdicts=("best", "tied", "worse")):
 def test_the_built_in_data_sets_raise_nothing(name):
     dataset = load_dataset(DatasetOptions(name, builtin=name), RANDOM)
     metric = "accuracy" if dataset.schema.classes else "rmse"
-    assert not list(data_checks(dataset, make_splits(dataset, RANDOM, 0), metric))
+    assert not list(data_checks(dataset, make_splits(dataset, RANDOM, 0), metric, memorizes=True))
 
 
 def test_imbalance_matters_from_three_to_one_and_under_accuracy_only():
@@ -95,7 +96,7 @@ def test_a_trait_of_a_group_is_no_leak_but_a_copy_of_its_target_is():
 
 def test_copied_rows_are_noticed():
     frame = table()
-    assert "duplicate" in about_data(pd.concat([frame, frame[:60]]))["duplicates"]
+    assert "duplicate" in about_data(pd.concat([frame, frame[:200]]))["duplicates"]
     assert not about_data(pd.concat([frame, frame[:2]]))
 
 
@@ -151,13 +152,14 @@ def test_an_edge_with_nothing_to_gain_beyond_it_is_not_mentioned(ranked):
 
 
 def test_a_large_gap_in_a_score_comes_with_the_models_own_remedy():
-    assert "a larger C" in about_results([candidate(0.8, train=0.96)])["gap"]
-    assert "a smaller depth" in about_results([candidate(0.8, train=1, kind="tree")])["gap"]
-    assert not about_results([candidate(0.8, train=0.94)])
+    assert "a larger C" in about_results([candidate(0.6, train=0.96)])["gap"]
+    assert "a smaller depth" in about_results([candidate(0.6, train=1, kind="tree")])["gap"]
+    assert not about_results([candidate(0.8, train=1)])
+    assert not about_results([candidate(0.6, train=1)], instability=0.2)
 
 
 @pytest.mark.parametrize(
-    ("train", "test", "fires"), [(10, 60, True), (50, 90, False), (1, 10, False)]
+    ("train", "test", "fires"), [(10, 80, True), (10, 60, False), (80, 95, False)]
 )
 def test_a_gap_in_an_error_must_be_large_beside_the_training_and_trivial_errors(train, test, fires):
     ranked = [candidate(test, train=train, metric="rmse")]

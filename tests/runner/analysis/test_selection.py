@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from runner._analysis import bootstrap
+from runner._analysis.design import Entrant, TestDesign
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.selection import selection_score
+from runner._analysis.verdict import Judgement
+from runner._data.splits import SCHEMES
 from runner._predictions import Predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -27,10 +29,17 @@ def table(study, metric):
     return np.array([score(target[t], p, **TWO_CLASSES)[metric] for t, p in pairs]).T
 
 
-def corrected(study, metric="accuracy", groups=None, seed=0):
+def contest(study, metric="accuracy", groups=None, seed=0):
     target, tests, predictions = study
-    scores, how = table(study, metric), {**TWO_CLASSES, "groups": groups, "seed": seed}
-    return selection_score(METRICS[metric], target, tests, scores, predictions, **how)
+    classes = (2, 1) if METRICS[metric].task == "classification" else (0, None)
+    scheme = SCHEMES["random" if groups is None else "group"]
+    design = TestDesign(METRICS[metric], scheme, target, tests, 0.54, groups, *classes, seed)
+    answers = [[own[model] for own in predictions] for model in range(len(predictions[0].values))]
+    return design, [Entrant(design.scores(own), own, (0,), True) for own in answers]
+
+
+def corrected(*study, **settings):
+    return Judgement(*contest(*study, **settings), margin=0).selection_score
 
 
 def best_mean(study, metric="accuracy"):
@@ -66,11 +75,7 @@ def test_the_lowest_error_wins():
     rng = np.random.default_rng(0)
     target = rng.normal(size=300)
     values = target + rng.normal(size=(2, 300)) * [[3], [1]]
-    scores = np.sqrt(np.mean((values - target) ** 2, axis=1, keepdims=True))
-    found = selection_score(
-        METRICS["rmse"], target, [np.arange(300)], scores, [Predictions(values)],
-        n_classes=0, positive=None, groups=None, seed=0,
-    )  # fmt: skip
+    found = corrected((target, [np.arange(300)], [Predictions(values)]), "rmse")
     assert found.estimate == pytest.approx(np.sqrt(((values[1] - target) ** 2).mean()))
     assert 0.8 < found.low < found.estimate < found.high < 1.2
 
@@ -93,12 +98,9 @@ def test_pooling_many_rows_into_fewer_units_keeps_the_answer(monkeypatch):
 def test_the_totals_score_a_resample_as_the_metric_does(metric, precision):
     target, (rows, *_), (predicted, *_) = guessers([0.8, 0.6], 1500)
     rng = np.random.default_rng(0)
-    scores = table((target, [rows], [predicted]), metric)
-    totals = bootstrap.unit_totals(
-        METRICS[metric], target, [rows], scores, [predicted], **TWO_CLASSES, groups=None, rng=rng
-    )
+    totals = bootstrap.totals_of(*contest((target, [rows], [predicted]), metric), rng)
     counts = totals.draw(rng)[:10]
-    for found, times in zip(totals.scores(counts, slice(None)), counts.astype(int), strict=True):
+    for found, times in zip(totals.scores(counts), counts.astype(int), strict=True):
         resample = Predictions(predicted.values.repeat(times, axis=1))
         wanted = score(target[rows].repeat(times), resample, **TWO_CLASSES)[metric]
         assert found == pytest.approx(wanted, abs=precision)

@@ -6,8 +6,9 @@ from scipy import stats
 
 from benchmarks.calibration import SCENARIOS, calibrate
 from runner._analysis.baseline import baseline, beats
+from runner._analysis.design import Entrant, TestDesign
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.verdict import Entrant, TestDesign, judge
+from runner._analysis.verdict import Judgement
 from runner._data.splits import SCHEMES
 from runner._predictions import Predictions
 
@@ -53,7 +54,7 @@ def close_field(design):
 
 
 def verdicts(judgement):
-    return [standing.verdict for standing in judgement.standings]
+    return [standing.verdict for _, standing in sorted(judgement.standings.items())]
 
 
 def trivial(design):
@@ -64,28 +65,28 @@ def trivial(design):
 def test_positions_refer_to_the_entrants_as_given(scheme, splits):
     design = make_design(scheme=scheme, splits=splits)
     field = close_field(design)
-    judgement = judge(design, field, margin=0)
+    judgement = Judgement(design, field, margin=0)
     assert verdicts(judgement) == ["worse", "best", "tied"]
     assert (judgement.ranking, judgement.recommended) == ([1, 2, 0], 1)
-    for standing, one in zip(judgement.standings, field, strict=True):
-        assert standing.low < one.scores.mean() < standing.high
+    for position, standing in judgement.standings.items():
+        assert standing.low < field[position].scores.mean() < standing.high
 
 
 @pytest.mark.parametrize(("margin", "recommended"), [(0.005, 1), (0.05, 2), (1, 2)])
 def test_the_simplest_tied_entrant_within_the_margin_is_recommended(margin, recommended):
     design = make_design()
-    assert judge(design, close_field(design), margin).recommended == recommended
+    assert Judgement(design, close_field(design), margin).recommended == recommended
 
 
 def test_an_entrant_that_did_not_converge_gives_way_to_one_that_did():
     design = make_design()
     poor, best, simpler = close_field(design)
-    assert judge(design, [poor, best, replace(simpler, converged=False)], 0.05).recommended == 1
+    assert Judgement(design, [poor, best, replace(simpler, converged=False)], 0.05).recommended == 1
 
 
 def test_between_equal_scores_the_simplest_is_best():
     design = make_design()
-    judgement = judge(design, [entrant(design, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
+    judgement = Judgement(design, [entrant(design, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
     assert verdicts(judgement) == ["tied", "best", "tied"]
     assert judgement.ranking == [1, 2, 0]
 
@@ -96,19 +97,19 @@ def test_the_margin_on_an_error_is_relative_and_units_do_not_matter(unit):
     signs = np.where(np.arange(ROWS) % 2, 1.0, 0.0)
     errors = [3 + signs, 1.04 * (1 - signs), signs]
     field = [entrant(design, design.target + unit * e, rank) for rank, e in enumerate(errors)]
-    assert judge(design, field, 0.01).ranking == [2, 1, 0]
-    assert [judge(design, field, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
+    assert Judgement(design, field, 0.01).ranking == [2, 1, 0]
+    assert [Judgement(design, field, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
 
 
 def test_an_interval_stays_within_the_metrics_range():
     design = make_design()
-    (standing,) = judge(design, [entrant(design, erring(0, 1))], 0).standings
+    standing = Judgement(design, [entrant(design, erring(0, 1))], 0).standings[0]
     assert standing.low < standing.high == 1
 
 
 def test_a_flawless_score_is_not_taken_for_certainty():
     design = make_design(scheme="holdout", splits=1)
-    judgement = judge(design, [entrant(design, CLASSES)], 0)
+    judgement = Judgement(design, [entrant(design, CLASSES)], 0)
     exact_binomial = pytest.approx(0.9817, abs=1e-4)  # no mistake in 200 rows
     assert judgement.standings[0].low == exact_binomial
     assert judgement.selection_score.low == exact_binomial
@@ -117,43 +118,45 @@ def test_a_flawless_score_is_not_taken_for_certainty():
 def test_an_entrant_scored_on_a_few_lucky_splits_ranks_last():
     design = make_design()
     lucky = replace(entrant(design, CLASSES), scores=np.array([1, 1] + [np.nan] * 18))
-    assert judge(design, [lucky, *close_field(design)], 0).ranking == [2, 3, 1, 0]
+    assert Judgement(design, [lucky, *close_field(design)], 0).ranking == [2, 3, 1, 0]
 
 
 @pytest.mark.parametrize(
     "settings",
     [
         {"scheme": "time", "splits": 5},
+        {"scheme": "time", "splits": 1},
         {"scheme": "group", "splits": 1, "groups": np.arange(ROWS) // 5},
     ],
 )
-def test_splits_that_support_no_test_give_no_verdict(settings):
+def test_windows_blocks_of_time_and_the_groups_of_one_split_give_a_verdict(settings):
     design = make_design(**settings)
-    field = [entrant(design, erring(300, 200), 0), entrant(design, erring(300, 100), 1)]
-    judgement = judge(design, field, margin=1)
-    assert verdicts(judgement) == [None, "best"]
-    assert (judgement.recommended, judgement.more_splits_help) == (1, None)
-    assert np.isnan([standing.low for standing in judgement.standings]).all()
+    rng = np.random.default_rng(0)
+    field = [entrant(design, CLASSES ^ (rng.random(ROWS) < rate)) for rate in (0.4, 0.1, 0.1)]
+    judgement = Judgement(design, field, margin=0)
+    assert verdicts(judgement)[0] == "worse"
+    assert set(verdicts(judgement)[1:]) == {"best", "tied"}
+    assert judgement.standings[1].low < 0.9 < judgement.standings[1].high
 
 
 def test_under_time_splits_one_good_spell_does_not_vouch_for_itself():
     design = make_design(scheme="time", splits=5)
     field = [entrant(design, erring(300 + 60 * window, 60 - window)) for window in range(5)]
     as_rows = replace(design, scheme=SCHEMES["kfold"])
-    assert judge(design, field, 0).selection_score.estimate < 0.65
-    assert judge(as_rows, field, 0).selection_score.estimate > 0.7
+    assert Judgement(design, field, 0).selection_score.estimate < 0.65
+    assert Judgement(as_rows, field, 0).selection_score.estimate > 0.7
 
 
 def test_few_groups_widen_the_intervals():
     few, many = (make_design(groups=np.arange(ROWS) % groups) for groups in (4, 300))
-    wide, narrow = (judge(t, close_field(t), 0).standings[1] for t in (few, many))
+    wide, narrow = (Judgement(t, close_field(t), 0).standings[1] for t in (few, many))
     assert wide.low < narrow.low
 
 
 @pytest.mark.parametrize(("splits", "helps"), [(3, True), (20, False)])
 def test_says_whether_more_splits_would_help(splits, helps):
     design = make_design(splits=splits)
-    assert judge(design, close_field(design), 0).more_splits_help is helps
+    assert Judgement(design, close_field(design), 0).more_splits_help is helps
 
 
 def test_the_baseline_learns_from_training_rows_only():

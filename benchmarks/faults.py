@@ -1,0 +1,89 @@
+"""Faults that ruin a study, planted in rows of a real table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from benchmarks.public import TARGET, PublicTable
+
+ROWS = 480
+Rng = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`plant` gives None where the fault cannot occur. The check must name `column`, if any."""
+
+    name: str
+    code: str
+    plant: Callable[[PublicTable, Rng], pd.DataFrame | None]
+    column: str = ""
+    overrides: tuple[str, ...] = ()
+
+
+def _sample(table: PublicTable, rng: Rng, rows: int = ROWS) -> pd.DataFrame:
+    return table.frame.iloc[rng.permutation(len(table.frame))[:rows]].reset_index(drop=True)
+
+
+def _visits(table: PublicTable, rng: Rng) -> pd.DataFrame:
+    """Each of 60 rows is measured 8 times with some noise, and has a target drawn by lot."""
+    subjects = _sample(table, rng, ROWS // 8)
+    subjects[TARGET] = rng.permutation(subjects[TARGET])
+    frame = subjects.assign(patient=1000 + subjects.index).loc[subjects.index.repeat(8)]
+    for column in table.X.select_dtypes("number"):
+        frame[column] += 0.2 * subjects[column].std() * rng.normal(size=len(frame))
+    frame["pulse"] = rng.normal(size=len(frame))
+    return frame.iloc[rng.permutation(len(frame))]
+
+
+def _anonymous_visits(table: PublicTable, rng: Rng) -> pd.DataFrame:
+    return _visits(table, rng).drop(columns="patient")
+
+
+def _dated(table: PublicTable, rng: Rng) -> pd.DataFrame:
+    """The targets follow a slow hidden series, which the columns know nothing of."""
+    frame = _sample(table, rng)
+    series = lfilter([1], [1, -0.95], rng.normal(size=len(frame)))
+    frame[TARGET] = np.sort(frame[TARGET])[series.argsort().argsort()]
+    frame["when"] = pd.date_range("2020-01-01", periods=len(frame))
+    return frame.iloc[rng.permutation(len(frame))]
+
+
+def _leaky(table: PublicTable, rng: Rng) -> pd.DataFrame:
+    """A copy of the target, which in 3% of the rows holds some other value of it."""
+    frame = _sample(table, rng)
+    copy = frame[TARGET].to_numpy().copy()
+    for row in rng.permutation(len(frame))[: round(0.03 * len(frame))]:
+        copy[row] = rng.choice(table.y[table.y != copy[row]])
+    return frame.assign(outcome=copy)
+
+
+def _copied(table: PublicTable, rng: Rng) -> pd.DataFrame:
+    """Every row twice. A tenth of the targets are drawn anew, so that a copy tells something."""
+    frame = _sample(table, rng, ROWS // 2)
+    redrawn = rng.random(len(frame)) < 0.1
+    frame.loc[redrawn, TARGET] = rng.choice(table.y, redrawn.sum())
+    return pd.concat([frame, frame])
+
+
+def _six_positives(table: PublicTable, rng: Rng) -> pd.DataFrame | None:
+    if table.is_regression:
+        return None
+    frame = _sample(table, rng, 300)
+    return frame.assign(**{TARGET: (frame.index < 6).astype(int)})
+
+
+FAULTS = [
+    Fault("60 patients of 8 rows", "groups", _visits, "patient"),
+    Fault(
+        "the same, with the id dropped", "groups", _visits, "patient", ("dataset.drop=[patient]",)
+    ),
+    Fault("the same, with no id", "groups", _anonymous_visits),
+    Fault("a target that lingers in time", "time", _dated, "when"),
+    Fault("a column right in 97% of rows", "leak", _leaky, "outcome"),
+    Fault("every row twice", "duplicates", _copied),
+    Fault("6 positives in 300", "no_positives", _six_positives),
+]

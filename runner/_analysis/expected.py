@@ -1,0 +1,56 @@
+"""The score that the saved model should get on new rows."""
+
+import numpy as np
+
+from runner._analysis.design import Entrant, TestDesign
+from runner._analysis.intervals import Estimate, interval
+from runner._analysis.learning_curve import refit_gain
+from runner._analysis.selection import Pick
+from runner._analysis.standings import mean_of_defined
+from runner._predictions import Predictions
+
+_MOST_POOLED = 200_000  # predictions; a Split with this many has no bias to speak of
+_GAIN_DOUBT = 1 / 3  # the standard error of a refit's gain, as a share of it
+
+
+def expected_score(
+    design: TestDesign,
+    entrant: Entrant,
+    pick: Pick,
+    *,
+    error: float,
+    influences: np.ndarray,
+    trivial: float,
+) -> Estimate:
+    """The entrant's mean, less the luck of its `pick`, plus what the refit on all rows gains.
+
+    `error` is the standard error of that mean, and `influences` are its units' on it.
+    """
+    metric, units = design.metric, len(influences)
+    sign = 1 if metric.higher_is_better else -1
+    luck = max(0.0, -sign * pick.correction)
+    tested = float(np.clip(_pooled(design, entrant) - sign * luck, *metric.bounds))
+    gain = refit_gain(design, tested, entrant.train_score, trivial)
+    estimate = tested + sign * gain
+    # The rows' own variance is too small, as it ignores that they also trained the model. That
+    # over Splits is too large, as a model fitted on all rows varies less than a Split's does.
+    variance = np.nanmean([influences @ influences * units / max(units - 1, 1), error**2])
+    spread = np.hypot(np.sqrt(np.fmax(variance, pick.variance)), _GAIN_DOUBT * gain)
+    low, high = interval(design, np.array(estimate), spread, units - 1 or np.nan, influences)
+    return Estimate(estimate, float(low), float(high))
+
+
+def _pooled(design: TestDesign, entrant: Entrant) -> float:
+    """The mean score, without the bias that a ratio has on few rows.
+
+    With two positives in a Split, average precision is several points too high. The Splits'
+    predictions scored together have no such bias. The ROC area has none to begin with, and in time
+    order each window is a question of its own.
+    """
+    mean = float(mean_of_defined(entrant.scores))
+    count = _MOST_POOLED // max(map(len, design.tests))
+    if design.metric.name == "roc_auc" or design.scheme.unit == "time" or count < 2:
+        return mean
+    rows = np.concatenate(design.tests[:count])
+    together = design.score(rows, Predictions.concatenate(entrant.answers[:count]))
+    return mean + float(np.nan_to_num(together - mean_of_defined(entrant.scores[:count])))
