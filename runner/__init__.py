@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from runner._errors import ConfigError, DataError, RunnerError, RunnerWarning, StorageError
+from runner._shared_name import share_name
 from runner._version import __version__
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ __all__ = [
     "load",
     "run",
 ]
+
+share_name()
 
 
 def __getattr__(name: str) -> Any:

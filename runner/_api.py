@@ -1,34 +1,41 @@
 """The Python API. It takes the same road as the command line, but prints nothing."""
 
 import html
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from runner._analysis.metrics import METRICS
 from runner._config.expand import expand
+from runner._config.keys import GROUPS, KEYS, SECTIONS
 from runner._config.request import read_request
 from runner._errors import ConfigError, DataError, RunnerWarning
 from runner._observer import Observer
 from runner._pipeline.make_run import make_run
 from runner._runs import narration
+from runner._runs.estimator import Estimator
 from runner._runs.folder import find_run, read_json, read_run
-from runner._runs.frames import scores_frame, summary_frame
+from runner._runs.frames import OWN_COLUMNS, scores_frame, summary_frame
 from runner._runs.record import ProblemRecord
-from runner._runs.saved_model import SavedModel, saved_model_folder
+from runner._runs.row_predictions import predictions_frame
+from runner._runs.saved_model import SavedModel, choose_problem, saved_model_folder
 from runner._threads import thread_budget
 from runner._tracking.tracker import tracker_for
 
 _MOST_ROWS_SHOWN = 20
+_NAME = re.compile(r"\w([\w -]{0,58}\w)?")
 
 
 class Run:
     """A finished Run. Get one from `runner.run` or `runner.load`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, _is_own: bool = False) -> None:
         self._record = read_run(folder)
+        self._is_own = _is_own  # this process fitted it, so its code has run here already
         self._models: dict[tuple[Path, frozenset[str]], SavedModel] = {}
 
     @property
@@ -55,6 +62,27 @@ class Run:
         """A row for each Candidate and Split, as in scores.csv."""
         return scores_frame(self._record)
 
+    def predictions(
+        self, candidate: str | None = None, *, problem: int | str | None = None
+    ) -> pd.DataFrame:
+        """A candidate's test predictions, by default the recommended one's.
+
+        There is a row for each tested `row` of the data and each `split`.
+        """
+        return predictions_frame(self._record, choose_problem(self._record, problem), candidate)
+
+    @property
+    def model(self) -> Estimator:
+        """The saved model, with `predict` and `predict_proba` on raw frames."""
+        return self.load_model()
+
+    def load_model(
+        self, *, problem: int | str | None = None, trust: Sequence[str] = ()
+    ) -> Estimator:
+        """`model`, for a run that has several problems or needs trust. See `predict` for both."""
+        name = choose_problem(self._record, problem).saved_model
+        return Estimator(self._saved_model(problem, trust), str(name))
+
     def predict(
         self, frame: pd.DataFrame, *, problem: int | str | None = None, trust: Sequence[str] = ()
     ) -> pd.DataFrame:
@@ -64,13 +92,16 @@ class Run:
         that skops may load for an estimator from another package.
         """
         _require_frame(frame, "predict")
-        key = (saved_model_folder(self._record, problem), frozenset(trust))
-        if key not in self._models:
-            self._models[key] = SavedModel(key[0], trust, thread_budget(None))
-        table, notices = self._models[key].predict(frame)
+        table, notices = self._saved_model(problem, trust).predict(frame)
         for text in notices:
             warnings.warn(text, RunnerWarning, stacklevel=2)
         return table
+
+    def _saved_model(self, problem: int | str | None, trust: Sequence[str]) -> SavedModel:
+        key = (saved_model_folder(self._record, problem), frozenset(trust))
+        if key not in self._models:
+            self._models[key] = SavedModel(key[0], self._is_own or trust, thread_budget(None))
+        return self._models[key]
 
     def __repr__(self) -> str:
         answers = (f"\n{p.label}. {narration.headline(p)}" for p in self._record.problems)
@@ -85,27 +116,33 @@ class Run:
 
 
 def run(
-    overrides: Sequence[str] = (),
+    overrides: Sequence[str] | Mapping[str, Any] = (),
     data: pd.DataFrame | None = None,
     *,
     config_dir: str | Path | None = None,
     config_name: str | None = None,
+    models: Mapping[str, Any] | None = None,
+    metrics: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Run a sweep, given as on the command line: `run(["model=logreg", "C=0.1,1,10"])`.
+    """Run a sweep: `run({"model": "logreg", "C": [0.1, 1]})`, or `run(["C=0.1,1"])`.
 
-    Lists of values need no `-m`. With `data`, name its target: "dataset.target=COLUMN".
+    A list is swept, and needs no `-m`. With `data`, name its target with the key dataset.target.
+    `models` are estimator objects by name, and `metrics` are scikit-learn scorers by name, for
+    which higher is better. Both get the raw frame.
     Raises a RunnerError for a request that cannot be carried out. What the command line would
     warn of is issued as a RunnerWarning; a Candidate that fails has the verdict "failed".
     """
-    if isinstance(overrides, str) or not all(isinstance(word, str) for word in overrides):
-        raise ConfigError('overrides must be a list of texts, such as ["model=tree", "depth=3"].')
-    words = [word for word in overrides if word not in ("-m", "--multirun")]
-    request = read_request(words, multirun=True, config_dir=config_dir, config_name=config_name)
+    asked, places = _arguments(overrides), {"config_dir": config_dir, "config_name": config_name}
+    objects = _by_name("models", models, (*GROUPS, *SECTIONS))
+    request = read_request(
+        asked, multirun=True, config_dir=config_dir, config_name=config_name, objects=objects
+    )
+    request.scorers = _by_name("metrics", metrics, (*METRICS, *OWN_COLUMNS, *KEYS, *request.asked))
     if data is not None:
         _require_frame(data, "data=")
         request.asked.setdefault("dataset", [{"path": None}])
     experiment = expand(request)
-    command = _as_typed(words, data is not None, config_dir=config_dir, config_name=config_name)
+    command = _as_typed(asked, data is not None, places, models=objects, metrics=request.scorers)
     with tracker_for(experiment) as tracker:
         outcome = make_run(experiment, command, Observer(), tracker, data)
     notices = list(outcome.run.warnings)
@@ -116,7 +153,7 @@ def run(
         )
     for text in notices:
         warnings.warn(text, RunnerWarning, stacklevel=2)
-    return Run(outcome.run.path)
+    return Run(outcome.run.path, _is_own=True)
 
 
 def load(run: str | Path = "latest", *, output_dir: str | Path = "outputs") -> Run:
@@ -124,9 +161,38 @@ def load(run: str | Path = "latest", *, output_dir: str | Path = "outputs") -> R
     return Run(find_run(run, Path(output_dir).expanduser()))
 
 
-def _as_typed(words: list[str], has_data: bool, **others: object) -> str:
-    named = [f"{name}={str(value)!r}" for name, value in others.items() if value]
-    return f"runner.run({', '.join([repr(words), *['data=frame'] * has_data, *named])})"
+def _arguments(overrides: Any) -> list[str] | dict[str, Any]:
+    if isinstance(overrides, Mapping):
+        return dict(overrides)
+    if isinstance(overrides, str | pd.DataFrame) or not all(isinstance(w, str) for w in overrides):
+        raise ConfigError(
+            'overrides must be a mapping, such as {"model": "tree", "depth": [3, 5]}, or a list of '
+            'texts, such as ["model=tree", "depth=3,5"].'
+        )
+    return [word for word in overrides if word not in ("-m", "--multirun")]
+
+
+def _by_name(argument: str, objects: Any, taken: Sequence[str]) -> dict[str, Any]:
+    """A name becomes part of keys, of columns and of MLflow's metrics."""
+    if objects is not None and not isinstance(objects, Mapping):
+        raise ConfigError(f'{argument}= takes objects by name, as in {argument}={{"mine": ...}}.')
+    for name in objects or ():
+        if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in taken:
+            raise ConfigError(
+                f"{argument}= has the name {name!r}. Use another, of letters, digits, spaces, _ "
+                "and -, that is not already a config key, a metric or a column of the tables."
+            )
+    return dict(objects or {})
+
+
+def _as_typed(
+    asked: object, has_data: bool, places: Mapping[str, object], **objects: Mapping[str, Any]
+) -> str:
+    named = [f"{name}={str(value)!r}" for name, value in places.items() if value]
+    for argument, own in objects.items():
+        listed = ", ".join(f"{name!r}: ..." for name in own)
+        named += [f"{argument}={{{listed}}}"] * bool(own)
+    return f"runner.run({', '.join([repr(asked), *['data=frame'] * has_data, *named])})"
 
 
 def _require_frame(frame: object, user: str) -> None:

@@ -14,11 +14,13 @@ class Predictions:
     """`values` is (rows,): class codes, or numbers for regression.
 
     `probabilities` is (rows, classes) over the full class list, and None for regression. It is NaN
-    throughout for a model that gives none. *Stacked*, both have a first axis of Candidates.
+    throughout for a model that gives none, which may rank the rows by `decision_values` of the same
+    shape. *Stacked*, all have a first axis of Candidates.
     """
 
     values: np.ndarray
     probabilities: np.ndarray | None = None
+    decision_values: np.ndarray | None = None
 
     @classmethod
     def from_probabilities(cls, probabilities: np.ndarray) -> Predictions:
@@ -41,8 +43,13 @@ class Predictions:
 
     def __getitem__(self, index: Any) -> Predictions:
         """Some rows or, if stacked, some Candidates."""
-        probabilities = None if self.probabilities is None else self.probabilities[index]
-        return Predictions(self.values[index], probabilities)
+        tables = (self.probabilities, self.decision_values)
+        return Predictions(self.values[index], *(t if t is None else t[index] for t in tables))
+
+    @property
+    def rank_scores(self) -> np.ndarray | None:
+        """For each class, numbers that are larger for the rows likelier to have it."""
+        return self.probabilities if self.decision_values is None else self.decision_values
 
     @property
     def answered(self) -> np.ndarray:
@@ -52,4 +59,7 @@ class Predictions:
 
 def _joined(join: Callable[[Any], np.ndarray], parts: Sequence[Predictions]) -> Predictions:
     tables = [part.probabilities for part in parts if part.probabilities is not None]
-    return Predictions(join([part.values for part in parts]), join(tables) if tables else None)
+    values = join([part.values for part in parts])
+    if all(part.decision_values is None for part in parts):
+        return Predictions(values, join(tables) if tables else None)
+    return Predictions(values, join(tables), join([part.rank_scores for part in parts]))

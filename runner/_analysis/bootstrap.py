@@ -23,6 +23,7 @@ RESAMPLES = 1000
 # More units than this are dealt at random into this many. Sums of independent units are
 # independent too, so the spread of the scores is the same and its cost is bounded.
 MAX_UNITS = 2000
+MAX_JACKKNIFE_UNITS = 16  # each costs a call of the user's scorer, for each Candidate and Split
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def unit_totals(
     """
     holes = np.zeros(scores.shape, bool) if holes is None else holes
     unit_of_row, units = design.units, int(design.units.max()) + 1
-    if units > MAX_UNITS:
-        unit_of_row, units = rng.permutation(units)[unit_of_row] % MAX_UNITS, MAX_UNITS
+    if units > (most := MAX_JACKKNIFE_UNITS if design.metric.of_rows else MAX_UNITS):
+        unit_of_row, units = rng.permutation(units)[unit_of_row] % most, most
     lenders = np.resize(np.flatnonzero(~holes.any(axis=1)), len(scores))
     totals, weights = np.zeros((2, len(scores), units))
     for split, (rows, predicted) in enumerate(zip(design.tests, stacks, strict=True)):
@@ -91,7 +92,10 @@ def unit_totals(
             design.target[rows], predicted, design.n_classes, design.positive
         ):
             with np.errstate(all="ignore"):
-                influence = _sum_by_unit(design.metric.influence(outcomes), unit, units)
+                if design.metric.of_rows:
+                    influence = _jackknife(design, rows, predicted[batch], unit, units)
+                else:
+                    influence = _sum_by_unit(design.metric.influence(outcomes), unit, units)
                 # Influences sum to 0; taking out the remainder keeps the score exact.
                 remainder = scores[ran[batch], split] - influence.sum(axis=1)
                 sums[ran[batch]] = influence + remainder[:, None] * portion
@@ -101,6 +105,19 @@ def unit_totals(
         totals += np.where(defined, sums[source], 0)
         weights += defined * portion
     return UnitTotals(totals, weights)
+
+
+def _jackknife(
+    design: TestDesign, rows: np.ndarray, stacked: Predictions, unit: np.ndarray, units: int
+) -> np.ndarray:
+    """Each unit's influence on a score that has no formula: what leaving the unit out changes."""
+    influence = np.zeros((len(stacked.values), units))
+    for index, line in enumerate(influence):
+        whole = design.score(rows, stacked[index])
+        for number in np.unique(unit):
+            rest = unit != number
+            line[number] = (whole - design.score(rows[rest], stacked[index][rest])) * rest.mean()
+    return np.nan_to_num(influence)
 
 
 def _sum_by_unit(by_row: np.ndarray, unit: np.ndarray, units: int) -> np.ndarray:

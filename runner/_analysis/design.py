@@ -88,6 +88,8 @@ class TestDesign:
         return float(np.count_nonzero(sizes) * sizes[sizes > 0].min())  # for a mean over classes
 
     def score(self, rows: np.ndarray, predictions: Predictions) -> float:
+        if self.metric.of_rows:
+            return self.metric.of_rows(rows, predictions)
         by_metric = score(
             self.target[rows],
             predictions[None],

@@ -49,7 +49,8 @@ def _pooled(design: TestDesign, entrant: Entrant) -> float:
     """
     mean = float(mean_of_defined(entrant.scores))
     count = _MOST_POOLED // max(map(len, design.tests))
-    if design.metric.name == "roc_auc" or design.scheme.unit == "time" or count < 2:
+    may_be_a_sum = design.metric.of_rows is not None
+    if design.metric.name == "roc_auc" or design.scheme.unit == "time" or count < 2 or may_be_a_sum:
         return mean
     rows = np.concatenate(design.tests[:count])
     together = design.score(rows, Predictions.concatenate(entrant.answers[:count]))

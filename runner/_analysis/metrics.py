@@ -18,7 +18,8 @@ class Metric:
 
     `influence` serves the bootstraps. It gives, for each Candidate and row, the derivative of
     the score in that row's weight. `of_counts` is its formula, if it counts predicted classes.
-    One that `needs` a key is only a name until `Stakes` define it.
+    One that `needs` a key is only a name until `Stakes` define it. A user's scorer has `of_rows`
+    in place of both: the score of one Candidate's predictions for some rows of the Dataset.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Metric:
     in_target_units: bool = False
     of_counts: confusion.Formula | None = field(default=None, repr=False, compare=False)
     needs: str = ""
+    of_rows: Callable[[np.ndarray, Predictions], float] | None = field(default=None, repr=False)
 
     def merit_of_counts(self, counts: confusion.Counts) -> np.ndarray:
         """The score of two classes, the second being positive, turned so that higher is better."""
@@ -55,7 +57,7 @@ def _of_ranks(
     def influence(outcomes: Outcomes) -> np.ndarray:
         classes, total = outcomes.truth.members, np.zeros(outcomes.values.shape)
         for code, members in classes.items():
-            total += of_class(outcomes.probabilities[..., code], members)
+            total += of_class(outcomes.rank_scores[..., code], members)
         return total / len(classes)
 
     return Metric(name, compute, influence, needs_probabilities=True)
@@ -100,7 +102,7 @@ def _squared_log_errors(outcomes: Outcomes) -> np.ndarray:
     return (np.log1p(np.maximum(outcomes.values, 0)) - logs) ** 2
 
 
-def _undefined(outcomes: Outcomes) -> np.ndarray:
+def undefined(outcomes: Outcomes) -> np.ndarray:
     return np.full(len(outcomes.values), np.nan)
 
 
@@ -131,11 +133,11 @@ METRICS: dict[str, Metric] = {
         _mean_loss("log_loss", Outcomes.log_losses, "classification"),
         _mean_loss("brier", Outcomes.brier_losses, "classification", highest=1.0),
         counting(confusion.mcc, lowest=-1.0),
-        Metric("cost", _undefined, _undefined, higher_is_better=False, needs="decision.costs"),
+        Metric("cost", undefined, undefined, higher_is_better=False, needs="decision.costs"),
         Metric(
             "precision_at_top",
-            _undefined,
-            _undefined,
+            undefined,
+            undefined,
             needs_probabilities=True,
             needs="decision.top",
         ),

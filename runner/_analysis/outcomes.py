@@ -54,6 +54,16 @@ class Outcomes:
     truth: Truth
     values: np.ndarray
     probabilities: np.ndarray
+    decision_values: np.ndarray | None = None
+
+    @cached_property
+    def rank_scores(self) -> np.ndarray:
+        """The probabilities, or else numbers of at least 0 in the order of the decision values."""
+        if self.decision_values is None:
+            return self.probabilities
+        from scipy.stats import rankdata
+
+        return rankdata(self.decision_values, axis=1)
 
     @cached_property
     def counts(self) -> confusion.Counts:
@@ -62,12 +72,12 @@ class Outcomes:
     @cached_property
     def areas(self) -> ranking.Areas:
         by_class = [
-            ranking.areas(self.probabilities[..., code], members)
+            ranking.areas(self.rank_scores[..., code], members)
             for code, members in self.truth.members.items()
         ]
         if not by_class:
             return ranking.Areas(*np.full((2, len(self.values)), np.nan))
-        has_none = np.isnan(self.probabilities[:, 0, 0])
+        has_none = np.isnan(self.rank_scores[:, 0, 0])
         return ranking.Areas(*np.where(has_none, np.nan, np.mean(by_class, axis=0)))
 
     @cached_property
@@ -114,4 +124,5 @@ def batches(
     size = max(1, BATCH_CELLS // rows)
     for start in range(0, candidates, size):
         batch = slice(start, start + size)
-        yield batch, Outcomes(shared, predictions.values[batch], probabilities[batch])
+        own = predictions[batch]
+        yield batch, Outcomes(shared, own.values, probabilities[batch], own.decision_values)

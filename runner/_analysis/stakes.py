@@ -1,4 +1,4 @@
-"""The metrics that need a number from the user: what mistakes cost, or how many rows to flag."""
+"""The metrics that the user defines: by what mistakes cost, how many rows to flag, or a scorer."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,25 +7,33 @@ import numpy as np
 
 from runner._analysis import thresholds
 from runner._analysis.confusion import Counts
-from runner._analysis.metrics import METRICS, Metric, counting
+from runner._analysis.metrics import METRICS, Metric, counting, undefined
 from runner._analysis.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
 class Stakes:
-    """`costs` has fn and fp, and may have tp and tn. `top` is the share of rows to flag."""
+    """`costs` has fn and fp, and may have tp and tn. `top` is the share of rows to flag.
+
+    `scorers` are only names, since a Run cannot store the objects.
+    """
 
     costs: dict[str, float] | None = None
     top: float | None = None
+    scorers: tuple[str, ...] = ()
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """Those that these stakes define, by name."""
         defined = [self.costs and _cost(self.costs), self.top and _precision_at_top(self.top)]
-        return {metric.name: metric for metric in defined if metric}
+        return {metric.name: metric for metric in [*defined, *map(_scorer, self.scorers)] if metric}
 
     def metric(self, name: str) -> Metric:
         return self.metrics.get(name) or METRICS[name]
+
+
+def _scorer(name: str) -> Metric:
+    return Metric(name, undefined, undefined, needs_probabilities=True, bounds=(-np.inf, np.inf))
 
 
 def _cost(costs: dict[str, float]) -> Metric:
@@ -43,7 +51,7 @@ def _cost(costs: dict[str, float]) -> Metric:
 def _precision_at_top(top: float) -> Metric:
     def sides(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray]:
         positive = outcomes.truth.positive
-        return outcomes.probabilities[..., positive], outcomes.truth.values == positive
+        return outcomes.rank_scores[..., positive], outcomes.truth.values == positive
 
     return replace(
         METRICS["precision_at_top"],

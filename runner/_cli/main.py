@@ -8,13 +8,11 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
-from pathlib import Path
 
 from runner._cli.arguments import parse
 from runner._cli.interrupt import stop_on_interrupt
 from runner._cli.terminal import Terminal
-from runner._errors import ConfigError, RunnerError
+from runner._errors import RunnerError
 from runner._secrets import hide_passwords
 
 
@@ -35,7 +33,6 @@ def main(argv: Sequence[str]) -> int:
     try:
         arguments = parse(argv)
         _set_up_logging(arguments.debug)
-        _refuse_shadowed_package()
         command = import_module(f"runner._cli.commands.{arguments.command}")
         return int(command.execute(arguments, Terminal(getattr(arguments, "json", False))))
     except RunnerError as error:
@@ -59,13 +56,3 @@ def _set_up_logging(debug: bool) -> None:
     else:  # what matters to the user is said in our own words
         warnings.simplefilter("ignore")
         logging.getLogger().addHandler(logging.NullHandler())
-
-
-def _refuse_shadowed_package() -> None:
-    found = find_spec("algorithms")
-    ours = Path(__file__).resolve().parents[2] / "algorithms"
-    if found and found.origin and Path(found.origin).resolve().parent != ours:
-        raise ConfigError(
-            f"{found.origin} hides tabular-runner's own package `algorithms`. Rename it, or start "
-            "the program as `tabular-runner`, which does not look in the working directory."
-        )

@@ -88,9 +88,9 @@ def preparation_and_rule(
 
 def ranking_metric(name: str | None, stakes: Stakes, candidates: Sequence[Candidate]) -> str | None:
     """The metric that was named, or else the one that the stakes define. None is the task's own."""
-    name = name or next(iter(stakes.metrics), None)
-    if name is None:
-        return None
+    name = name or next((own for own in stakes.metrics if own not in stakes.scorers), None)
+    if name is None or name in stakes.scorers:
+        return name
     metric = stakes.metric(name)
     if metric.needs and name not in stakes.metrics:
         example = "'decision.costs={fn:5,fp:1}'" if name == "cost" else "decision.top=0.1"

@@ -19,6 +19,7 @@ from runner._config.keys import (
     PROBLEM_KEYS,
     RUN_KEYS,
     UNGROUPED_KEYS,
+    metric_key,
     short_name,
 )
 from runner._config.model_choice import without_uninstalled
@@ -55,6 +56,7 @@ def expand(request: Request) -> Experiment:
 class _Grid:
     def __init__(self, request: Request, options: Mapping[str, Sequence[Option]]) -> None:
         self.request, self.options = request, options
+        self.keys = {**KEYS, "metric": metric_key(*request.scorers)}
         # What a ${...} may refer to: every key, at its first value.
         self.context = {key: value for key, value in request.defaults.items() if key in KEYS}
         for group in GROUPS:
@@ -80,7 +82,7 @@ class _Grid:
         save_model = "none" if save_model.lower() in ("none", "false") else save_model
         if tracking and tracking.register and save_model == "none":
             raise ConfigError("tracking.register needs a saved model. Leave out save_model=none.")
-        stakes = Stakes(run["decision.costs"], run["decision.top"])
+        stakes = Stakes(run["decision.costs"], run["decision.top"], tuple(self.request.scorers))
         return Experiment(
             problems=self._problems(),
             candidates=candidates,
@@ -101,7 +103,7 @@ class _Grid:
 
     def _points(self, options: Sequence[Option], more: Sequence[str] = ()) -> Iterator[Point]:
         """Each grid point of these options, over the axes that they have."""
-        keys = {key: KEYS[key] for key in more}
+        keys = {key: self.keys[key] for key in more}
         base: dict[str, Any] = {}
         asked = self.request.asked
         found = {key: asked[key] for key in more if key in asked}

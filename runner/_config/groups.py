@@ -1,6 +1,6 @@
 """The options of each config group, as flat `group.key` mappings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 
 
 class Groups:
-    """The shipped options, and the user's own, which win."""
+    """The shipped options, and the user's own, which win. `objects` are estimators, by name."""
 
-    def __init__(self, config_dir: str | Path | None = None) -> None:
-        self.folders = [SHIPPED]
+    def __init__(
+        self, config_dir: str | Path | None = None, objects: Mapping[str, Any] | None = None
+    ) -> None:
+        self.folders, self.objects = [SHIPPED], objects or {}
         if config_dir is not None:
             folder = Path(config_dir).expanduser()
             if not folder.is_dir():
@@ -29,7 +31,8 @@ class Groups:
         self.composer = Composer(self.folders)
 
     def options(self, group: str) -> list[str]:
-        return self.composer.options(group)
+        objects = self.objects if group == "model" else ()
+        return sorted({*self.composer.options(group), *objects})
 
     def description(self, group: str, name: str) -> str:
         """The first comment of an option's file."""
@@ -43,7 +46,7 @@ class Groups:
         theirs, ours = Path("conf", group, f"{name}.yaml"), SHIPPED / group / f"{name}.yaml"
         if len(self.folders) > 1 or name not in self.options(group) or not theirs.is_file():
             return None
-        if theirs.read_bytes() == ours.read_bytes():
+        if not ours.is_file() or theirs.read_bytes() == ours.read_bytes():
             return None
         return (
             f"The shipped {group}={name} is used, not {theirs}. For yours, add --config-dir conf."
@@ -66,6 +69,8 @@ class Groups:
         """An option's values, over the shipped defaults of its kind."""
         if isinstance(choice, dict):
             values = flatten({group: choice})
+        elif group == "model" and spell(choice) in self.objects:
+            values = {"model.name": choice, "model.object": type(self.objects[choice]).__name__}
         elif group == "dataset" and choice not in self.options(group) and _is_path(choice):
             values = {"dataset.path": choice}
         else:
@@ -127,6 +132,15 @@ def flatten(tree: Mapping[str, Any], models: Collection[str] = ()) -> dict[str, 
         else:
             flat[key] = value
     return flat
+
+
+def entries(layer: Mapping[str, Any], models: Collection[str]) -> Iterator[tuple[str, Any]]:
+    """A layer's dotted keys and their values. An option that is defined in place stays whole."""
+    for key, value in layer.items():
+        if key in GROUPS and is_inline(key, value):
+            yield key, value
+        else:
+            yield from flatten({key: value}, models).items()
 
 
 def _is_section(key: str) -> bool:

@@ -51,6 +51,11 @@ def _as_label(value: Any) -> str:
     return label
 
 
+def metric_key(*scorers: str) -> Key:
+    help = "the metric that ranks: accuracy or rmse if null"
+    return one_of(help, *METRICS, *scorers, nullable=True)
+
+
 def _markers(value: Any) -> tuple[str, ...]:
     return tuple(item if item == "" else as_text(item) for item in _as_list(value))
 
@@ -98,7 +103,7 @@ STANDARDIZE = flag("scale columns by the training rows' mean and deviation")
 
 # These hold for a whole Run and cannot be swept.
 RUN_KEYS = {
-    "metric": one_of("the metric that ranks: accuracy or rmse if null", *METRICS, nullable=True),
+    "metric": metric_key(),
     "margin": number(
         "how much score to give up for a simpler candidate",
         "a number of at least 0",

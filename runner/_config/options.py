@@ -7,16 +7,25 @@ from typing import Any
 from runner._config.groups import Groups, shipped_defaults
 from runner._config.keys import IDENTITY, KEYS, OTHER_WORDS, short_name
 from runner._errors import ConfigError, did_you_mean
-from runner._keys import Key, one_of, spell, text
+from runner._keys import Key, as_text, one_of, spell, text
 from runner._models.base import Model
 from runner._models.table import MODELS, define_model
 
+
+def _class_key(help: str) -> Key:
+    def convert(value: Any) -> Any:
+        return value if isinstance(value, dict) and "_target_" in value else as_text(value)
+
+    return Key(help, "an import path, or a mapping with a _target_", convert, nullable=True)
+
+
 _MODEL_DEFINITION = {
     "model.name": text("what tables call the model"),
-    "model.classifier": text("the class for classification", nullable=True),
-    "model.regressor": text("the class for regression", nullable=True),
+    "model.classifier": _class_key("the class for classification"),
+    "model.regressor": _class_key("the class for regression"),
+    "model.object": text("the type of an object that was given to runner.run"),
     "model._target_": text("a class, for whichever task it serves"),
-    "model.inputs": one_of("how columns are prepared", "onehot", "native"),
+    "model.inputs": one_of("how columns are prepared", "onehot", "native", "frame"),
 }
 
 
@@ -45,7 +54,7 @@ class Option:
 def load_option(groups: Groups, group: str, choice: Any) -> Option:
     values = groups.load(group, choice)
     if group == "model":
-        option = _model_option(values)
+        option = _model_option(values, groups.objects)
     elif group == "dataset":
         keys = {key: KEYS[key] for key in KEYS if key.startswith("dataset.")}
         option = Option(group, spell(choice), values, keys)
@@ -72,14 +81,22 @@ def suggestion(key: str, keys: Mapping[str, Key]) -> str:
     return f" Did you mean '{by_last_part[0]}'?" if by_last_part else did_you_mean(typed, names)
 
 
-def _model_option(values: Mapping[str, Any]) -> Option:
+def _model_option(values: Mapping[str, Any], objects: Mapping[str, Any]) -> Option:
     defining = {**_MODEL_DEFINITION, "model.kind": one_of("one of our models", *MODELS)}
     definition = {
         key.removeprefix("model."): kind.check(key, values[key])
         for key, kind in defining.items()
         if key in values
     }
-    declared = tuple(key.removeprefix("model.") for key in values if key not in defining)
+    if "object" in definition:
+        name = str(definition.get("name"))
+        if name not in objects:
+            raise ConfigError(
+                f"model={name} is a Python object (a {definition['object']}), which a config does "
+                f"not hold. Give it to runner.run as models={{{name!r}: ...}}."
+            )
+        definition["object"] = objects[name]
+    declared = {k.removeprefix("model."): value for k, value in values.items() if k not in defining}
     model = define_model(definition, declared)
     keys = {f"model.{name}": key for name, key in model.keys.items()}
     keys["standardize"] = KEYS["standardize"]

@@ -10,16 +10,16 @@ from runner._config.keys import KEYS, short_name
 from runner._errors import ConfigError
 from runner._models.table import MODELS
 
-_HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|float)\(.*\)")
+HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|float)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=[,\]]|$)""")
 _TAKES_POSITIONS = {"target", "drop", "keep", "categorical", "sheet", "column", "without"}
 
 
 def read_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
     """The values of `key=text`: one, or those of a sweep."""
-    shape = _shape(key)
+    shape = shape_of(key)
     values: list[Any]
-    if shape == "hydra" or (shape != "verbatim" and _HYDRA_CALL.fullmatch(text)):
+    if shape == "hydra" or (shape != "verbatim" and HYDRA_CALL.fullmatch(text)):
         values = parse_values(short_name(key), text, options)
     elif shape == "verbatim" or (shape == "text" and _is_file(text)):
         values = [_item(key, text)]
@@ -30,7 +30,7 @@ def read_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
     return values
 
 
-def _shape(key: str) -> str:
+def shape_of(key: str) -> str:
     if key in ("dataset", "experiment"):
         return "text"
     if key in KEYS:

@@ -4,12 +4,12 @@ Later layers win: the shipped defaults, the chosen groups' files, the primary fi
 experiment file, the arguments.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner._config.groups import Groups, flatten, is_inline, shipped_config
+from runner._config.groups import Groups, entries, flatten, shipped_config
 from runner._config.keys import (
     GROUPS,
     HYDRA_EQUIVALENTS,
@@ -18,6 +18,7 @@ from runner._config.keys import (
     short_name,
     without_sweep_prefix,
 )
+from runner._config.mapping import read_mapping
 from runner._config.overrides import read_values
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
@@ -38,6 +39,7 @@ class Request:
     multirun: bool = False
     warnings: list[str] = field(default_factory=list)
     globbed: bool = False  # the models were matched by glob(), not named
+    scorers: Mapping[str, Any] = field(default_factory=dict)  # metrics that were given in Python
 
     def choices(self, group: str) -> list[Any]:
         return self.asked.get(group, [self.defaults[group]])
@@ -63,13 +65,18 @@ class Request:
 
 
 def read_request(
-    arguments: Sequence[str],
+    arguments: Sequence[str] | Mapping[str, Any],
     *,
     multirun: bool = False,
     config_dir: str | Path | None = None,
     config_name: str | None = None,
+    objects: Mapping[str, Any] | None = None,
 ) -> Request:
-    groups = Groups(config_dir)
+    """`objects` are estimators by name. They are the sweep's models, unless it names its own."""
+    groups = Groups(config_dir, objects)
+    given: dict[str, list[Any]] = {}
+    if isinstance(arguments, Mapping):
+        arguments, given = read_mapping(arguments, groups.options("model"))
     request = Request(groups, dict(shipped_config()))
     choices = {group: request.defaults[group] for group in GROUPS}
     shipped = {key: value for key, value in request.defaults.items() if key not in GROUPS}
@@ -90,9 +97,24 @@ def read_request(
         request.asked.pop(key, None)
     for key, text in typed.items():
         request.ask_text(key, text)
+    for key, values in given.items():
+        request.ask(key, values)
+    if objects:
+        _include_objects(request)
     request.multirun |= multirun
     _require_multirun(request)
     return request
+
+
+def _include_objects(request: Request) -> None:
+    objects = request.groups.objects
+    chosen = request.asked.setdefault("model", list(objects))
+    names = [choice.get("name") if isinstance(choice, dict) else choice for choice in chosen]
+    if idle := [name for name in objects if name not in names]:
+        request.warnings.append(
+            f"models= has {', '.join(idle)}, which this sweep leaves out. To fit an object, add "
+            "its name to `model`."
+        )
 
 
 def _split_arguments(arguments: Sequence[str], request: Request) -> dict[str, str]:
@@ -134,7 +156,7 @@ def _apply_file(layer: Mapping[str, Any], request: Request) -> None:
         layer.update(layer.pop("experiment"))
     if layer.pop("experiment", None):
         raise ConfigError("In YAML, choose an experiment in the `defaults` list, not by a key.")
-    for key, value in _entries(layer, request.groups.options("model")):
+    for key, value in entries(layer, request.groups.options("model")):
         axis = full_name(without_sweep_prefix(key).lstrip("+"))
         if not key.startswith(SWEEP_PREFIXES):
             request.ask(full_name(key), [value])
@@ -145,14 +167,6 @@ def _apply_file(layer: Mapping[str, Any], request: Request) -> None:
         else:
             request.ask(axis, [value])
     request.multirun |= "sweep" in layer
-
-
-def _entries(layer: Mapping[str, Any], models: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    for key, value in layer.items():
-        if key in GROUPS and is_inline(key, value):
-            yield key, value
-        else:
-            yield from flatten({key: value}, models).items()
 
 
 def _refuse_hydra(key: str, values: list[Any]) -> None:

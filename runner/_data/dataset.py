@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from runner._data import summary
 from runner._data.schema import Schema
@@ -32,10 +34,22 @@ class Dataset:
     # Where a file is read otherwise than release 1.0.0 read it, for `reproduce` to tell.
     revised: tuple[str, ...] = ()
     unused: tuple[RawColumn, ...] = ()  # the `sampled_rows` of columns that are no features
+    frame: pd.DataFrame | None = None  # the rows under `schema.frame_columns`
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fingerprint", _fingerprint(self))
+
+    @cached_property
+    def frame_digest(self) -> str:
+        """Of the raw frame, which may have columns that the fingerprint does not cover."""
+        assert self.frame is not None
+        cells = pd.util.hash_pandas_object(self.frame.astype(str), index=False).to_numpy()
+        return hashlib.sha256(repr(self.schema.frame_columns).encode() + cells.data).hexdigest()
+
+    def inputs(self, encoding: str) -> Any:
+        """What a Preprocessor of this encoding transforms."""
+        return self.frame if encoding == "frame" else self.features
 
     def without(self, columns: Collection[str | int]) -> "Dataset":
         """The same rows, less the input columns of these names."""
@@ -46,8 +60,13 @@ class Dataset:
             inputs=tuple(compress(self.schema.inputs, inputs)),
             features=tuple(compress(self.schema.features, kept)),
             usual=self.schema.usual and self.schema.usual.of([*inputs, True]),
+            frame_columns=tuple(c for c in self.schema.frame_columns if c.name not in columns),
         )
-        return replace(self, features=self.features.compress(kept, axis=1), schema=schema)
+        names = [column.written for column in schema.frame_columns]
+        frame = None if self.frame is None else self.frame[names]
+        return replace(
+            self, features=self.features.compress(kept, axis=1), schema=schema, frame=frame
+        )
 
     def describe(self) -> list[str]:
         """What was understood, in a few short lines."""

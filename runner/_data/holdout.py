@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from runner._data.dataset import Dataset
 from runner._data.new_files import open_like_training
@@ -49,6 +50,7 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
         features=np.concatenate([dataset.features, new.features[used]]),
         target=np.concatenate([dataset.target, new.target[used].astype(dataset.target.dtype)]),
         source_rows=np.concatenate([dataset.source_rows, used]),
+        frame=None if new.frame is None else _joined(dataset, new.frame.iloc[used]),
         holdout_start=len(dataset.target),
         warnings=(
             *dataset.warnings,
@@ -58,6 +60,11 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
         revised=(*dataset.revised, *source.revised, *read.revised),
         notes=(*dataset.notes, f"Test rows: the {count(len(used), 'row')} of {source.label}"),
     )
+
+
+def _joined(dataset: Dataset, tests: pd.DataFrame) -> pd.DataFrame:
+    both = pd.concat([dataset.frame, tests], ignore_index=True)
+    return both.astype(tests.select_dtypes("category").dtypes.to_dict())
 
 
 def _unseen_warning(new: NewRows, label: str) -> list[str]:

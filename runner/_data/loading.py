@@ -10,6 +10,7 @@ from runner._data.holdout import append_holdout
 from runner._data.inputs import Input, read_inputs, stack
 from runner._data.likeness import usual_values
 from runner._data.options import DatasetOptions, SplitOptions
+from runner._data.raw_frame import describe_column, raw_frame
 from runner._data.readers import formats
 from runner._data.readers.builtin import open_builtin
 from runner._data.readers.frames import open_frame
@@ -17,7 +18,7 @@ from runner._data.readers.source import Expected, Source
 from runner._data.roles import Roles, assign_roles
 from runner._data.rows import RealLabels, read_rows
 from runner._data.sampling import sampled_rows
-from runner._data.schema import Schema, StatedLayout
+from runner._data.schema import InputColumn, Schema, StatedLayout
 from runner._data.sentinels import NumberColumn, sentinel_warnings
 from runner._data.split_column import Division, read_division
 from runner._data.splits import SCHEMES
@@ -32,14 +33,24 @@ _MOST_UNUSED = 30
 
 
 def load_dataset(
-    options: DatasetOptions, split: SplitOptions, frame: pd.DataFrame | None = None
+    options: DatasetOptions,
+    split: SplitOptions,
+    frame: pd.DataFrame | None = None,
+    keeps_frame: bool = False,
 ) -> Dataset:
-    """Read a file, a built-in data set or, if there is one, `frame`, which is left as it is."""
+    """Read a file, a built-in data set or, if there is one, `frame`, which is left as it is.
+
+    If it `keeps_frame`, the Dataset has the raw frame beside its features.
+    """
     source, options = _open(options, frame)
     roles = assign_roles(source, options, split)
     if frame is None and options.builtin is not None:
         roles = replace(roles, kept=frozenset(roles.inputs))  # as published, blank pixels and all
-    dataset = _build(source, roles, options, split)
+    table = _read_labelled(source, roles, options, split)
+    dataset = _build(source, table, roles, options, split)
+    if keeps_frame:
+        columns = [source.column(table.rows, position, options) for position in roles.inputs]
+        dataset = _with_raw_frame(dataset, source, columns, frame)
     if split.scheme == "holdout":
         return append_holdout(dataset, split.test_path, options)
     return dataset
@@ -72,8 +83,9 @@ class _Labelled:
     revised: tuple[str, ...]
 
 
-def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOptions) -> Dataset:
-    table = _read_labelled(source, roles, options, split)
+def _build(
+    source: Source, table: _Labelled, roles: Roles, options: DatasetOptions, split: SplitOptions
+) -> Dataset:
     inputs, about_inputs, revised = read_inputs(source, table.rows, roles, options)
     if not inputs:
         advice = " ".join(about_inputs) or "It needs one beside the target; check dataset.drop."
@@ -101,6 +113,27 @@ def _build(source: Source, roles: Roles, options: DatasetOptions, split: SplitOp
         notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
         revised=(*source.revised, *table.revised, *revised),
     )
+
+
+def _with_raw_frame(
+    dataset: Dataset, source: Source, columns: list[RawColumn], given: pd.DataFrame | None
+) -> Dataset:
+    read, described = {column.position: column for column in dataset.schema.inputs}, []
+    for column in columns:
+        known, written = read.get(column.position), source.written_name(column.position)
+        if known or column.named:
+            own = describe_column(column, known, written, given is not None)
+            described.append((own, column, known))
+    index = pd.Index(dataset.source_rows) if given is None else given.index[dataset.source_rows]
+    schema = replace(dataset.schema, frame_columns=tuple(own for own, *_ in described))
+    warnings = dataset.warnings
+    if others := [own.name for own, _, known in described if not known]:
+        warnings += (
+            f"A model or scorer that takes the raw frame also gets {abridge(others)}; name in "
+            "dataset.drop any that it must not see.",
+        )
+    frame = raw_frame(described).set_axis(index)
+    return replace(dataset, schema=schema, frame=frame, warnings=warnings)
 
 
 def _read_labelled(
@@ -179,7 +212,7 @@ def _schema(source: Source, target: Target, inputs: list[Input], options: Datase
         classes=target.classes,
         positive=target.positive,
         label_type=target.label_type,
-        inputs=tuple(read.column for read in inputs),
+        inputs=tuple(_as_written(read.column, source) for read in inputs),
         features=tuple(feature for read in inputs for feature in read.features),
         width=len(source.names),
         has_header=source.has_header,
@@ -187,6 +220,11 @@ def _schema(source: Source, target: Target, inputs: list[Input], options: Datase
         layout=StatedLayout(options.skip_rows, options.sep, options.encoding, options.sheet),
         has_namesakes=len(set(source.names)) < len(source.names),
     )
+
+
+def _as_written(column: InputColumn, source: Source) -> InputColumn:
+    written = source.written_name(column.position)
+    return column if written == column.name else replace(column, written=written)
 
 
 def _dropped_note(source: Source, roles: Roles) -> list[str]:

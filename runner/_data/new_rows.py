@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from runner._data.likeness import Likeness, Notation
 from runner._data.new_files import match_columns, open_like_training
 from runner._data.options import DatasetOptions
 from runner._data.preprocessing import MAX_LEVELS
+from runner._data.raw_frame import raw_frame
 from runner._data.readers.frames import open_frame
 from runner._data.readers.source import Source
 from runner._data.rows import RealLabels, stream_rows
@@ -39,6 +41,11 @@ class NewRows:
     unseen: dict[str, Counter[str]]
     newly_missing: dict[str, int]  # in columns that had no missing cell in training
     warnings: tuple[str, ...] = ()  # about the whole table; only its last chunk has any
+    frame: pd.DataFrame | None = None  # the raw frame, if the schema has one
+
+    def inputs(self, encoding: str) -> Any:
+        """What a Preprocessor of this encoding transforms."""
+        return self.frame if encoding == "frame" else self.features
 
 
 def encode_frame(frame: pd.DataFrame, schema: Schema) -> NewRows:
@@ -129,7 +136,20 @@ class Encoder:
             index=pd.RangeIndex(len(rows)),
             dtype=object,
         )
-        return NewRows(features, target, kept, unseen, newly_missing)
+        frame = self._raw_frame(rows) if self.schema.frame_columns else None
+        return NewRows(features, target, kept, unseen, newly_missing, frame=frame)
+
+    def _raw_frame(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A column that our own models left out may be absent: the model says if it needs it."""
+        known, columns = {column.name: column for column in self.schema.inputs}, []
+        for own in self.schema.frame_columns:
+            position = (
+                self.positions[own.name] if own.name in known else self.source.lookup(own.name)
+            )
+            if position is not None:
+                raw = self.source.column(rows, position, self.options)
+                columns.append((own, raw, known.get(own.name)))
+        return raw_frame(columns)
 
     def conclude(self, last: NewRows) -> NewRows:
         """The last rows, with the warnings about all of them."""

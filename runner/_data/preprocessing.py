@@ -25,7 +25,8 @@ POOL = "(other)"
 _LARGEST_SCORE = 1e100  # a test value further out than this would overflow inside a model
 _NO_LEVEL = -1
 
-Encoding = Literal["onehot", "native"]
+# Under "raw" the features stay as they are, and under "frame" the model gets the raw frame.
+Encoding = Literal["onehot", "native", "raw", "frame"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ class Preprocessor:
     def names(self) -> tuple[str, ...]:
         """The output columns, in the user's words."""
         numbers = self.numbers
-        if self.encoding == "native":
+        if self.encoding != "onehot":
             by_index = dict(zip(numbers.indices.tolist(), numbers.names, strict=True))
             by_index |= {category.index: category.name for category in self.coded}
             return tuple(by_index[index] for index in range(len(by_index)))
@@ -125,7 +126,7 @@ class Preprocessor:
     def gains(self) -> tuple[float, ...]:
         """By how much each output grows when its input grows by 1; 1 for all but numbers."""
         numbers, gains = self.numbers, np.ones(len(self.names))
-        places = numbers.indices if self.encoding == "native" else slice(len(numbers.indices))
+        places = numbers.indices if self.encoding != "onehot" else slice(len(numbers.indices))
         gains[places] = numbers.unit * numbers.gain
         return tuple(gains.tolist())
 
@@ -143,8 +144,10 @@ class Preprocessor:
         labels = {category.index: category.labels for category in self.coded}
         return tuple(labels[i] if codes else () for i, codes in enumerate(self.categorical))
 
-    def transform(self, features: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        """The model's input for the given rows, or for all of them."""
+    def transform(self, features: Any, rows: np.ndarray | None = None) -> Any:
+        """The model's input for the given rows of a Dataset's `inputs`, or for all of them."""
+        if self.encoding in ("raw", "frame"):
+            return features if rows is None else features.take(rows, axis=0)
         if features.shape[1] != len(self.numbers.indices) + len(self.coded):
             raise ValueError("The features are not those that the preprocessing was learned on.")
         out = np.empty((len(features if rows is None else rows), len(self.names)))
@@ -257,7 +260,7 @@ def _learn_numbers(
     indices = np.flatnonzero([feature.kind == "number" for feature in features])
     names = tuple(features[index].name for index in indices)
     ones, zeros, unflagged = np.ones(len(indices)), np.zeros(len(indices)), indices[:0]
-    if encoding == "native" and not standardize:
+    if encoding != "onehot" and not standardize:
         return _Numbers(indices, names, ones, zeros, ones, zeros, unflagged)
     moments = measure(dataset.features, rows)
     unit, mean = moments.unit[indices], moments.mean[indices]

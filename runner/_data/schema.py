@@ -38,6 +38,19 @@ class InputColumn:
     last_year: int = POSIX_LAST_YEAR  # the latest that two digits can stand for
     has_zone: bool | None = None  # its times named their offset from UTC; None if not known
     fraction: bool = False  # a sheet showed it in percent, and 55% is 0.55
+    written: str = ""  # its name before cleaning, if that differs
+
+
+@dataclass(frozen=True)
+class FrameColumn:
+    """A column of the raw frame. `dtype` is pandas' name; `levels` are those of a `category`."""
+
+    name: str
+    written: str
+    position: int
+    dtype: str
+    levels: tuple[str, ...] = ()
+    has_number_levels: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +108,7 @@ class Schema:
     layout: StatedLayout = StatedLayout()
     has_namesakes: bool = False  # columns shared a name, and all but one of them were dropped
     usual: UsualValues | None = None
+    frame_columns: tuple[FrameColumn, ...] = ()  # only if a model or a scorer takes the raw frame
 
     @property
     def target(self) -> str:
@@ -123,15 +137,7 @@ class Schema:
         """The labels of class codes, in their original type. Regression values pass through."""
         if self.task == "regression":
             return np.asarray(codes, dtype=np.float64)
-        if self.label_type == "integer":
-            labels = np.array([int(label) for label in self.classes])
-        elif self.label_type == "float":
-            labels = np.array([float(label) for label in self.classes])
-        elif self.label_type == "boolean":
-            labels = np.array([label == "True" for label in self.classes])
-        else:
-            labels = np.array(self.classes, dtype=object)
-        return labels[np.asarray(codes, dtype=np.intp)]
+        return typed_labels(self.classes, self.label_type)[np.asarray(codes, dtype=np.intp)]
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **to_document(self)}
@@ -143,6 +149,17 @@ class Schema:
             _check_target(schema)
             _check_columns(schema)
         return schema
+
+
+def typed_labels(classes: Sequence[str], label_type: str) -> np.ndarray:
+    """The classes' labels in their original type."""
+    if label_type == "integer":
+        return np.array([int(label) for label in classes])
+    if label_type == "float":
+        return np.array([float(label) for label in classes])
+    if label_type == "boolean":
+        return np.array([label == "True" for label in classes])
+    return np.array(classes, dtype=object)
 
 
 def _check_target(schema: Schema) -> None:

@@ -81,7 +81,7 @@ class Cache:
 
 def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
     columns, gains = tuple(facts["columns"]), tuple(facts["gains"])
-    stacked = Predictions(arrays["values"], arrays.get("probabilities"))
+    stacked = Predictions(arrays["values"], *map(arrays.get, ("probabilities", "decision_values")))
     return {
         key: Result(
             predictions=stacked[row],

@@ -1,13 +1,17 @@
-"""Running Jobs on dask.distributed. Workers get the data over the network and write nothing."""
+"""Running Jobs on dask.distributed. Workers get the data and the user's code over the network."""
 
 import logging
+import pickle
+import sys
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import ModuleSpec
 from itertools import islice
 from typing import Any
 
+import cloudpickle
 import dask
 import distributed
 from threadpoolctl import threadpool_limits
@@ -16,6 +20,7 @@ from runner._config.experiment import Engine
 from runner._data.dataset import Dataset
 from runner._digest import code_digest
 from runner._errors import ConfigError, RunnerError
+from runner._execution.dask_code import CodeSender
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
 from runner._execution.local_engine import RunTasks, Task
@@ -52,6 +57,13 @@ def dask_cluster(
     """An engine whose workers hold these Datasets."""
     supplies = f"tabular-runner-{uuid.uuid4().hex}"
     with _connected(engine) as client:
+        code = CodeSender(client)
+
+        def run_tasks(tasks: Sequence[Task]) -> Generator[tuple[int, list[Result]]]:
+            if engine.address:  # local workers have this process's import path
+                code.send(candidate for _, job in tasks for candidate in job.candidates)
+            yield from _gather(client, tasks, supplies)
+
         try:
             _check_installs(client)
             if not client.nthreads():
@@ -60,7 +72,7 @@ def dask_cluster(
                 _check_installs(client)
             by_fingerprint = {dataset.fingerprint: dataset for dataset in datasets}
             client.register_plugin(_Supplies(by_fingerprint), name=supplies)
-            yield lambda tasks: _gather(client, tasks, supplies)
+            yield run_tasks
         except (OSError, distributed.client.FutureCancelledError) as error:
             raise RunnerError(
                 f"The Dask cluster was lost: {error}. Finished Results are in the cache; run the "
@@ -70,6 +82,7 @@ def dask_cluster(
             if engine.address and client.status == "running":
                 with suppress(Exception):
                     client.unregister_worker_plugin(supplies)
+                    code.withdraw()
 
 
 def _gather(
@@ -105,22 +118,26 @@ def _gather(
 
 
 class _Call:
-    """One Job as a callable, which Dask passes on without looking inside."""
+    """One Job as a callable, which Dask passes on without looking inside.
+
+    The Job travels as bytes, since the scheduler may lack the classes in it.
+    """
 
     def __init__(self, supplies: str, data: str, job: Job, versions: Mapping[str, str]) -> None:
-        self.supplies, self.data, self.job, self.versions = supplies, data, job, versions
+        self.supplies, self.data, self.versions = supplies, data, versions
+        self.job = cloudpickle.dumps(job)
 
     def __call__(self) -> list[Result]:
-        worker = distributed.get_worker()
+        worker, job = distributed.get_worker(), pickle.loads(self.job)
         # Results are cached under the coordinator's versions, and workers may join at any time.
-        for name, found in code_versions(self.job.model).items():
+        for name, found in code_versions(job.model).items():
             if found != self.versions.get(name):
                 raise ConfigError(
                     f"The Dask worker {worker.address} has another version of {name}: {found}, "
                     f"against {self.versions.get(name)} here. {_SAME_INSTALL}"
                 )
         supplies: Any = worker.plugins[self.supplies]
-        return evaluate(supplies.datasets[self.data], self.job, threads=1)
+        return evaluate(supplies.datasets[self.data], job, threads=1)
 
 
 def _install_probe() -> Callable[[], str]:
@@ -153,6 +170,8 @@ def _connected(engine: Engine) -> Iterator[Any]:
         logger = logging.getLogger("distributed")
         stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
+        if not engine.address:
+            stack.enter_context(_script_hidden())
         where = engine.address or stack.enter_context(_local_cluster(engine.workers))
         try:
             client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -163,6 +182,20 @@ def _connected(engine: Engine) -> Iterator[Any]:
             ) from error
         stack.callback(client.close, timeout=_CONNECT_SECONDS)
         yield client
+
+
+@contextmanager
+def _script_hidden() -> Iterator[None]:
+    """Keep new workers from running the user's script, which without a main guard never ends.
+
+    A spawned process imports the main module by its name, unless that is "__main__".
+    """
+    script = sys.modules["__main__"]
+    before, script.__spec__ = getattr(script, "__spec__", None), ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        script.__spec__ = before
 
 
 def _local_cluster(workers: int | None) -> Any:

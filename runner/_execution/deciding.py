@@ -10,13 +10,14 @@ from runner._analysis.calibration import learn_calibration
 from runner._analysis.conformal import Conformal, learn_conformal
 from runner._analysis.cross_fitting import CrossFitting, plan_cross_fitting
 from runner._analysis.metrics import METRICS, score
-from runner._analysis.thresholds import best_threshold
+from runner._analysis.thresholds import NEUTRAL, best_threshold
 from runner._execution.job import Result
 from runner._execution.problems import Problem
 from runner._models.candidate import DecisionRule, Preparation
 from runner._predictions import Predictions
 
 _NO_PROBABILITIES = "It gives no probabilities, which decision.threshold and .calibrate need."
+_SCORER_QUANTILES = np.linspace(0, 1, 41)  # a scorer is too slow to try at every threshold
 
 
 def cross_fitting(problem: Problem, splits: Collection[int]) -> CrossFitting:
@@ -34,7 +35,7 @@ def decided(problem: Problem, rule: DecisionRule, fits: dict[int, Result]) -> di
     """A Candidate's Results by Split, after its decision rule and with the stakes' metrics."""
     said = {split: result.predictions for split, result in fits.items() if result.predictions}
     ruled = rule != DecisionRule()
-    if not said or len(said) < len(fits) or not (ruled or problem.stakes.metrics):
+    if not said or len(said) < len(fits) or not (ruled or problem.own_metrics):
         return fits
     if ruled and not all(own.answered.all() for own in said.values()):
         return dict.fromkeys(fits, Result(failure=_NO_PROBABILITIES))
@@ -45,10 +46,14 @@ def decided(problem: Problem, rule: DecisionRule, fits: dict[int, Result]) -> di
     stale = {f"{rows}_{name}" for rows in ("train", "oob") for name in changed if ruled}
     results = {}
     for (split, result), own in zip(fits.items(), _applied(problem, rule, said), strict=True):
-        truth = problem.dataset.target[problem.splits[split].test]
+        rows = problem.splits[split].test
+        truth = problem.dataset.target[rows]
         fresh = scored(truth, own[None]) if ruled else {}
-        for metric in problem.stakes.metrics.values():
-            fresh |= scored(truth, own[None], only=metric)
+        for name, metric in problem.own_metrics.items():
+            if metric.of_rows:
+                fresh[name] = np.array([metric.of_rows(rows, own)])
+            else:
+                fresh |= scored(truth, own[None], only=metric)
         scores = {name: value for name, value in result.scores.items() if name not in stale}
         scores |= {name: float(values[0]) for name, values in fresh.items()}
         results[split] = replace(result, predictions=own, scores=scores)
@@ -101,14 +106,24 @@ def _applied(
 def _learned(
     problem: Problem, rule: DecisionRule, said: Predictions, rows: np.ndarray
 ) -> DecisionRule:
-    truth, positive = problem.dataset.target[rows], problem.dataset.schema.positive
     probabilities, calibration, threshold = said.probabilities, None, rule.threshold
     assert probabilities is not None
     if rule.calibrate:
-        calibration = learn_calibration(probabilities, truth, np.count_nonzero(np.bincount(rows)))
+        distinct = int(np.count_nonzero(np.bincount(rows)))
+        calibration = learn_calibration(probabilities, problem.dataset.target[rows], distinct)
     if threshold == "auto":
         probabilities = calibration.apply(probabilities) if calibration else probabilities
-        threshold = best_threshold(
-            probabilities[:, positive], truth == positive, problem.metric.merit_of_counts
-        )
+        threshold = _tuned(problem, Predictions.from_probabilities(probabilities), rows)
     return replace(rule, threshold=threshold, calibration=calibration)
+
+
+def _tuned(problem: Problem, said: Predictions, rows: np.ndarray) -> float:
+    metric, positive = problem.metric, problem.dataset.schema.positive
+    assert said.probabilities is not None
+    chances = said.probabilities[:, positive]
+    if metric.of_rows is None:
+        is_positive = problem.dataset.target[rows] == positive
+        return best_threshold(chances, is_positive, metric.merit_of_counts)
+    tried = [NEUTRAL, *np.unique(np.quantile(chances, _SCORER_QUANTILES)).tolist()]
+    merits = [metric.of_rows(rows, DecisionRule(each).apply(said, positive)) for each in tried]
+    return float(tried[np.nan_to_num(merits, nan=-np.inf).argmax()])

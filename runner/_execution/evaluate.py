@@ -47,7 +47,7 @@ def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Re
         else:
             yield position, Result(failure=reason_for(outcome))
     with preparing_with(threads):
-        test = training.preprocessor.transform(dataset.features, job.split.test)
+        test = training.preprocessor.transform(dataset.inputs(job.model.encoding), job.split.test)
     truth = dataset.target[job.split.test]
     room = max(1, _BATCH_NUMBERS // (len(training.target) * max(len(dataset.schema.classes), 1)))
     for start in range(0, len(sound), room):

@@ -69,7 +69,8 @@ def _wanted(
         candidate, position = proposal.candidate, results.enter(proposal.candidate)
         model, preparation = candidate.model, repr(candidate.preparation)
         sharing = model.shared(candidate.settings)
-        shared = digest(model.kind, model.encoding, versions[model], sharing, preparation)
+        inputs = problem.dataset.frame_digest if model.encoding == "frame" else model.encoding
+        shared = digest(model.kind, inputs, versions[model], sharing, preparation)
         for split in proposal.splits:
             if not results.has(position, split):
                 wanted[split, shared][candidate.settings_key].append(position)

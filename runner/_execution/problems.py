@@ -18,6 +18,7 @@ from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
 from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, DataError, RunnerError, did_you_mean
+from runner._execution.scorers import own_metrics
 from runner._execution.suitability import adapted, metric_for
 from runner._keys import spell
 from runner._models.candidate import Candidate
@@ -38,6 +39,7 @@ class Problem:
     metric: Metric
     warnings: tuple[str, ...]
     stakes: Stakes
+    own_metrics: Mapping[str, Metric]  # those that the stakes define
 
 
 def load_problems(
@@ -45,7 +47,10 @@ def load_problems(
 ) -> tuple[Experiment, list[Problem]]:
     """The Experiment, with the default models of its data if it names none, and its Problems."""
     with preparing_with(experiment.engine.workers):
-        datasets = _load_datasets(experiment.problems, frame)
+        keeps_frame = bool(experiment.stakes.scorers) or any(
+            candidate.model.encoding == "frame" for candidate in experiment.candidates
+        )
+        datasets = _load_datasets(experiment.problems, frame, keeps_frame)
     if request := with_default_models(experiment.request, [d.schema.task for d in datasets]):
         experiment = expand(request)
     suited = [_suited(experiment.candidates, dataset) for dataset in datasets]
@@ -63,7 +68,9 @@ def load_problems(
     return experiment, problems
 
 
-def _load_datasets(problems: Sequence[ProblemOptions], frame: pd.DataFrame | None) -> list[Dataset]:
+def _load_datasets(
+    problems: Sequence[ProblemOptions], frame: pd.DataFrame | None, keeps_frame: bool
+) -> list[Dataset]:
     loaded: dict[object, Dataset] = {}
     datasets = []
     for options, name in zip(problems, _distinct_names(problems), strict=True):
@@ -74,7 +81,7 @@ def _load_datasets(problems: Sequence[ProblemOptions], frame: pd.DataFrame | Non
             raise ConfigError("There is no data. Name it: dataset=FILE.")
         key = (source, split.column, split.test_path, split.column is not None and split.scheme)
         if key not in loaded:
-            loaded[key] = load_dataset(replace(source, name=name), split, frame)
+            loaded[key] = load_dataset(replace(source, name=name), split, frame, keeps_frame)
         datasets.append(loaded[key])
     return datasets
 
@@ -134,15 +141,17 @@ def _problem(
         f"{count} candidate{'s are' if count > 1 else ' is'} left out: {reason}"
         for reason, count in reasons.items()
     )
+    metrics = own_metrics(experiment.stakes, experiment.request.scorers, dataset)
     return Problem(
         options,
         " ".join([dataset.name, *(f"{k}={spell(v)}" for k, v in options.swept.items())]),
         dataset,
         make_splits(dataset, options.split, options.seed),
         tuple(named(candidates)),
-        metric_for(experiment.metric, experiment.stakes, dataset),
+        metric_for(experiment.metric, metrics, dataset),
         (*dataset.warnings, *left_out),
         experiment.stakes,
+        metrics,
     )
 
 

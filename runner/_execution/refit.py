@@ -35,6 +35,7 @@ def refit(
         [
             dataset.fingerprint,
             dataset.schema.to_json(),
+            dataset.frame is not None and dataset.frame_digest,
             seed,
             [problem.splits[s].digest for s in said],
         ],

@@ -1,10 +1,9 @@
 """Checking a Candidate's preparation and decision rule, and the metric, against the data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from runner._analysis.metrics import Metric, metrics_of
-from runner._analysis.stakes import Stakes
+from runner._analysis.metrics import METRICS, Metric, metrics_of
 from runner._config.decision_keys import EACH
 from runner._data.dataset import Dataset
 from runner._data.schema import Schema
@@ -38,11 +37,12 @@ def adapted(candidate: Candidate, dataset: Dataset) -> list[Candidate]:
     ]
 
 
-def metric_for(name: str | None, stakes: Stakes, dataset: Dataset) -> Metric:
+def metric_for(name: str | None, own_metrics: Mapping[str, Metric], dataset: Dataset) -> Metric:
     task = dataset.schema.task
-    for metric in stakes.metrics.values():
-        _require_two_classes(metric.needs, dataset)
-    metric = stakes.metric(name or ("accuracy" if task == "classification" else "rmse"))
+    for key in filter(None, (metric.needs for metric in own_metrics.values())):
+        _require_two_classes(key, dataset)
+    name = name or ("accuracy" if task == "classification" else "rmse")
+    metric = own_metrics.get(name) or METRICS[name]
     if metric.task != task:
         suitable = ", ".join(other.name for other in metrics_of(task))
         raise ConfigError(

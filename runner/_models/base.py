@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from runner._data.options import Task
+    from runner._data.preprocessing import Encoding
     from runner._data.schema import Schema
     from runner._models.training import Training
 
@@ -88,7 +89,7 @@ class Model(ABC):
     gap_remedy: ClassVar[str] = "stronger regularization"
 
     @classmethod
-    def define(cls, definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
+    def define(cls, definition: Mapping[str, Any], declared: Settings) -> Model:
         """The Model that a YAML defines. `declared` are the settings that it lists."""
         for key in definition.keys() - {"name", "kind"}:
             raise ConfigError(
@@ -117,7 +118,7 @@ class Model(ABC):
         return self.KEYS
 
     @property
-    def encoding(self) -> Literal["onehot", "native"]:
+    def encoding(self) -> Encoding:
         """How its columns are preprocessed."""
         return "onehot"
 
@@ -150,6 +151,14 @@ class Model(ABC):
 
     def classes(self) -> Mapping[str, str]:
         """The version of each class from elsewhere that it uses, by import path."""
+        return {}
+
+    def packages(self, settings: Settings) -> tuple[str, ...]:
+        """What pip must install, beyond the runner's own needs, to load a saved model."""
+        return self.requirements
+
+    def local_code(self, settings: Settings) -> Mapping[str, bytes]:
+        """The source files of the user's own that it needs, by their place on the import path."""
         return {}
 
     def prepare(self, note: Note) -> None:  # noqa: B027

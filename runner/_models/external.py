@@ -1,45 +1,40 @@
-"""Other people's estimators: any scikit-learn-style class that a YAML names."""
+"""Other people's estimators: any scikit-learn-style class that a YAML names, or an object."""
 
 from __future__ import annotations
 
-import inspect
-import pkgutil
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import statistics
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from runner._errors import ConfigError, StorageError
+from runner._digest import digest
+from runner._errors import ConfigError
 from runner._keys import Key, spell
-from runner._models.arrays import widen
-from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
-from runner._models.class_version import class_version
-from runner._models.library_warnings import collected
-from runner._predictions import Predictions
+from runner._models.base import Model, Note, Predictor, Settings, Trust
+from runner._models.outside.class_version import local_code, pinned_packages
+from runner._models.outside.fitting import fit_estimator, weights_in_codes
+from runner._models.outside.recipe import Recipe, targets_in, versions_in
 
 if TYPE_CHECKING:
     from runner._data.options import Task
+    from runner._data.preprocessing import Encoding
     from runner._data.schema import Schema
     from runner._models.training import Training
 
 _ANYTHING = Key(
     "a setting of the class", "a value", lambda value: None if value == "None" else value
 )
-_THREAD_SETTINGS = ("n_jobs", "thread_count")
 
 
 @dataclass(frozen=True)
 class External(Model):
     """`declared` are the settings in its YAML, which a class that takes **kwargs may not list."""
 
-    classifier: str | None
-    regressor: str | None
-    inputs: Literal["onehot", "native"]
+    classifier: Recipe | None
+    regressor: Recipe | None
+    inputs: Encoding
     declared: tuple[str, ...]
 
     kind = "external"
@@ -48,16 +43,25 @@ class External(Model):
     requirements = ("scikit-learn", "skops")
 
     @classmethod
-    def define(cls, definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
-        classifier, regressor = definition.get("classifier"), definition.get("regressor")
-        if either := definition.get("_target_"):
-            classifies, regresses = _tasks_of(either)
+    def define(cls, definition: Mapping[str, Any], declared: Settings) -> Model:
+        nested = declared if any(targets_in(declared)) else {}
+        classifier, regressor, either = (
+            _recipe(definition.get(key), nested) for key in ("classifier", "regressor", "_target_")
+        )
+        if "object" in definition:
+            either = Recipe.of_object(definition["name"], definition["object"])
+        recipes = [recipe for recipe in (classifier, regressor, either) if recipe]
+        if not recipes:
+            raise ConfigError("A model's YAML names no class. Set `classifier` or `regressor`.")
+        kinds = [_estimator_kind(recipe) for recipe in recipes]
+        if either:
+            classifies, regresses = _tasks_of(kinds[-1])
             classifier = classifier or (either if classifies else None)
             regressor = regressor or (either if regresses else None)
-        if not (classifier or regressor):
-            raise ConfigError("A model's YAML names no class. Set `classifier` or `regressor`.")
-        name = definition.get("name") or str(classifier or regressor).rpartition(".")[2]
-        return cls(name, classifier, regressor, definition.get("inputs", "onehot"), declared)
+        name = definition.get("name") or recipes[0].target.rpartition(".")[2]
+        inputs = definition.get("inputs", "frame" if "object" in definition else "onehot")
+        found = _Unprepared if inputs == "frame" else cls
+        return found(name, classifier, regressor, inputs, tuple(declared))
 
     @classmethod
     def spell(cls, value: Any) -> str:
@@ -65,211 +69,122 @@ class External(Model):
 
     @property
     def keys(self) -> Mapping[str, Key]:
-        return {key: _ANYTHING for path in self._paths for key in self._parameters(path)}
+        return {key: _ANYTHING for each in self._recipes for key in each.parameters(self.declared)}
 
     @property
-    def encoding(self) -> Literal["onehot", "native"]:
+    def encoding(self) -> Encoding:
         return self.inputs
 
     @property
-    def _paths(self) -> list[str]:
-        return [path for path in (self.classifier, self.regressor) if path]
+    def _recipes(self) -> list[Recipe]:
+        return list(dict.fromkeys(filter(None, (self.classifier, self.regressor))))
 
-    def _path(self, task: Task) -> str | None:
-        return self.classifier if task == "classification" else self.regressor
-
-    def _parameters(self, path: str) -> list[str]:
-        named, open_ended = _signature(_estimator_class(path))
-        return [*named, *(self.declared if open_ended else ())]
+    def _recipe(self, task: Task) -> Recipe:
+        recipe = self.classifier if task == "classification" else self.regressor
+        assert recipe is not None
+        return recipe
 
     def code_versions(self) -> Mapping[str, str]:
-        return {"scikit-learn": version("scikit-learn"), **self.classes()}
+        recipes = digest([[recipe.target, recipe.arguments] for recipe in self._recipes])
+        return {"scikit-learn": version("scikit-learn"), "recipe": recipes, **self.classes()}
 
     def classes(self) -> Mapping[str, str]:
-        return {path: class_version(_estimator_class(path)) for path in self._paths}
+        return {path: found for each in self._recipes for path, found in each.versions().items()}
+
+    def local_code(self, settings: Settings) -> Mapping[str, bytes]:
+        return local_code(self._modules(settings))[0]
+
+    def packages(self, settings: Settings) -> tuple[str, ...]:
+        return pinned_packages({"sklearn", "skops", *local_code(self._modules(settings))[1]})
+
+    def _modules(self, settings: Settings) -> set[str]:
+        return {module for recipe in self._recipes for module in recipe.modules(settings)}
 
     def prepare(self, note: Note) -> None:
-        for path in self._paths:
-            _estimator_class(path)
+        self._modules({})
 
     def serves(self, task: Task) -> bool:
-        return self._path(task) is not None
+        return (self.classifier if task == "classification" else self.regressor) is not None
+
+    def gives_probabilities(self, settings: Settings) -> bool:
+        estimator = self._recipe("classification").make(settings)
+        # A search or a stack has the method only once it is fitted.
+        return hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function")
+
+    def shared(self, settings: Settings) -> str:
+        return repr((dict(settings), versions_in(settings)))
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
-        path = self._path(schema.task)
-        assert path is not None
-        for key in settings.keys() - set(self._parameters(path)):
-            raise ConfigError(f"{key}={spell(settings[key])} is not a setting of {path}.")
+        recipe = self._recipe(schema.task)
+        for key in settings.keys() - set(recipe.parameters(self.declared)):
+            raise ConfigError(f"{key}={spell(settings[key])} is not a setting of {recipe.target}.")
         try:
-            estimator = _estimator_class(path)(**_in_codes(settings, schema))
-            if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
+            estimator = recipe.make(weights_in_codes(settings, schema))
+            nested = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+            for part in (estimator, *nested):
+                if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+                    part._validate_params()
         except (TypeError, ValueError) as error:
             raise ConfigError(f"model={self.name}: {error}") from error
         return settings
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor]:
-        predictors: list[Predictor] = []
-        for settings in grid:
-            with _contained(training.threads) as raised:
-                start = time.perf_counter()
-                estimator, present = self._fitted(settings, training)
-                seconds = time.perf_counter() - start
-            classes, width = len(training.schema.classes), training.features.shape[1]
-            predictors.append(_Estimator(estimator, present, classes, width, seconds).told(raised))
-        return predictors
+        recipe = self._recipe(training.schema.task)
+        return [fit_estimator(recipe, settings, training) for settings in grid]
+
+    def final_settings(
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+    ) -> Settings:
+        keys = {key for each in learned for key in each}
+        rounds = {key: statistics.median(each[key] for each in learned) for key in keys}
+        return {**settings, **{key: round(count * growth) for key, count in rounds.items()}}
 
     @classmethod
     def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
-        import skops.io
+        from runner._models.outside.storage import load
 
-        needed = skops.io.get_untrusted_types(data=content)
-        if trust is not True and not set(needed) <= set(trust):
-            raise StorageError(
-                "Loading this model runs code of types that skops does not vouch for. If you trust "
-                f"them and the Run's author, add --trust {','.join(needed)} (in Python, pass these "
-                "names as trust=[...])."
-            )
-        try:
-            stored = skops.io.loads(content, trusted=needed)
-        except ImportError as error:
-            raise StorageError(
-                f"This model cannot be loaded: {error}. Install it first."
-            ) from error
-        loaded = _Estimator(stored["estimator"], stored["classes"], len(schema.classes))
-        found = type(loaded.estimator)
-        if "code" in stored and stored["code"] != class_version(found):
-            loaded.warnings = (
-                f"The class {found.__module__}.{found.__name__}, or code that it imports, has "
-                "changed since this model was saved, so it may not predict as it did. Restore that "
-                "code, or run the sweep again.",
-            )
-        return loaded
-
-    def _fitted(self, settings: Settings, training: Training) -> tuple[Any, np.ndarray]:
-        """The estimator, and the classes that its own 0, 1, 2... stand for."""
-        path = self._path(training.schema.task)
-        assert path is not None
-        categorical = training.preprocessor.categorical
-        supplied = {
-            "random_state": training.seed % 2**31,
-            **dict.fromkeys(_THREAD_SETTINGS, training.threads),
-            **({"categorical_features": categorical} if categorical.any() else {}),
-        }
-        found = _estimator_class(path)
-        supplied = {key: value for key, value in supplied.items() if key in _signature(found)[0]}
-        target, present = training.target, np.empty(0, dtype=int)
-        if training.schema.classes:
-            present, target = np.unique(target, return_inverse=True)
-        given = _in_codes(settings, training.schema, present)
-        estimator = found(**{**supplied, **given})
-        # LightGBM is told of category columns when it is fitted, not when it is made.
-        tells_fit = "categorical_feature" in inspect.signature(estimator.fit).parameters
-        columns = np.flatnonzero(categorical).tolist()
-        extra = {"categorical_feature": columns} if tells_fit and columns else {}
-        estimator.fit(training.features, target, **extra)
-        return estimator, present
+        return load(content, schema, trust)
 
 
-@dataclass
-class _Estimator(Predictor):
-    """`present` has the classes that the estimator's own 0, 1, 2... stand for."""
+@dataclass(frozen=True)
+class _Unprepared(External):
+    """One that does its own preprocessing, and so gets numbers as they are."""
 
-    estimator: Any
-    present: np.ndarray
-    n_classes: int
-    n_features: int = 0
-    seconds: float = 0.0
-
-    def told(self, raised: Mapping[str, type[Warning]]) -> _Estimator:
-        """Itself, having taken note of its library's warnings."""
-        self.warnings = tuple(dict.fromkeys([*self.warnings, *raised]))
-        bases = {base.__name__ for kind in raised.values() for base in kind.__mro__}
-        self.converged &= "ConvergenceWarning" not in bases
-        return self
-
-    def predict(self, features: np.ndarray, threads: int) -> Predictions:
-        with _contained(threads) as raised:
-            predictions = self._predict(features)
-        self.told(raised)
-        return predictions
-
-    def _predict(self, features: np.ndarray) -> Predictions:
-        values = np.ravel(self.estimator.predict(features))
-        if not np.isfinite(values).all():
-            raise FitFailed("The model predicts values that are not finite. Check its settings.")
-        if not self.n_classes:
-            return Predictions(values.astype(float))
-        codes = self.present[values.astype(int)].astype("int16")
-        if not hasattr(self.estimator, "predict_proba"):
-            return Predictions(codes, np.full((len(features), self.n_classes), np.nan))
-        own = np.asarray(self.estimator.predict_proba(features), dtype=float)
-        return Predictions(codes, widen(own[:, : len(self.present)], self.present, self.n_classes))
-
-    def to_bytes(self) -> bytes:
-        import skops.io
-
-        code = class_version(type(self.estimator))
-        return skops.io.dumps({"estimator": self.estimator, "classes": self.present, "code": code})
-
-    def effects(self) -> np.ndarray | None:
-        found = np.asarray(getattr(self.estimator, "feature_importances_", ()), dtype=float)
-        return found[None] if found.shape == (self.n_features,) else None
+    scale_matters = False
 
 
-@contextmanager
-def _contained(threads: int) -> Iterator[dict[str, type[Warning]]]:
-    from threadpoolctl import threadpool_limits
-
-    # OpenMP's limit, unlike that of BLAS, belongs to the thread that sets it.
-    with threadpool_limits(threads, user_api="openmp"), collected() as raised:
-        yield raised
-
-
-def _tasks_of(path: str) -> tuple[bool, bool]:
-    """Whether a class is taken for a classifier, and whether for a regressor."""
-    from sklearn.base import ClassifierMixin, RegressorMixin
-
-    found = _estimator_class(path)
-    classifies = issubclass(found, ClassifierMixin) or hasattr(found, "predict_proba")
-    return not issubclass(found, RegressorMixin), not classifies
-
-
-def _in_codes(settings: Settings, schema: Schema, present: Any = None) -> Settings:
-    """The estimator sees codes, so weights given by label are passed on by code."""
-    weights = settings.get("class_weight")
-    if not isinstance(weights, dict):
-        return settings
-    by_label = {spell(label): weight for label, weight in weights.items()}
-    for label in by_label.keys() - set(schema.classes):
-        raise ValueError(f"class_weight names '{label}', which is not a class of the target.")
-    codes = range(len(schema.classes)) if present is None else present
-    by_code = {own: by_label.get(schema.classes[code], 1.0) for own, code in enumerate(codes)}
-    return {**settings, "class_weight": by_code}
-
-
-def _estimator_class(path: str) -> type:
-    try:
-        found = pkgutil.resolve_name(path)
-    except Exception as error:  # importing runs the module, which may raise anything
+def _recipe(written: Any, nested: Settings) -> Recipe | None:
+    """`written` is an import path, or a mapping with a `_target_`."""
+    if not isinstance(written, Mapping):
+        return Recipe.of_path(written, nested) if written else None
+    arguments = dict(written)
+    if "${" in spell(arguments):
         raise ConfigError(
-            f"Cannot import the class {path}: {error}. "
-            "Check its spelling, and install the package that holds it."
-        ) from error
-    if not (inspect.isclass(found) and hasattr(found, "fit") and hasattr(found, "predict")):
-        raise ConfigError(f"{path} is not an estimator. Name a class that has fit and predict.")
+            "${...} is not resolved under `classifier` or `regressor`. Set that value with a key "
+            "of its own, such as step__parameter."
+        )
+    return Recipe.of_path(arguments.pop("_target_"), arguments)
+
+
+def _estimator_kind(recipe: Recipe) -> Any:
+    """The class or, where that does not tell what it can do, an instance."""
+    try:
+        found = recipe.maker if recipe.is_plain_class else recipe.make({})
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{recipe.target} cannot be made as it is written: {error}") from error
+    if not (hasattr(found, "fit") and hasattr(found, "predict")):
+        raise ConfigError(f"{recipe.target} is not an estimator: it lacks fit or predict.")
     return found
 
 
-@cache
-def _signature(found: type) -> tuple[tuple[str, ...], bool]:
-    """The parameters that a class names, and whether it takes others as well."""
-    named: list[str] = []
-    for base in found.__mro__[:-1]:
-        if "__init__" not in vars(base):
-            continue
-        parameters = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
-        named += [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-        if all(p.kind != p.VAR_KEYWORD for p in parameters):
-            return tuple(named), False
-    return tuple(named), bool(named)
+def _tasks_of(found: Any) -> tuple[bool, bool]:
+    """Whether a class or an instance is taken for a classifier, and whether for a regressor."""
+    from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier, is_regressor
+
+    kind = found if isinstance(found, type) else type(found)
+    classifies = issubclass(kind, ClassifierMixin) or hasattr(found, "predict_proba")
+    regresses = issubclass(kind, RegressorMixin)
+    if found is not kind:
+        with suppress(AttributeError):  # it has no tags
+            classifies, regresses = classifies or is_classifier(found), is_regressor(found)
+    return not regresses, not classifies

@@ -28,7 +28,7 @@ class Fitted:
     conformal: Conformal | None = None
 
     def predict(self, features: np.ndarray, threads: int = 1) -> Predictions:
-        """The answer for rows that are laid out as a Dataset's features."""
+        """The answer for rows that are laid out as a Dataset's `inputs`."""
         if not len(features):
             width = len(self.schema.classes)
             nothing = np.empty((0, width) if width else 0)

@@ -24,7 +24,7 @@ MODELS: dict[str, type[Model]] = {
 DEFAULT_MODELS = {"classification": "logreg", "regression": "linreg"}
 
 
-def define_model(definition: Mapping[str, Any], declared: tuple[str, ...]) -> Model:
+def define_model(definition: Mapping[str, Any], declared: Mapping[str, Any]) -> Model:
     """The Model of a YAML. `declared` are the settings that it lists."""
     return model_class(definition.get("kind")).define(definition, declared)
 

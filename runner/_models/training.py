@@ -18,6 +18,7 @@ from runner._threads import preparing_with
 class Training:
     """Preprocessed training rows, with their groups or times if the Scheme divides by them.
 
+    `features` is a DataFrame under the encoding "frame".
     `target` is on the `scale` that is fitted, and `actual` is the same in its own units. A fit that
     is still at work at the `deadline`, a `time.monotonic()`, may raise TimeoutError.
     """
@@ -51,7 +52,7 @@ def prepare_training(
     encoding, standardize = candidate.model.encoding, candidate.preparation.standardize
     with preparing_with(threads):
         learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
-        features = learned.transform(dataset.features, rows)
+        features = learned.transform(dataset.inputs(encoding), rows)
     groups, times = (None if by is None else by[rows] for by in (dataset.groups, dataset.times))
     scale, actual = candidate.preparation.scale(dataset), dataset.target[rows]
     target, schema = scale.forward(actual), dataset.schema

@@ -117,6 +117,7 @@ def assess(
         target=schema.target,
         classes=list(schema.classes),
         positive=positive,
+        label_type=schema.label_type,
         features=list(schema.input_columns),
         description=dataset.describe(),
         columns=dataset.column_summary(),

@@ -9,7 +9,7 @@ import numpy as np
 
 from runner._analysis.baseline import baseline
 from runner._analysis.design import TestDesign
-from runner._analysis.metrics import METRICS
+from runner._analysis.metrics import METRICS, metrics_of
 from runner._analysis.stakes import Stakes
 from runner._errors import ConfigError
 from runner._keys import spell
@@ -116,6 +116,11 @@ def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
         raise ConfigError(f"The Runs rank by {' and '.join(used)}. Choose with metric={used[0]}.")
     if asked and METRICS[asked].task != problems[0].task:
         raise ConfigError(f"metric={asked} does not suit {problems[0].task}. Try {used[0]}.")
+    if (asked or used[0]) not in METRICS:
+        raise ConfigError(
+            f"{used[0]} was a scorer given in Python, which a run does not store. Choose another, "
+            f"such as metric={metrics_of(problems[0].task)[0].name}."
+        )
     return asked or used[0]
 
 

@@ -15,7 +15,6 @@ from runner._predictions import Predictions
 from runner._runs.frames import to_csv
 from runner._runs.narration import counted
 from runner._runs.saved_model import SavedModel
-from runner._runs.unseen_values import UnseenValues
 
 _MOST_SCORED_NUMBERS = 10_000_000  # ranking metrics need all their rows in memory at once
 
@@ -38,7 +37,7 @@ def predict_file(
     """Predict every row of a file. `write` takes the CSV, a piece at a time."""
     count = 0
     warnings = list(model.warnings)
-    unseen, scorer = UnseenValues(), _Scorer(model.schema)
+    unseen, scorer = model.unseen_values(), _Scorer(model.schema)
     for rows in read_new_rows(path, model.schema, options, keep):
         predictions = model.predictions(rows)
         table = model.table(predictions)

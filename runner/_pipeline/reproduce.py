@@ -59,6 +59,13 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
 
 def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
     request = read_request(_AS_IF_NEW, config_dir=run.path, config_name="config")
+    if (metric := run.problems[0].metric) not in METRICS:
+        if "auto" in request.asked.get("decision.threshold", ()):
+            raise ConfigError(
+                f"This run tuned its threshold for {metric}, a scorer that a run does not store. "
+                f"To reproduce it, repeat its call with that scorer: {run.command}"
+            )
+        request.ask("metric", [None])
     if workers := keys.get("engine.workers"):
         request.ask("engine.workers", [workers])
     experiment = expand(request)
@@ -125,7 +132,10 @@ def _replay(
 ) -> None:
     """Fit each Candidate on the Splits that it ran on, and compare the scores."""
     again = _counterparts(record, problem)
-    names = [name for name in stored if name not in ("candidate", "split", "fit_time", "converged")]
+    unchecked = {"candidate", "split", "fit_time", "converged", *record.stakes.scorers}
+    if record.metric in record.stakes.scorers:
+        unchecked |= {"train_score", "oob_score"}
+    names = [name for name in stored if name not in unchecked]
     before = dict(list(stored.set_index("split").groupby("candidate")[names]))
     replay = Replay([Proposal(c, before[position].index.tolist()) for position, c in again.items()])
     (results,) = run_sweep([(problem, replay)], experiment.engine, None, observer).results
@@ -155,6 +165,10 @@ def _replay(
         found.agreements.append(
             f"{record.label}: all {count} {'are identical' if largest == 0 else within}."
         )
+        found.agreements += [
+            f"{name} was not checked: it is a scorer, which a run does not store."
+            for name in record.stakes.scorers
+        ]
 
 
 def _gaps(then: np.ndarray, now: np.ndarray) -> np.ndarray:

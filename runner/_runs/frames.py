@@ -11,6 +11,11 @@ from runner._runs.tables import Tables
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# Beside the metrics, in summary.csv and scores.csv.
+OWN_COLUMNS = (
+    *("dataset", "candidate", "model", "split", "train_score", "oob_score", "fit_time", "problem"),
+    *("interval_low", "interval_high", "p_value", "verdict", "recommended", "converged", "note"),
+)
 
 
 def summary_frame(run: RunRecord) -> pd.DataFrame:

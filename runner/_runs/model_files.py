@@ -20,6 +20,7 @@ from runner._records import read_record, to_document
 from runner._runs.folder import read_json, reading, require_format
 
 FORMAT = 2
+CODE_FOLDER = "code"  # a copy of the user's own modules, for where the model is served
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ def model_files(fitted: Fitted, model: Model, settings: Mapping[str, Any]) -> di
         warnings=fitted.predictor.warnings,
         content=model.content,
         content_checksum=digest_bytes(content),
-        requirements=model.requirements,
+        requirements=model.packages(settings),
         schema=fitted.schema.to_json(),
         preprocessor=fitted.preprocessor.to_json(),
         decision=fitted.decision,
@@ -63,7 +64,8 @@ def model_files(fitted: Fitted, model: Model, settings: Mapping[str, Any]) -> di
     # The checksum is of what will be read back.
     described = json.loads(json.dumps({"format": FORMAT, **to_document(record)}))
     text = json.dumps({**described, "checksum": digest(described)}, indent=1, ensure_ascii=False)
-    return {"model.json": text.encode(), model.content_file: content}
+    code = {f"{CODE_FOLDER}/{name}": source for name, source in model.local_code(settings).items()}
+    return {"model.json": text.encode(), model.content_file: content, **code}
 
 
 def read_model_record(folder: Path) -> ModelRecord:

@@ -2,7 +2,6 @@
 
 import math
 
-from runner._analysis.metrics import METRICS
 from runner._data.splits import SCHEMES
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.result_checks import listed
@@ -83,8 +82,7 @@ def _why(problem: ProblemRecord) -> str:
 
 
 def margin(problem: ProblemRecord) -> str:
-    relative = not METRICS[problem.metric].higher_is_better
-    return f"{100 * problem.margin:g}%" if relative else f"{problem.margin:g}"
+    return f"{problem.margin:g}" if problem.higher_is_better else f"{100 * problem.margin:g}%"
 
 
 def _honest_score(problem: ProblemRecord) -> str:
@@ -144,9 +142,7 @@ def baseline_row(problem: ProblemRecord) -> list[str]:
 
 def notes(problem: ProblemRecord) -> list[str]:
     """What a reader of the ranked table needs to know."""
-    found = (
-        [] if METRICS[problem.metric].higher_is_better else [f"Lower {problem.metric} is better."]
-    )
+    found = [] if problem.higher_is_better else [f"Lower {problem.metric} is better."]
     return found + _footnotes(problem)
 
 

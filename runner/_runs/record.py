@@ -96,6 +96,7 @@ class ProblemRecord:
     target: str
     classes: list[str]
     positive: str | None
+    label_type: str | None = None
     features: list[str]
     description: list[str]
     columns: list[dict[str, Any]]
@@ -126,6 +127,10 @@ class ProblemRecord:
 
     def candidate(self, name: str | None) -> CandidateRecord:
         return next(candidate for candidate in self.candidates if candidate.name == name)
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.stakes.metric(self.metric).higher_is_better
 
     @cached_property
     def varied(self) -> list[str]:

@@ -1,11 +1,12 @@
 """A saved model, loaded and ready to predict raw rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from runner._data.new_rows import NewRows, encode_frame
-from runner._errors import ConfigError, StorageError, did_you_mean
+from runner._errors import ConfigError, DataError, StorageError, did_you_mean
 from runner._models.base import Note, Trust
 from runner._predictions import Predictions
 from runner._runs.model_files import load_fitted
@@ -23,11 +24,23 @@ class SavedModel:
         self, folder: Path, trust: Trust = (), threads: int = 1, note: Note = lambda text: None
     ) -> None:
         self.fitted, self._threads = load_fitted(folder, trust, note), threads
-        self.schema = self.fitted.schema
+        self.takes_frame = self.fitted.preprocessor.encoding == "frame"
+        schema = self.fitted.schema
+        self.schema = schema if self.takes_frame else replace(schema, frame_columns=())
         self.warnings = list(self.fitted.predictor.warnings)
 
     def predictions(self, rows: NewRows) -> Predictions:
-        return self.fitted.predict(rows.features, self._threads)
+        try:
+            return self.fitted.predict(
+                rows.inputs(self.fitted.preprocessor.encoding), self._threads
+            )
+        except Exception as error:  # a model that takes the raw frame checks the rows itself
+            if not self.takes_frame:
+                raise
+            raise DataError(f"The model cannot predict these rows: {error}") from error
+
+    def unseen_values(self) -> UnseenValues:
+        return UnseenValues(is_silent=self.takes_frame)
 
     def table(self, predictions: Predictions) -> pd.DataFrame:
         """`prediction` in the original labels, then `probability_<class>` for each class."""
@@ -43,7 +56,7 @@ class SavedModel:
 
     def predict(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The table, with the frame's index, and warnings about the model and these rows."""
-        rows, unseen = encode_frame(frame, self.schema), UnseenValues()
+        rows, unseen = encode_frame(frame, self.schema), self.unseen_values()
         unseen.add(rows)
         table = self.table(self.predictions(rows)).set_axis(frame.index)
         return table, [*self.warnings, *rows.warnings, *unseen.warnings()]
@@ -51,7 +64,7 @@ class SavedModel:
 
 def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:
     """`which` is a Problem's number or label. A Run with one Problem needs neither."""
-    problem = _choose_problem(run, which)
+    problem = choose_problem(run, which)
     if problem.saved_model is None:
         raise StorageError(
             f"The Run {run.name} has no saved model for {problem.label}. "
@@ -60,7 +73,7 @@ def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:
     return run.model_folder(problem)
 
 
-def _choose_problem(run: RunRecord, which: str | int | None) -> ProblemRecord:
+def choose_problem(run: RunRecord, which: str | int | None) -> ProblemRecord:
     if which is None and len(run.problems) == 1:
         return run.problems[0]
     for problem in run.problems:

@@ -39,6 +39,12 @@ def by_split(scores: pd.DataFrame, name: str, problem: ProblemRecord) -> np.ndar
     return table
 
 
+def _by_class(table: pa.Table, letter: str) -> np.ndarray | None:
+    """The columns such as p_0, p_1 as (rows, classes), if these rows have them."""
+    own = [table[name] for name in table.column_names if name.startswith(f"{letter}_")]
+    return np.column_stack([c.to_numpy() for c in own]) if own and not own[0].null_count else None
+
+
 class Tables:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -78,6 +84,10 @@ class Tables:
         )
         return Rows(table["target"].to_numpy(), groups, splits, times)
 
+    def source_rows(self) -> np.ndarray:
+        """Each row's position among its file's data rows."""
+        return self._read("splits")["source_row"].to_numpy()
+
     def write_rows(self, rows: Rows, source_rows: np.ndarray) -> None:
         columns = {"source_row": source_rows, "target": rows.target}
         if rows.groups is not None:
@@ -100,15 +110,16 @@ class Tables:
             ]
             table = file.read_row_groups(own)
         splits, starts = np.unique(table["split"].to_numpy(), return_index=True)
-        classes = [table[name].to_numpy() for name in table.column_names if name.startswith("p_")]
-        probabilities = np.column_stack(classes) if classes else None
-        pooled = Predictions(table["predicted"].to_numpy(), probabilities)
+        pooled = Predictions(table["predicted"].to_numpy(), *(_by_class(table, k) for k in "pd"))
         parts = map(slice, starts, [*starts[1:], None])
         return {split: pooled[part] for split, part in zip(splits.tolist(), parts, strict=True)}
 
     def write_predictions(
         self, by_position: Iterable[tuple[int, Mapping[int, Predictions]]]
     ) -> None:
+        by_position = list(by_position)
+        said = (each for _, own in by_position for each in own.values())
+        has_decisions = any(each.decision_values is not None for each in said)
         with replacing(self.folder / "predictions.parquet") as scratch, scratch.open("wb") as file:
             writer = None
             for position, own in by_position:
@@ -121,6 +132,10 @@ class Tables:
                 }
                 if pooled.probabilities is not None:
                     columns |= {f"p_{code}": p for code, p in enumerate(pooled.probabilities.T)}
+                    for code in range(pooled.probabilities.shape[1] * has_decisions):
+                        given = pooled.decision_values
+                        absent = pa.nulls(sum(sizes), pa.float64())
+                        columns[f"d_{code}"] = absent if given is None else given[:, code]
                 table = pa.table(columns)
                 writer = writer or pq.ParquetWriter(
                     file,

@@ -7,9 +7,13 @@ from runner._data.wording import count, merge_alike, quote
 
 
 class UnseenValues:
-    """A running count, over chunks of rows, of the values that training never saw."""
+    """A running count, over chunks of rows, of the values that training never saw.
 
-    def __init__(self) -> None:
+    It `is_silent` for a model that deals with such values in its own way.
+    """
+
+    def __init__(self, is_silent: bool = False) -> None:
+        self._is_silent = is_silent
         self._unseen: dict[str, Counter[str]] = defaultdict(Counter)
         self._unseen_rows: Counter[str] = Counter()
         self._missing: Counter[str] = Counter()
@@ -31,4 +35,4 @@ class UnseenValues:
             "linear models fill in the usual value, and trees follow the larger branch."
             for column, rows in (+self._missing).items()
         ]
-        return merge_alike(unseen + missing)
+        return [] if self._is_silent else merge_alike(unseen + missing)

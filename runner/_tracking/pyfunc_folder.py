@@ -15,7 +15,7 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from runner._config.groups import SHIPPED
-from runner._runs.model_files import ModelRecord, read_model_record
+from runner._runs.model_files import CODE_FOLDER, ModelRecord, read_model_record
 from runner._runs.provenance import installed_version
 from runner._runs.record import ProblemRecord, RunRecord
 
@@ -31,6 +31,7 @@ _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean
 @contextmanager
 def pyfunc_folder(run: RunRecord, problem: ProblemRecord, identity: Model) -> Iterator[Path]:
     described = read_model_record(run.model_folder(problem))
+    users_code = sorted((run.model_folder(problem) / CODE_FOLDER).glob("*"))
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, "tabular_runner.zip")
         package.write_bytes(_own_source())
@@ -38,7 +39,7 @@ def pyfunc_folder(run: RunRecord, problem: ProblemRecord, identity: Model) -> It
             Path(scratch, "model"),
             loader_module=_LOADER.stem,
             data_path=str(run.model_folder(problem)),
-            code_paths=[str(_LOADER), str(package)],
+            code_paths=list(map(str, [_LOADER, package, *users_code])),
             mlflow_model=identity,
             signature=_signature(problem, described),
             pip_requirements=_requirements(run, described),
@@ -54,7 +55,8 @@ def _signature(problem: ProblemRecord, described: ModelRecord) -> ModelSignature
     spellings, and a table without a header lists none.
     """
     schema = described.schema
-    names = [name for c in schema["inputs"] for name in (c.get("written"), c["name"]) if name]
+    taken = (*schema["inputs"], *schema.get("frame_columns", ()))
+    names = [name for column in taken for name in (column.get("written"), column["name"]) if name]
     columns: list[Any] = [ColSpec(AnyType(), name, required=False) for name in dict.fromkeys(names)]
     inputs = Schema(columns) if schema["has_header"] else None
     label = _LABEL_TYPES[schema["label_type"]] if problem.classes else "double"
@@ -63,12 +65,15 @@ def _signature(problem: ProblemRecord, described: ModelRecord) -> ModelSignature
 
 
 def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
-    names = [*_ALWAYS_NEEDED, *described.packages]
-    if run.provenance["classes"]:
+    pinned = dict(name.partition("==")[::2] for name in (*_ALWAYS_NEEDED, *described.packages))
+    if described.requirements is None:  # format 1
         owners = packages_distributions()
         for path in run.provenance["classes"]:
-            names += owners.get(path.partition(".")[0], [])
-    versions = {n: run.provenance["packages"].get(n) or installed_version(n) for n in names}
+            pinned |= dict.fromkeys(owners.get(path.partition(".")[0], []), "")
+    used = run.provenance["packages"]
+    versions = {
+        name: pin or used.get(name) or installed_version(name) for name, pin in pinned.items()
+    }
     return [f"{name}=={version}" for name, version in versions.items() if version]
 
 

@@ -50,11 +50,11 @@ def test_users_text_is_neither_markup_nor_control_codes(cli):
     assert "\x1b" not in done.text
 
 
-def test_a_users_own_algorithms_package_is_named_as_the_clash(here):
-    write("algorithms/__init__.py", "")
-    done = program("--dry-run")
-    assert done.status == 2
-    assert "hides tabular-runner's own package" in done.text
+@pytest.mark.parametrize("file", ["algorithms.py", "algorithms/__init__.py"])
+def test_a_users_own_algorithms_module_is_not_run_and_does_no_harm(here, file):
+    write(file, "raise SystemExit('homework')")
+    done = program("model=logreg,tree", "split.repeats=2", "tracking=none", "-m")
+    assert done.status == 0, done.text
 
 
 def test_folders_that_merely_share_our_names_do_no_harm(here):

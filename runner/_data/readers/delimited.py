@@ -62,6 +62,7 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
         label=path.name,
         header=layout.names(width),
         chunks=body.chunks,
+        written=layout.written,
         row_word="line",
         typed=False,
         decimal=decimal,
@@ -148,10 +149,11 @@ def _sample_rows(top: _Top, path: Path) -> list[Row]:
         cells, taken = dialect.read_record(line, lines, top.separator, place)
         check_size(path.name, 0, len(cells))
         joined = "".join(cells)
+        written = tuple(cells)
         if " " in joined or not (joined.isascii() and joined.isprintable()):
             cells = [clean(cell) for cell in cells]
         if any(cells):
-            rows.append(Row(number, cells, len(taken)))
+            rows.append(Row(number, cells, len(taken), written))
         number += len(taken)
     return rows
 
@@ -178,7 +180,7 @@ def _with_row_names(layout: Layout, top: _Top, path: Path) -> Layout:
         f"The header of {path.name} is one name short, so the first column was taken for row "
         "labels; add the name to the header if it is another column that lacks one."
     )
-    named = header._replace(cells=["", *header.cells])
+    named = header._replace(cells=["", *header.cells], written=("", *header.written))
     return replace(layout, header=named, warnings=(*layout.warnings, warning))
 
 

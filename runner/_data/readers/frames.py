@@ -30,7 +30,9 @@ def open_frame(frame: pd.DataFrame, label: str = "the DataFrame") -> Source:
     if not frame.shape[1]:
         raise DataError(f"There are no columns in {label}.")
     unnamed = list(frame.columns) == list(range(frame.shape[1]))
-    return Source(label, tuple("" if unnamed else _name(name) for name in frame.columns), chunks)
+    header = tuple("" if unnamed else _name(name) for name in frame.columns)
+    written = (name if isinstance(name, str) else _name(name) for name in frame.columns)
+    return Source(label, header, chunks, tuple(written))
 
 
 def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Source:
@@ -92,7 +94,7 @@ def _open_arrow(
                 start += len(batch)
 
     declared = frozenset(position for position, field in enumerate(fields) if _is_coded(field))
-    return Source(path.name, tuple(map(_name, names)), chunks, categorical=declared)
+    return Source(path.name, tuple(map(_name, names)), chunks, tuple(names), categorical=declared)
 
 
 def _is_coded(field: pyarrow.Field) -> bool:

@@ -28,6 +28,7 @@ class Row(NamedTuple):
     number: int  # from 1, as an editor or a spreadsheet shows it
     cells: list[str]  # cleaned
     lines: int = 1  # a quoted cell can run over several
+    written: tuple[str, ...] = ()  # the cells before cleaning
 
     @property
     def filled(self) -> int:
@@ -55,6 +56,10 @@ class Layout:
         if with_empty_rows and self.above:
             return self.above.number + self.above.lines
         return self.body[0].number
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        return self.header.written if self.header else ()
 
     def names(self, width: int) -> tuple[str, ...]:
         cells = self.header.cells if self.header else []

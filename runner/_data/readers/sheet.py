@@ -26,7 +26,8 @@ class Sheet:
     @cached_property
     def top_rows(self) -> list[Row]:
         numbers = list(self.grid)[:SAMPLE_ROWS]
-        return [Row(n, [clean(to_text(cell)) for cell in self.grid[n]]) for n in numbers]
+        texts = {number: tuple(map(to_text, self.grid[number])) for number in numbers}
+        return [Row(number, list(map(clean, own)), written=own) for number, own in texts.items()]
 
 
 def read_sheet(sheet: CalamineSheet, percentages: list[Cell], skip_rows: int) -> Sheet:

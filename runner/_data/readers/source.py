@@ -31,6 +31,7 @@ class Source:
     # Takes the positions whose text must be kept as written. Yields frames whose columns are
     # positions and whose index is the row number that the user sees.
     chunks: Callable[[Set[int]], Iterator[pd.DataFrame]]
+    written: tuple[str, ...] = ()  # the header before cleaning, where the reader keeps it
     row_word: str = "row"
     typed: bool = True  # whether the format tells 1 from "1"
     decimal: str | None = None
@@ -50,6 +51,10 @@ class Source:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(name or f"column {position}" for position, name in enumerate(self.header))
+
+    def written_name(self, position: int) -> str:
+        has_own = self.header[position] and position < len(self.written)
+        return self.written[position] if has_own else self.names[position]
 
     def column(self, rows: pd.DataFrame, position: int, options: DatasetOptions) -> RawColumn:
         return RawColumn(

@@ -55,6 +55,7 @@ def open_workbook(path: Path, options: DatasetOptions, expected: Expected) -> So
         label=label,
         header=layout.names(rows.shape[1]),
         chunks=chunks,
+        written=layout.written,
         typed=False,  # a sheet stores every number as a float, and often as text
         decimal=shown_decimal(texts),
         percent_rows=sheet.percent_rows,

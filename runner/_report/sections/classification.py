@@ -24,7 +24,7 @@ def classification(
     actual = matrix.sum(axis=1)
     most_missed = np.argsort(matrix.diagonal() - actual, kind="stable").tolist()
     yield _confusion(problem.classes, matrix, most_missed)
-    if pooled.probabilities is None or not pooled.answered[0]:
+    if pooled.rank_scores is None or np.isnan(pooled.rank_scores[0, 0]):
         yield Paragraph("It gives no probabilities, so it has no curves.", "quiet")
         return
     wanted = most_missed if problem.positive is None else [problem.classes.index(problem.positive)]
@@ -35,16 +35,18 @@ def classification(
     points, bins = {}, {}
     for code in sorted(possible[: len(SERIES)]):
         label = f"{problem.target} = " * (problem.positive is not None) + problem.classes[code]
-        own = pooled.probabilities[:, code]
+        own = pooled.rank_scores[:, code]
         points[label] = curves.operating_points(own, truth == code)
-        bins[label] = curves.calibration(own, truth == code)
+        if pooled.answered[0]:
+            bins[label] = curves.calibration(own, truth == code)
     scope = sentences(
         problem.positive is None and "Each class against the rest.",
         len(points) < len(possible) and f"Abridged to the {len(points)} classes missed most often.",
     )
     yield _roc(problem, points, scope)
     yield _precision_recall(problem, points, scope)
-    yield _calibration(problem, bins, scope)
+    if bins:
+        yield _calibration(problem, bins, scope)
 
 
 def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence[int]) -> Table:

@@ -38,7 +38,7 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
 
 
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
-    labels = {name: name for name in candidate.means if name in METRICS}
+    labels = {name: name for name in candidate.means if name in (*METRICS, *problem.stakes.scorers)}
     labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
     rows = [
         Row([label, narration.figure(candidate.means[name]), _spread(candidate.stds[name])])

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from runner._analysis.metrics import METRICS
 from runner._keys import spell
 from runner._report.abridging import fitted, sentences, thinned, width
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
@@ -156,7 +155,7 @@ def _shaded(
     shown: dict[tuple[str, str], CandidateRecord],
     marked: set[tuple[str, ...]],
 ) -> dict[tuple[str, str], Cell]:
-    sign = 1 if METRICS[problem.metric].higher_is_better else -1
+    sign = 1 if problem.higher_is_better else -1
     scores = {place: candidate.means[problem.metric] for place, candidate in shown.items()}
     merits = {place: sign * score for place, score in scores.items() if not math.isnan(score)}
     # The scale leaves out the worst tenth, as one poor cell would make all the others look alike.

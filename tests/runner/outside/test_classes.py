@@ -56,8 +56,9 @@ def test_a_librarys_warning_is_recorded_with_its_candidate(cli):
     }
 
 
-def test_hist_gb_takes_gaps_and_categories_and_needs_trust_to_load(sweep, cli):
-    run = sweep(*customers_file(), "model=hist_gb", "max_iter=10", "split.repeats=2")
+def test_a_type_that_skops_does_not_vouch_for_needs_trust_to_load(sweep, cli):
+    write("conf/model/mine.yaml", "classifier: algorithms.LogisticRegression\n")
+    run = sweep(*customers_file(), *OWN_YAML)
     assert run.summary["accuracy"].item() > 0.7
     refused = cli("predict", "latest", "customers.csv")
     assert (refused.status, refused.out) == (2, "")

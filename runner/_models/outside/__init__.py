@@ -1,0 +1,1 @@
+"""Other people's estimators: making, fitting, identifying and storing them."""
