@@ -10,6 +10,9 @@ from benchmarks.harness import Options
 
 NAMES = (
     "forest",
+    "extra_trees",
+    "forest_size",
+    "boosting",
     "logistic",
     "paths",
     "grids",

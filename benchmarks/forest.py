@@ -6,24 +6,19 @@ the same number of features at a node. oneDAL keeps its default binning. Of the 
 classes, oneDAL has only gini and YDF only entropy.
 """
 
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 from sklearn.model_selection import ShuffleSplit
 
 from algorithms._trees.settings import features_per_node
 from benchmarks.datasets import Table, tables
-from benchmarks.harness import Options, Timing, print_table, race
+from benchmarks.harness import Options, Timing, installed, print_table, race
+from benchmarks.processes import print_compiling
 
 TREES = 100
 BATCH_ROWS = 50_000
@@ -33,20 +28,14 @@ MODULES = {
     "oneDAL": "sklearnex.ensemble",
     "YDF": "ydf",
 }
-PEERS = ("scikit-learn", "oneDAL", "YDF")
 LACKS = {("oneDAL", "entropy"), ("YDF", "gini")}
-TIME_KERNELS = (
-    "import time; start = time.perf_counter(); "
-    "from algorithms._trees.compiling import compile_kernels; compile_kernels(); "
-    "print(time.perf_counter() - start)"
-)
 
 Predict = Callable[[np.ndarray], np.ndarray]
 Fit = Callable[[np.ndarray, np.ndarray, int], Predict]  # of X, y and a seed
 
 
-def estimator_fit(library: str, criterion: str, drawn: int, threads: int) -> Fit:
-    name = "RandomForestRegressor" if criterion == "mse" else "RandomForestClassifier"
+def estimator_fit(family: str, library: str, criterion: str, drawn: int, threads: int) -> Fit:
+    name = family + ("Regressor" if criterion == "mse" else "Classifier")
     kind = getattr(import_module(MODULES[library]), name)
     spelled = "squared_error" if criterion == "mse" else criterion
 
@@ -125,15 +114,18 @@ def score(table: Table, predict: Predict, test: np.ndarray) -> float:
     return float(100 * np.mean(predicted == truth))
 
 
-def hold_contest(table: Table, criterion: str, libraries: list[str], options: Options) -> Contest:
+def hold_contest(
+    family: str, table: Table, criterion: str, libraries: list[str], options: Options
+) -> Contest:
     rounds = options.rounds_on(len(table.X))
     splits = list(ShuffleSplit(rounds, test_size=0.35, random_state=0).split(table.X))
     training = [(table.X[train], table.y[train]) for train, _ in splits]
-    drawn = features_per_node("auto", table.X.shape[1], n_classes=int(not table.is_regression))
+    rule = "all" if family == "ExtraTrees" and table.is_regression else "auto"  # the defaults
+    drawn = features_per_node(rule, table.X.shape[1], n_classes=int(not table.is_regression))
     entrants = {}
     for library in libraries:
         if (library, criterion) not in LACKS:
-            make = ydf_fit if library == "YDF" else partial(estimator_fit, library)
+            make = ydf_fit if library == "YDF" else partial(estimator_fit, family, library)
             fit = make(criterion, drawn, options.threads)
             # A small fit and prediction load the library's code before the race.
             fit(training[0][0][:100], training[0][1][:100], 0)(table.X[:1])
@@ -152,71 +144,58 @@ def hold_contest(table: Table, criterion: str, libraries: list[str], options: Op
     return Contest(table.name, criterion, fitting, race(predictions, 3 * options.repeats), scores)
 
 
-def speed_rows(races: list[tuple[Contest, dict[str, Timing]]]) -> list[list[str]]:
+def speed_rows(races: list[tuple[Contest, dict[str, Timing]]], peers: list[str]) -> list[list[str]]:
     """Our time, and how many times longer each peer takes."""
-    rows, ratios = [], {peer: list[float]() for peer in PEERS}
+    rows, ratios = [], {peer: list[float]() for peer in peers}
     for contest, timings in races:
         row = [contest.data, contest.criterion, f"{timings['ours'].median:.3f}"]
-        for peer in PEERS:
+        for peer in peers:
             if peer in timings:
                 ratios[peer].append(timings["ours"].speedup_over(timings[peer]))
             row.append(f"{ratios[peer][-1]:.1f}x" if peer in timings else "")
         rows.append(row)
-    means = [f"{statistics.geometric_mean(each):.1f}x" if each else "" for each in ratios.values()]
+    means = [f"{statistics.geometric_mean(each):.1f}x" for each in ratios.values()]
     return [*rows, ["geometric mean", "", "", *means]]
 
 
-def score_row(contest: Contest) -> list[str]:
+def score_row(contest: Contest, libraries: list[str]) -> list[str]:
     ours, theirs = contest.scores["ours"], contest.scores["scikit-learn"]
     is_rmse = contest.criterion == "mse"
     gap = f"{ours / theirs - 1:+.2%}" if is_rmse else f"{ours - theirs:+.2f}"
     digits = 3 if is_rmse else 2
     scores = [
         f"{contest.scores[library]:.{digits}f}" if library in contest.scores else ""
-        for library in MODULES
+        for library in libraries
     ]
     return [*scores, gap, str(len(contest.fitting["ours"].seconds))]
 
 
-def kernel_seconds() -> list[str]:
-    """In new processes: with an empty cache, then with the cache that the first one left."""
-    with tempfile.TemporaryDirectory() as cache:
-        run = partial(
-            subprocess.check_output,
-            [sys.executable, "-c", TIME_KERNELS],
-            cwd=Path(__file__).parents[1],
-            env={**os.environ, "NUMBA_CACHE_DIR": cache},
-        )
-        return [f"{float(run()):.2f}" for _ in range(2)]
-
-
-def main(options: Options) -> None:
-    libraries = [name for name, module in MODULES.items() if find_spec(module.split(".")[0])]
-    for absent in sorted(MODULES.keys() - libraries):
-        print(f"Skipping {absent}: it is not installed.")
-    header = ["first run, compiling", "later runs, from the cache"]
-    print_table(
-        "Seconds to import the tree kernels and make them ready", header, [kernel_seconds()]
-    )
-
+def compare(family: str, criteria: list[str], libraries: list[str], options: Options) -> None:
+    """Print the tables of one family of estimators; `criteria` are those for classes."""
     contests = [
-        hold_contest(table, criterion, libraries, options)
+        hold_contest(family, table, criterion, libraries, options)
         for table in tables(options.data)
-        for criterion in (["mse"] if table.is_regression else ["gini", "entropy"])
+        for criterion in (["mse"] if table.is_regression else criteria)
     ]
-    threads, header = f"{options.threads} thread(s) each", ["data", "criterion", "ours, s", *PEERS]
+    threads, peers = f"{options.threads} thread(s) each", libraries[1:]
+    header = ["data", "criterion", "ours, s", *peers]
     print_table(
-        f"Fitting {TREES} trees on 65% of the rows, {threads}",
+        f"{family}: fitting {TREES} trees on 65% of the rows, {threads}",
         header,
-        speed_rows([(contest, contest.fitting) for contest in contests]),
+        speed_rows([(contest, contest.fitting) for contest in contests], peers),
     )
     print_table(
         "Those forests on the other 35%: accuracy in %, or rmse",
-        ["data", "criterion", *MODULES, "ours less scikit-learn", "splits"],
-        [[contest.data, contest.criterion, *score_row(contest)] for contest in contests],
+        ["data", "criterion", *libraries, "ours less scikit-learn", "splits"],
+        [[contest.data, contest.criterion, *score_row(contest, libraries)] for contest in contests],
     )
     print_table(
         f"Predicting {BATCH_ROWS:,} rows drawn from the test rows, {threads}",
         header,
-        speed_rows([(contest, contest.predicting) for contest in contests]),
+        speed_rows([(contest, contest.predicting) for contest in contests], peers),
     )
+
+
+def main(options: Options) -> None:
+    print_compiling("_trees")
+    compare("RandomForest", ["gini", "entropy"], installed(MODULES), options)

@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,14 @@ def race(entrants: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, T
             values[name] = entrant()
             seconds[name].append(time.perf_counter() - start)
     return {name: Timing(seconds[name], values[name]) for name in entrants}
+
+
+def installed(modules: Mapping[str, str]) -> list[str]:
+    """The libraries whose modules can be imported; the others are named and skipped."""
+    libraries = [name for name, module in modules.items() if find_spec(module.split(".")[0])]
+    for absent in sorted(modules.keys() - libraries):
+        print(f"Skipping {absent}: it is not installed.")
+    return libraries
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

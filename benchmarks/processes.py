@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from benchmarks.harness import print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -47,3 +50,18 @@ def python(words: Sequence[str], folder: Path) -> Finished:
 
 def sweep(words: Sequence[str], folder: Path) -> Finished:
     return python(["-m", "runner", *words, "-m"], folder)
+
+
+def print_compiling(package: str) -> None:
+    """Time a package's kernels in new processes: with an empty cache, then with what that left."""
+    code = (
+        "import os, time; os.environ['NUMBA_CACHE_DIR'] = '.'; start = time.perf_counter(); "
+        f"from algorithms.{package}.compiling import compile_kernels; compile_kernels(); "
+        "print(time.perf_counter() - start)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = [float(python(["-c", code], Path(cache)).lines[0][1]) for _ in range(2)]
+    header = ["first run, compiling", "later runs, from the cache"]
+    print_table(
+        "Seconds to import the kernels and make them ready", header, [[f"{s:.2f}" for s in seconds]]
+    )

@@ -153,7 +153,7 @@ def _store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         cells = builder.trunc(arguments[2], _cells(context, array))
-        return _write(context, builder, array, *arguments[:2], cells)
+        return _write(context, builder, array, arguments[0], arguments[1], cells)
 
     return types.none(array, types.int64, _held(array)), emit
 
@@ -170,7 +170,7 @@ def _store_chosen(typing: Any, array: Any, start: Any, lanes: Any, bits: Any) ->
         for lane in map(_POSITION, range(WIDTH)):
             cell = builder.extract_element(cells, builder.extract_element(order, lane))
             moved = builder.insert_element(moved, cell, lane)
-        return _write(context, builder, array, *arguments[:2], moved)
+        return _write(context, builder, array, arguments[0], arguments[1], moved)
 
     return types.none(array, types.int64, _held(array), types.int64), emit
 

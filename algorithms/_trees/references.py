@@ -13,6 +13,8 @@ from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, mod
 
 
 class _Reference(types.Type):
+    _code: int  # numba numbers each type
+
     def __init__(self, target: Any) -> None:
         self.target = target
         super().__init__(f"&{target.name}")
@@ -36,7 +38,7 @@ class _ReferenceModel(models.PrimitiveModel):
 class _Fields(AttributeTemplate):
     key = _Reference
 
-    def generic_resolve(self, kind: _Reference, name: str) -> Any:
+    def generic_resolve(self, kind: _Reference, name: str) -> Any:  # type: ignore[override]
         return kind.field_type(name)
 
 
