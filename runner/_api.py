@@ -23,6 +23,7 @@ from runner._runs.frames import OWN_COLUMNS, scores_frame, summary_frame
 from runner._runs.record import ProblemRecord
 from runner._runs.row_predictions import predictions_frame
 from runner._runs.saved_model import SavedModel, choose_problem, saved_model_folder
+from runner._secrets import safe_argument
 from runner._threads import thread_budget
 from runner._tracking.tracker import tracker_for
 
@@ -192,7 +193,16 @@ def _as_typed(
     for argument, own in objects.items():
         listed = ", ".join(f"{name!r}: ..." for name in own)
         named += [f"{argument}={{{listed}}}"] * bool(own)
-    return f"runner.run({', '.join([repr(asked), *['data=frame'] * has_data, *named])})"
+    shown = repr(_without_secrets(asked))
+    return f"runner.run({', '.join([shown, *['data=frame'] * has_data, *named])})"
+
+
+def _without_secrets(asked: Any) -> Any:
+    if isinstance(asked, Mapping):
+        return {key: _without_secrets(value) for key, value in asked.items()}
+    if isinstance(asked, list):
+        return list(map(_without_secrets, asked))
+    return safe_argument(asked) if isinstance(asked, str) else asked
 
 
 def _require_frame(frame: object, user: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from runner._errors import ConfigError, did_you_mean
+from runner._secrets import safe_argument
 from runner._version import __version__
 
 PROGRAM = "python -m runner"
@@ -69,7 +70,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if command != "sweep":
         rest.remove(command)
     arguments = parser_of(command).parse_intermixed_args(rest)
-    arguments.command, arguments.typed = command, f"{PROGRAM} {shlex.join(argv)}".strip()
+    arguments.command = command
+    arguments.typed = f"{PROGRAM} {shlex.join(map(safe_argument, argv))}".strip()
     return arguments
 
 

@@ -1,27 +1,25 @@
 """The program's entry: choosing the command, and turning errors into exit statuses."""
 
 import gc
-import io
 import logging
-import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
-from runner._cli.arguments import parse
+from runner._cli.arguments import PROGRAM, parse
 from runner._cli.interrupt import stop_on_interrupt
+from runner._cli.streams import guard_streams, require_output
 from runner._cli.terminal import Terminal
 from runner._errors import RunnerError
-from runner._secrets import hide_passwords
+from runner._secrets import hide_passwords, safe_argument
 
 
 def start() -> None:
     # Most objects come from imports and live to the end; sweeping them again and again is slow.
     gc.set_threshold(100_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    guard_streams()
     with stop_on_interrupt():
         status = main(sys.argv[1:])
     gc.freeze()
@@ -34,19 +32,31 @@ def main(argv: Sequence[str]) -> int:
         arguments = parse(argv)
         _set_up_logging(arguments.debug)
         command = import_module(f"runner._cli.commands.{arguments.command}")
-        return int(command.execute(arguments, Terminal(getattr(arguments, "json", False))))
+        status = int(command.execute(arguments, Terminal(getattr(arguments, "json", False))))
+        with suppress(BrokenPipeError):
+            require_output(
+                f"The work is done and nothing is lost; `{PROGRAM} list` shows the runs."
+            )
+        return status
     except RunnerError as error:
         logging.getLogger("runner").debug("The error came from here", exc_info=True)
-        Terminal().error(hide_passwords(str(error)))
+        Terminal().error(_without_secrets(str(error), argv))
     except MemoryError:
         Terminal().error(
             "There is not enough memory. Try engine.workers=1, or fewer rows, columns or "
             "Candidates. Finished Results are in the cache."
         )
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return 2
+
+
+def _without_secrets(message: str, argv: Sequence[str]) -> str:
+    for word in argv:
+        if (safe := safe_argument(word)) != word:
+            for typed, shown in ((word, safe), (word.partition("=")[2], safe.partition("=")[2])):
+                message = message.replace(typed, shown) if typed else message
+    return hide_passwords(message)
 
 
 def _set_up_logging(debug: bool) -> None:

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from runner._config.keys import GROUPS, MOST_CANDIDATES
+from runner._config.yaml_limits import MAX_DEPTH, MAX_FILES, check_file, check_references
 from runner._errors import ConfigError
 
 
@@ -47,6 +49,8 @@ def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
             f"Cannot read {key}={text}: {str(error).splitlines()[0]}. Separate values with "
             f"""plain commas, and put a text with other signs in quotes: "{key}='...'"."""
         ) from error
+    except RecursionError:
+        raise ConfigError(f"The value of {key} is nested too deep. Check its brackets.") from None
     if isinstance(value, IntervalSweep):
         raise ConfigError(f"{key}={text} is not a grid. List its values, or use range(A,B,STEP).")
     if isinstance(value, RangeSweep):
@@ -73,15 +77,37 @@ def _range(typed: str, sweep: RangeSweep) -> list[Any]:
     return [kind(start + index * step) for index in range(count)]
 
 
+class _Files(CachingConfigRepository):
+    """Hydra's reader, held to the limits."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        search_path = ConfigSearchPathImpl()
+        for folder in folders:
+            search_path.append("runner", f"file://{folder}")
+        super().__init__(ConfigRepository(search_path))
+        self._folders = folders
+        self._checked = cache(check_file)
+        self.opened = 0  # for the defaults list in hand
+
+    def load_config(self, config_path: str) -> Any:
+        name = f"{config_path.removesuffix('.yaml')}.yaml"
+        self.opened += 1
+        if self.opened > MAX_FILES:
+            raise ConfigError(
+                f"Cannot read {name}: the `defaults` lists include more than the limit of "
+                f"{MAX_FILES} files. Check that no file includes itself."
+            )
+        if path := next((f / name for f in self._folders if (f / name).is_file()), None):
+            self._checked(path)
+        return super().load_config(config_path)
+
+
 class Composer:
     """Reads YAML from folders; a file in an earlier folder wins."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         Plugins.instance()  # registers the reader of file:// sources
-        search_path = ConfigSearchPathImpl()
-        for folder in folders:
-            search_path.append("runner", f"file://{folder}")
-        self._files = CachingConfigRepository(ConfigRepository(search_path))
+        self._files = _Files(folders)
 
     def options(self, group: str) -> list[str]:
         return self._files.get_group_options(group, ObjectType.CONFIG)
@@ -123,10 +149,12 @@ class Composer:
             )
             for group, choice in choices.items()
         ]
+        self._files.opened = 0
         return create_defaults_list(self._files, name, overrides, False, False)
 
     def _merged(self, defaults: Sequence[Any]) -> dict[str, Any]:
         merged = OmegaConf.create()
+        self._files.opened = 0
         for default in defaults:
             found = self._files.load_config(default.config_path)
             assert found is not None
@@ -144,6 +172,7 @@ def interpolate(tree: Mapping[str, Any]) -> dict[str, Any]:
     if not OmegaConf.has_resolver("now"):
         setup_globals()
     with _explained("a ${...} value"):
+        check_references(tree)
         return _plain(OmegaConf.create(dict(tree)), resolve=True)
 
 
@@ -166,3 +195,8 @@ def _explained(what: str) -> Iterator[None]:
         if "hydra/" in reason:
             reason += " Hydra's own groups are not used: engine=local or engine=dask runs the Jobs."
         raise ConfigError(f"Cannot read {what}: {reason}") from error
+    except RecursionError:
+        raise ConfigError(
+            f"Cannot read {what}: it is nested deeper than the limit of {MAX_DEPTH} levels. "
+            "Check its brackets and references."
+        ) from None

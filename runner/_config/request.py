@@ -22,7 +22,7 @@ from runner._config.mapping import read_mapping
 from runner._config.overrides import read_values
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
-from runner._secrets import hide_passwords
+from runner._secrets import safe_argument
 
 
 @dataclass
@@ -130,8 +130,9 @@ def _split_arguments(arguments: Sequence[str], request: Request) -> dict[str, st
         key = full_name(without_sweep_prefix(name.lstrip("+")))
         if typed.get(key, text) != text:
             name = short_name(key)
-            twice = f"{name} is given twice; {name}={text} replaces {name}={typed[key]}"
-            request.warnings.append(hide_passwords(f"{twice} (for both, use one list and -m)."))
+            new, old = (safe_argument(f"{name}={value}") for value in (text, typed[key]))
+            twice = f"{name} is given twice; {new} replaces {old}"
+            request.warnings.append(f"{twice} (for both, use one list and -m).")
         typed[key] = text
     return typed
 

@@ -10,7 +10,7 @@ from runner._config.interpolation import nest
 from runner._config.keys import GROUPS, UNGROUPED_KEYS, short_name
 from runner._config.options import Option
 from runner._config.request import Request
-from runner._secrets import hide_passwords
+from runner._secrets import safe_address
 
 _FILE_KEYS = ("dataset.path", "split.test_path")
 _ADDRESS_KEYS = ("tracking.uri", "engine.address")
@@ -63,4 +63,4 @@ def _storable(key: str, value: Any) -> Any:
         return value
     if key in _FILE_KEYS and "${" not in value:
         return str(Path(value).expanduser().absolute())
-    return hide_passwords(value) if key in _ADDRESS_KEYS else value
+    return safe_address(value) if key in _ADDRESS_KEYS else value

@@ -8,7 +8,7 @@ from runner._config.options import Option, suggestion
 from runner._config.request import Request
 from runner._errors import ConfigError
 from runner._keys import spell
-from runner._secrets import hide_passwords
+from runner._secrets import safe_argument
 
 
 def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]]) -> None:
@@ -27,7 +27,7 @@ def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]
         typed = f"{name}={','.join(map(spell, values[:10]))}" if values else f"~{name}"
         group = key.partition(".")[0]
         if group in request.groups.options("model") or group in (o.name for o in options["model"]):
-            raise ConfigError(f"{hide_passwords(typed)} is not valid: {_for_model(key, options)}")
+            raise ConfigError(f"{safe_argument(typed)} is not valid: {_for_model(key, options)}")
         if group not in GROUPS or group == "dataset":
             reason = f"there is no key '{name}'."
         else:
@@ -40,7 +40,7 @@ def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]
             hint = f" It belongs to {' and '.join(owners)}.{hint if group == 'model' else ''}"
         has = [short_name(other) for other in known if other.startswith(f"{group}.")]
         listing = f" Its keys are {', '.join(has)}." if has and "mean" not in hint else ""
-        raise ConfigError(f"{hide_passwords(typed)} is not valid: {reason}{hint}{listing}")
+        raise ConfigError(f"{safe_argument(typed)} is not valid: {reason}{hint}{listing}")
 
 
 def _for_model(key: str, options: Mapping[str, Sequence[Option]]) -> str:

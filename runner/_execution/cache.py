@@ -4,6 +4,7 @@ An entry holds the Results of one Job and appears whole or not at all. It is a c
 by a compressed npz. Keys include this code, so an entry is only read by the code that wrote it.
 """
 
+import glob
 import json
 import shutil
 from collections.abc import Collection, Mapping
@@ -15,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from runner._digest import digest, digest_bytes
+from runner._errors import StorageError
 from runner._execution.job import Result
 from runner._files import explained, write_file
 from runner._models.arrays import pack, unpack
@@ -32,7 +34,7 @@ class Cache:
     def results(self, shared_key: str, wanted: Collection[str]) -> dict[str, Result]:
         """The stored Results that share this key, by their settings' key."""
         found: dict[str, Result] = {}
-        for path in sorted(self._shelf(shared_key).glob("*.entry")):
+        for path in sorted(_inside(self._shelf(shared_key), "*.entry")):
             if len(found) == len(wanted):
                 break
             if entry := _read(path):
@@ -64,12 +66,18 @@ class Cache:
         _write(self._shelf(key) / "model.entry", {}, arrays)
 
     def size(self) -> int:
-        return sum(path.stat().st_size for shelf in self._own() for path in shelf.glob("*/*"))
+        total = 0
+        for path in (path for shelves in self._own() for path in _inside(shelves, "*/*")):
+            with suppress(FileNotFoundError):
+                total += path.stat().st_size
+        return total
 
     def clear(self) -> None:
         for shelves in self._own():
             with explained(shelves):
-                shutil.rmtree(shelves)
+                for path in _inside(shelves, "*/*"):
+                    path.unlink(missing_ok=True)
+            shutil.rmtree(shelves, ignore_errors=True)  # a running sweep may be adding to them
 
     def _own(self) -> list[Path]:
         # An output_dir may already have had a cache/ of the user's own.
@@ -77,6 +85,11 @@ class Cache:
 
     def _shelf(self, key: str) -> Path:
         return self.folder / f"results-v{FORMAT}" / key
+
+
+def _inside(folder: Path, pattern: str) -> list[Path]:
+    """Unlike `Path.glob`, this bears a folder that `clean` takes away meanwhile."""
+    return [folder / name for name in glob.glob(pattern, root_dir=folder, include_hidden=True)]
 
 
 def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
@@ -100,7 +113,12 @@ def _write(path: Path, facts: Any, arrays: Mapping[str, np.ndarray]) -> None:
         stream.write(pack({**arrays, "facts": np.frombuffer(json.dumps(facts).encode(), "uint8")}))
     content = buffer.getvalue().to_pybytes()
     # Not durable: an entry that a power cut spoils fails its checksum and is fitted again.
-    write_file(path, _checksum(path, content) + content, durable=False)
+    try:
+        write_file(path, _checksum(path, content) + content, durable=False)
+    except StorageError as error:
+        # `clean` took the shelf away just now, as it would have taken the entry a moment later.
+        if not isinstance(error.__cause__, FileNotFoundError | FileExistsError):
+            raise
 
 
 def _read(path: Path) -> tuple[Any, dict[str, np.ndarray]] | None:

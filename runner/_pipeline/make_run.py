@@ -27,7 +27,7 @@ from runner._runs.folder import make_folder, write_run_json
 from runner._runs.naming import find_name
 from runner._runs.provenance import provenance
 from runner._runs.record import RunRecord
-from runner._secrets import hide_passwords, scrub
+from runner._secrets import scrub
 from runner._tracking.destination import recorded
 from runner._tracking.tracker import Delivery, Tracker
 
@@ -65,7 +65,7 @@ def make_run(
         run_name=experiment.run_name,
         status="running",
         created=created.isoformat(timespec="microseconds"),
-        command=hide_passwords(command),
+        command=command,
         seconds=round(time.perf_counter() - start, 3),
         fitted=sweep.fitted,
         reused=sweep.reused,

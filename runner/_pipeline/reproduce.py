@@ -50,6 +50,12 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
             change = _data_change(record, problem)
             found.differences.append(f"The data of {record.label} is not the Run's: {change}.")
             found.drift.insert(0, f"the data: {record.dataset}")
+            if run.provenance["version"] == "1.0.0" and problem.dataset.revised:
+                found.differences.append(
+                    "The file may be the same, since this release reads it otherwise than 1.0.0 "
+                    f"did: {'; '.join(problem.dataset.revised)}. Run the sweep again, or "
+                    "reproduce it with 1.0.0."
+                )
             continue
         problem = replace(problem, splits=tables.rows().splits)
         _replay(found, record, problem, tables.scores(), experiment, observer)
@@ -58,7 +64,17 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
 
 
 def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
-    request = read_request(_AS_IF_NEW, config_dir=run.path, config_name="config")
+    config = run.path / "config.yaml"
+    request = (
+        read_request(_AS_IF_NEW, config_dir=run.path, config_name="config")
+        if config.is_file()
+        else None
+    )
+    if request is None or "seed" not in request.asked:  # every run stores its seed
+        raise ConfigError(
+            f"{config} is lost or was emptied, so the run cannot be fitted again; its scores and "
+            f"model are intact. Restore the file, or repeat its command: {run.command}"
+        )
     if (metric := run.problems[0].metric) not in METRICS:
         if "auto" in request.asked.get("decision.threshold", ()):
             raise ConfigError(

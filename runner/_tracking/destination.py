@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from runner._config.experiment import Tracking
 from runner._errors import ConfigError
-from runner._secrets import hide_passwords
+from runner._secrets import safe_address
 from runner._tracking.ports import HOST, port_of
 
 Pages = Sequence[tuple[str, str]]  # each Problem's label, and its leaderboard's place in the UI
@@ -40,9 +40,9 @@ class Destination:
         allows_folder = os.environ.get("MLFLOW_ALLOW_FILE_STORE", "").lower() in ("true", "1")
         if uri and (_HOST_AND_PORT.fullmatch(uri) or (self._is_folder and not allows_folder)):
             raise ConfigError(
-                f"tracking.uri={uri} (or MLFLOW_TRACKING_URI) is not a server or a database. "
-                "Write it like http://host:5000 or sqlite:///mlflow.db. MLflow takes a folder "
-                "only with MLFLOW_ALLOW_FILE_STORE=true."
+                f"tracking.uri={safe_address(uri)} (or MLFLOW_TRACKING_URI) is not a server or a "
+                "database. Write it like http://host:5000 or sqlite:///mlflow.db. MLflow takes a "
+                "folder only with MLFLOW_ALLOW_FILE_STORE=true."
             )
         if self.register and {"/", ":"} & set(self.register):
             raise ConfigError(
@@ -81,8 +81,8 @@ class Destination:
         """The address of the UI, if the destination is an MLflow server."""
         if not self.address.lower().startswith(("http://", "https://")):
             return None
-        scheme, _, rest = self.address.partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0].rstrip('/')}"
+        scheme, _, rest = safe_address(self.address).partition("://")
+        return f"{scheme}://{re.split('[?;#]', rest.rpartition('@')[2])[0].rstrip('/')}"
 
     @property
     def is_service(self) -> bool:
@@ -92,7 +92,7 @@ class Destination:
     def links(self, pages: Pages, port: int | None = None) -> list[str]:
         """The lines that tell a user where the leaderboards are."""
         if self.is_service and port is None:
-            return [f"the experiment '{self.experiment}' at {hide_passwords(self.address)}"]
+            return [f"the experiment '{self.experiment}' at {safe_address(self.address)}"]
         site = self.site or f"http://{HOST}:{port or port_of(self.output_dir, self.address)}"
         if len(pages) < 2:
             return [f"{site}/{pages[0][1] if pages else ''}"]
@@ -112,9 +112,9 @@ def sqlite_uri(path: Path) -> str:
 
 def recorded(tracking: Tracking) -> dict[str, str | None]:
     """What a Run keeps of its destination, so that it can be sent later."""
-    uri = tracking.uri and hide_passwords(tracking.uri)
-    plain = {"uri": uri, "experiment": tracking.experiment, "register": tracking.register}
-    return {key: tracking.written.get(key, value) for key, value in plain.items()}
+    plain = {"uri": tracking.uri, "experiment": tracking.experiment, "register": tracking.register}
+    kept = {key: tracking.written.get(key, value) for key, value in plain.items()}
+    return {**kept, "uri": kept["uri"] and safe_address(kept["uri"])}
 
 
 def mlflow_environment() -> Mapping[str, str]:

@@ -7,7 +7,7 @@ from runner._digest import digest
 from runner._errors import StorageError
 from runner._files import write_file
 from runner._runs.folder import read_json, to_json
-from runner._secrets import hide_passwords
+from runner._secrets import safe_address
 from runner._tracking.destination import Destination, Pages
 
 FORMAT = 1
@@ -29,4 +29,4 @@ def pages_of(run: Path, destination: Destination) -> Pages:
 
 
 def _store(destination: Destination) -> str:
-    return digest(hide_passwords(destination.address))[:8] if destination.uri else "output_dir"
+    return digest(safe_address(destination.address))[:8] if destination.uri else "output_dir"

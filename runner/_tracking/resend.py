@@ -8,7 +8,7 @@ from typing import Any
 from runner._config.groups import shipped_defaults
 from runner._config.interpolation import resolve
 from runner._errors import ConfigError
-from runner._secrets import HIDDEN, hide_passwords
+from runner._secrets import HIDDEN, safe_address
 from runner._tracking.destination import Destination
 
 _KEYS = ("tracking.uri", "tracking.experiment", "tracking.register")
@@ -24,9 +24,9 @@ def destination_of(
     uri, experiment, register = (values[key] for key in _KEYS)
     ambient = os.environ.get("MLFLOW_TRACKING_URI") or None
     if uri and HIDDEN in uri:
-        if hide_passwords(ambient or "") != uri:
+        if safe_address(ambient or "") != safe_address(uri):
             raise ConfigError(
-                f"The password of {uri} was not stored. Give the whole address as "
+                f"What may be a password in {uri} was not stored. Give the whole address as "
                 "tracking.uri=... or in MLFLOW_TRACKING_URI."
             )
         uri = ambient

@@ -10,7 +10,7 @@ from mlflow.store.db import utils
 from sqlalchemy import inspect
 
 from runner._errors import StorageError
-from runner._secrets import hide_passwords
+from runner._secrets import safe_address
 from runner._tracking.destination import is_database
 
 
@@ -27,7 +27,7 @@ def require_current_schema(address: str) -> None:
         engine.dispose()
     if not is_unused and found != utils._get_latest_schema_revision():
         raise StorageError(
-            f"the database {hide_passwords(address)} was made by another release of MLflow than "
+            f"the database {safe_address(address)} was made by another release of MLflow than "
             f"this one ({version('mlflow')}), and was left as it is: an upgrade would lock out "
             "everyone with an older one. Give the address of an `mlflow server` that runs on it "
             "as tracking.uri. Or, once all its users agree, back it up and run `mlflow db upgrade "

@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from runner._cli.parsed_arguments import parse_words
+from runner._cli.streams import require_output
 from runner._cli.terminal import Terminal
 from runner._config.overrides import read_values
 from runner._data.options import DatasetOptions
@@ -69,12 +70,16 @@ def _check_output(output: Path, source: Path) -> None:
         raise ConfigError(f"-o {output}: predictions are written as CSV. Name a .csv file.")
 
 
+def _write_out(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    require_output("The run is untouched; write the predictions elsewhere, as with -o FILE.csv.")
+
+
 @contextmanager
 def _writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
     """A file appears only when it is complete."""
     if output is None:
-        yield sys.stdout.buffer.write
-        sys.stdout.buffer.flush()
+        yield _write_out
     else:
         with replacing(output) as scratch, scratch.open("wb") as file:
             yield file.write
