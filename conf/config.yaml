@@ -3,6 +3,7 @@ defaults:
   - dataset: wdbc
   - model: logreg
   - split: random
+  - search: grid
   - engine: local
   - tracking: mlflow
   - experiment: null
@@ -24,3 +25,5 @@ decision:
   calibrate: false
   costs: null
   top: null
+explain:
+  importance: true

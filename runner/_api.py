@@ -18,6 +18,7 @@ from runner._observer import Observer
 from runner._pipeline.make_run import make_run
 from runner._runs import narration
 from runner._runs.estimator import Estimator
+from runner._runs.explanation import importance_frame
 from runner._runs.folder import find_run, read_json, read_run
 from runner._runs.frames import OWN_COLUMNS, scores_frame, summary_frame
 from runner._runs.record import ProblemRecord
@@ -63,6 +64,11 @@ class Run:
         """A row for each Candidate and Split, as in scores.csv."""
         return scores_frame(self._record)
 
+    @property
+    def importance(self) -> pd.DataFrame:
+        """A row for each input column, as in importance.csv. It is empty if none was measured."""
+        return importance_frame(self._record)
+
     def predictions(
         self, candidate: str | None = None, *, problem: int | str | None = None
     ) -> pd.DataFrame:
@@ -85,15 +91,24 @@ class Run:
         return Estimator(self._saved_model(problem, trust), str(name))
 
     def predict(
-        self, frame: pd.DataFrame, *, problem: int | str | None = None, trust: Sequence[str] = ()
+        self,
+        frame: pd.DataFrame,
+        *,
+        problem: int | str | None = None,
+        trust: Sequence[str] = (),
+        interval: float | None = None,
     ) -> pd.DataFrame:
         """`prediction`, and `probability_<class>` for each class, with the frame's index.
 
         `problem` is a number or label, needed if the Run has several. `trust` names the types
-        that skops may load for an estimator from another package.
+        that skops may load for an estimator from another package. For a numeric target,
+        `interval=0.9` adds `prediction_low` and `prediction_high`.
         """
         _require_frame(frame, "predict")
-        table, notices = self._saved_model(problem, trust).predict(frame)
+        model = self._saved_model(problem, trust)
+        if interval is not None:
+            model.check_level(interval)
+        table, notices = model.predict(frame, interval)
         for text in notices:
             warnings.warn(text, RunnerWarning, stacklevel=2)
         return table

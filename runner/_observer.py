@@ -26,5 +26,9 @@ class Observer:
         """Gives a function to call with each number of steps that is done."""
         return nullcontext(lambda count: None)
 
+    def searching(self, status: Callable[[], str]) -> AbstractContextManager[Callable[[], None]]:
+        """Shows a Search's `status`. It gives a function to call whenever a Job is done."""
+        return nullcontext(lambda: None)
+
     def scored(self, run: RunRecord) -> None:
         """The scores are safe on disk. The saved model and the report are still to come."""

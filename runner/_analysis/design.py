@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from runner._analysis.metrics import Metric, score
+from runner._analysis.metrics import Metric
 from runner._data.splits import Method, Scheme
 from runner._predictions import Predictions
 
@@ -88,16 +88,10 @@ class TestDesign:
         return float(np.count_nonzero(sizes) * sizes[sizes > 0].min())  # for a mean over classes
 
     def score(self, rows: np.ndarray, predictions: Predictions) -> float:
-        if self.metric.of_rows:
-            return self.metric.of_rows(rows, predictions)
-        by_metric = score(
-            self.target[rows],
-            predictions[None],
-            n_classes=self.n_classes,
-            positive=self.positive,
-            only=self.metric,
-        )
-        return float(by_metric[self.metric.name][0])
+        return float(self.score_each(rows, predictions[None])[0])
+
+    def score_each(self, rows: np.ndarray, stacked: Predictions) -> np.ndarray:
+        return self.metric.score(self.target, rows, stacked, self.n_classes, self.positive)
 
     def scores(self, predictions: Sequence[Predictions]) -> np.ndarray:
         """The metric on each Split, of one Candidate's predictions."""

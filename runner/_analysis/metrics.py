@@ -34,6 +34,20 @@ class Metric:
     needs: str = ""
     of_rows: Callable[[np.ndarray, Predictions], float] | None = field(default=None, repr=False)
 
+    def score(
+        self,
+        target: np.ndarray,
+        rows: np.ndarray,
+        stacked: Predictions,
+        n_classes: int,
+        positive: int | None,
+    ) -> np.ndarray:
+        """Each Candidate's score, from their predictions for these rows of the Dataset."""
+        if self.of_rows:
+            return np.array([self.of_rows(rows, stacked[i]) for i in range(len(stacked.values))])
+        scores = score(target[rows], stacked, n_classes=n_classes, positive=positive, only=self)
+        return scores[self.name]
+
     def merit_of_counts(self, counts: confusion.Counts) -> np.ndarray:
         """The score of two classes, the second being positive, turned so that higher is better."""
         assert self.of_counts is not None

@@ -14,7 +14,7 @@ COMMANDS = {
     "list": ("", "show the models, data sets, keys and Runs"),
     "ui": ("", "open MLflow's UI on 127.0.0.1"),
     "report": ("RUN", "write a Run's report again"),
-    "compare": ("RUN RUN...", "rank Candidates across Runs"),
+    "compare": ("RUN RUN...", "rank runs' candidates together; show how the configs differ"),
     "reproduce": ("RUN", "fit again and compare every score"),
     "predict": ("RUN FILE", "predict new rows with the saved model"),
     "sync": ("[RUN]", "send MLflow what it is missing"),
@@ -40,7 +40,7 @@ main keys (`list` shows them all):
   tracking    mlflow or none
   output_dir  where Runs, the cache and the MLflow store go (outputs)
 
-commands (each has its own --help; RUN is a folder, a Run's name or `latest`):
+commands (each has its own --help; RUN is a folder, a name, a run_name or `latest`):
 {_LISTED}
 
 exit status: 0 done; 1 a Candidate failed or a reproduction differs;
@@ -80,6 +80,8 @@ def parser_of(command: str) -> argparse.ArgumentParser:
     flag = parser.add_argument
     if command in ("sweep", "list"):
         flag("--config-dir", "-cd", metavar="DIR", help="a folder of your own YAML, which wins")
+    if command == "list":
+        flag("--all", action="store_true", help="show every run, and nothing else")
     if command == "ui":
         flag("--port", type=int, help="the port; 5000, or the next free one, unless given")
     if command == "clean":
@@ -87,6 +89,12 @@ def parser_of(command: str) -> argparse.ArgumentParser:
     if command == "predict":
         flag("-o", "--output", metavar="OUT", help="the CSV to write, else standard output")
         flag("--keep", action="append", default=[], metavar="COLUMNS", help="copy these to OUT")
+        flag(
+            "--interval",
+            type=float,
+            metavar="SHARE",
+            help="add bounds that hold this share, as 0.9",
+        )
         flag("--problem", help="its number or label, if the Run has several")
         flag("--trust", default="", metavar="TYPES", help="let skops load these types")
     flag("--debug", action="store_true", help="show tracebacks and libraries' warnings")

@@ -1,12 +1,14 @@
 """What a sweep would do."""
 
 import sys
+from dataclasses import replace
 
 from runner._cli.terminal import Terminal
 from runner._config.experiment import Experiment
 from runner._execution.cache import Cache
+from runner._execution.origins import listed_candidates
 from runner._execution.plan import PlannedJob, plan_jobs
-from runner._execution.problems import Problem
+from runner._execution.problems import Problem, named
 from runner._execution.results import Results
 from runner._execution.search import Grid
 from runner._observer import Observer
@@ -22,6 +24,9 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
     cache = Cache(experiment.output_dir) if experiment.cache else None
     plans = []
     for problem in problems:
+        if experiment.search.samples:
+            listed = named(listed_candidates(problem, experiment.search))
+            problem = replace(problem, candidates=tuple(listed))
         names, splits = [candidate.name for candidate in problem.candidates], len(problem.splits)
         jobs = [work.job for work in _planned(problem, None)]
         fits = sum(job.model.count_fits([c.settings for c in job.candidates]) for job in jobs)
@@ -37,6 +42,9 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
             terminal.say(name, indent="  ")
         if len(names) > _MOST_LISTED:
             terminal.say(f"and {len(names) - _MOST_LISTED:,} more", indent="  ")
+        if not experiment.search.is_plain_grid:
+            more = ", and then samples others" * experiment.search.samples
+            terminal.say(f"search={experiment.search.kind} makes at most these fits{more}.")
         counts = {"splits": splits, "fits": fits, "cached": cached}
         plans.append({"dataset": problem.dataset.name, "candidates": names, **counts})
     terminal.say("Nothing was fitted.")

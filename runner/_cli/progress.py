@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich import progress as bars
+from rich.live import Live
+from rich.text import Text
 
 from runner._cli.terminal import Terminal
 
@@ -32,6 +34,29 @@ def progress(terminal: Terminal, doing: str, total: int) -> Iterator[Callable[[i
     ) as bar:
         task = bar.add_task(doing, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+@contextmanager
+def search_progress(terminal: Terminal, status: Callable[[], str]) -> Iterator[Callable[[], None]]:
+    """Keep a Search's status in view. Yield a function to call whenever a Job is done."""
+    if terminal.err.is_terminal:
+        with Live(
+            console=terminal.err,
+            transient=True,
+            redirect_stdout=False,
+            get_renderable=lambda: Text(f"Searching: {status()}"),
+        ):
+            yield lambda: None
+        return
+    due = time.monotonic() + 1
+
+    def refresh() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            terminal.note(f"Searching: {status()}")
+
+    yield refresh
 
 
 class _Lines:

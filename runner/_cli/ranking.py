@@ -2,7 +2,9 @@
 
 from runner._cli.terminal import Terminal
 from runner._runs import narration
-from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._runs.across_datasets import across_datasets, spell_p
+from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._runs.search_narration import shortlist
 
 _MOST_ROWS = 30
 _MOST_WARNINGS = 8
@@ -16,11 +18,7 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     terminal.say(" ".join(narration.explanation(problem)))
     terminal.say()
     terminal.say(f"{problem.label}, {narration.splits(problem)}")
-    listed = [
-        candidate
-        for place, candidate in enumerate(problem.candidates)
-        if whole or place < _MOST_ROWS or candidate.name == problem.recommended
-    ]
+    listed = problem.candidates if whole else shortlist(problem, _MOST_ROWS)
     rows = [_row(problem, candidate) for candidate in listed]
     styles = [
         "bold" if c.name == problem.recommended else _STYLES.get(c.verdict or "", "")
@@ -32,6 +30,9 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     terminal.table(narration.header(problem), rows, [*styles, "dim", "dim"], right=[1])
     for note in ["* recommended"] * bool(problem.recommended) + narration.notes(problem):
         terminal.say(note, "dim")
+    if problem.findings:
+        terminal.say()
+        terminal.say(" ".join(problem.findings))
     warnings = narration.warnings(problem)
     if warnings:
         terminal.say()
@@ -39,6 +40,26 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
         terminal.check(text)
     if len(warnings) > _MOST_WARNINGS:
         terminal.check(f"The report has {len(warnings) - _MOST_WARNINGS:,} more warnings.")
+
+
+def print_across(terminal: Terminal, run: RunRecord) -> None:
+    """The mean ranks, if the Run has several data sets."""
+    if not (found := across_datasets(run)):
+        return
+    terminal.say()
+    terminal.say(found.headline(), "bold")
+    terminal.say(" ".join(found.explanation()))
+    ranks = found.ranks_frame()
+    rows = [
+        [name, f"{rank:.2f}", spell_p(p), verdict]
+        for name, rank, verdict, p in ranks.head(_MOST_ROWS).itertuples(index=False)
+    ]
+    if more := len(ranks) - len(rows):
+        rows.append([f"and {more:,} more in ranks.csv", "", "", ""])
+    if rows:
+        terminal.say()
+        styles = [_STYLES.get(row[-1], "") for row in rows]
+        terminal.table(["candidate", "mean rank", "p", "verdict"], rows, styles, right=[1, 2])
 
 
 def _row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:

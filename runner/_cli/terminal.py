@@ -48,6 +48,10 @@ class Terminal:
         """A path, link or command, unbroken so that it can be clicked or copied."""
         self.out.print(_text(f"{label:8}", "bold") + _text(text), soft_wrap=True)
 
+    def line(self, text: str) -> None:
+        """Unbroken, so that it can be searched for."""
+        self.out.print(_text(text), soft_wrap=True)
+
     def addresses(self, label: str, lines: Sequence[str]) -> None:
         for place, line in enumerate(lines):
             self.address("" if place else label, line)

@@ -88,8 +88,9 @@ def preparation_and_rule(
 
 def ranking_metric(name: str | None, stakes: Stakes, candidates: Sequence[Candidate]) -> str | None:
     """The metric that was named, or else the one that the stakes define. None is the task's own."""
-    name = name or next((own for own in stakes.metrics if own not in stakes.scorers), None)
-    if name is None or name in stakes.scorers:
+    if name in (None, "auto"):
+        name = next((own for own in stakes.metrics if own not in stakes.scorers), name)
+    if name is None or name == "auto" or name in stakes.scorers:
         return name
     metric = stakes.metric(name)
     if metric.needs and name not in stakes.metrics:

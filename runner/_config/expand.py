@@ -27,6 +27,7 @@ from runner._config.model_keys import model_key_warnings
 from runner._config.options import Option, load_option
 from runner._config.request import Request
 from runner._config.saved_config import stored_config
+from runner._config.spaces import SearchOptions, search_options
 from runner._config.unknown import refuse_unknown_keys
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._errors import ConfigError
@@ -35,6 +36,7 @@ from runner._models.candidate import Candidate
 from runner._secrets import passwords_in, scrub
 
 Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to store for secrets
+_RUN_GROUPS = ("search", "engine", "tracking")
 
 
 def expand(request: Request) -> Experiment:
@@ -57,6 +59,8 @@ class _Grid:
     def __init__(self, request: Request, options: Mapping[str, Sequence[Option]]) -> None:
         self.request, self.options = request, options
         self.keys = {**KEYS, "metric": metric_key(*request.scorers)}
+        self._used: set[str] = set()
+        self._unused: dict[str, str] = {}
         # What a ${...} may refer to: every key, at its first value.
         self.context = {key: value for key, value in request.defaults.items() if key in KEYS}
         for group in GROUPS:
@@ -64,9 +68,10 @@ class _Grid:
         self.context.update({k: v[0] for k, v in request.asked.items() if k not in GROUPS})
 
     def experiment(self, config: str, secrets: Mapping[str, str]) -> Experiment:
-        self._refuse_oversize()
         run, written = self._run_values()
-        candidates = self._candidates()
+        search = search_options(run, self.request, self.options["model"], self._drawn)
+        self._refuse_oversize(search)
+        candidates = self._candidates(search)
         chosen = [(group, choice) for group in GROUPS for choice in self.request.choices(group)]
         overlooked = itertools.starmap(self.request.groups.overlooked, chosen)
         warnings = [*self.request.warnings, *filter(None, overlooked)]
@@ -86,11 +91,13 @@ class _Grid:
         return Experiment(
             problems=self._problems(),
             candidates=candidates,
+            search=search,
             metric=ranking_metric(run["metric"], stakes, candidates),
             stakes=stakes,
             run_name=written.get("run_name", run["run_name"]),
             margin=run["margin"],
             save_model=save_model,
+            explains=run["explain.importance"],
             output_dir=Path(run["output_dir"]).expanduser().absolute(),
             cache=run["cache"],
             engine=engine,
@@ -101,8 +108,10 @@ class _Grid:
             request=self.request,
         )
 
-    def _points(self, options: Sequence[Option], more: Sequence[str] = ()) -> Iterator[Point]:
-        """Each grid point of these options, over the axes that they have."""
+    def _points(
+        self, options: Sequence[Option], more: Sequence[str], **fixed: Any
+    ) -> Iterator[Point]:
+        """Each grid point of these options and `more` keys, over the axes that are not `fixed`."""
         keys = {key: self.keys[key] for key in more}
         base: dict[str, Any] = {}
         asked = self.request.asked
@@ -113,6 +122,7 @@ class _Grid:
             found.update(option.axes(asked))
         base = {**{k: v for k, v in self.request.defaults.items() if k in keys}, **base}
         axes = {key: found[key] for key in asked if key in found} | found
+        axes |= {key: [value] for key, value in fixed.items()}
         for chosen in itertools.product(*axes.values()):
             point = {**base, **dict(zip(axes, chosen, strict=True))}
             written: dict[str, str] = {}
@@ -124,14 +134,15 @@ class _Grid:
             plain = {key for key in keys if keys[key].plain}
             yield point, {key: written[key] for key in written if key in point and key not in plain}
 
-    def _refuse_oversize(self) -> None:
+    def _refuse_oversize(self, search: SearchOptions) -> None:
         def count(group: str) -> int:
             asked = self.request.asked
             sizes = (map(len, option.axes(asked).values()) for option in self.options[group])
             return sum(map(math.prod, sizes))
 
         others = (len(self.request.asked.get(key, [0])) for key in ("seed", *CANDIDATE_KEYS))
-        total = count("model") * count("dataset") * count("split") * math.prod(others)
+        total = count("dataset") * count("split") * math.prod(others)
+        total *= 1 if search.samples else count("model")
         if total > MOST_CANDIDATES:
             raise ConfigError(
                 f"This sweep has {total:,} Candidates, and the limit is {MOST_CANDIDATES:,}. "
@@ -140,40 +151,54 @@ class _Grid:
 
     def _run_values(self) -> Point:
         for key, values in self.request.asked.items():
-            if len(values) > 1 and (key in RUN_KEYS or key in ("engine", "tracking")):
+            if len(values) > 1 and (key in RUN_KEYS or key in _RUN_GROUPS):
                 raise ConfigError(
                     f"{key}={','.join(map(spell, values))} cannot be swept: it holds for the "
                     "whole Run. Give one value."
                 )
-        options = [self.options["engine"][0], self.options["tracking"][0]]
+        options = [self.options[group][0] for group in _RUN_GROUPS]
         return next(self._points(options, [key for key in UNGROUPED_KEYS if key in RUN_KEYS]))
 
-    def _candidates(self) -> tuple[Candidate, ...]:
+    def _candidates(self, search: SearchOptions) -> tuple[Candidate, ...]:
+        if search.samples:
+            made = [space.build(point) for space in search.spaces for point in space.extremes()]
+        else:
+            made = [
+                self._candidate(option, *point)
+                for option in self.options["model"]
+                for point in self._points([option], list(CANDIDATE_KEYS))
+            ]
+        for key in self._unused.keys() - self._used:
+            raise ConfigError(self._unused[key])
         candidates: dict[str, Candidate] = {}
-        used: set[str] = set()
-        unused: dict[str, str] = {}
-        for option in self.options["model"]:
-            model = option.model
-            assert model is not None
-            for point, written in self._points([option], list(CANDIDATE_KEYS)):
-                given = _section({k: v for k, v in point.items() if k in option.keys}, "model")
-                settings = model.resolve(given)
-                used.update(settings)
-                for key in given.keys() - settings.keys():
-                    if given[key] is not None:
-                        why = model.why_unused(key, settings)
-                        unused[key] = f"{key}={spell(given[key])} would be ignored: {why}"
-                candidate = Candidate(
-                    model,
-                    settings,
-                    *preparation_and_rule(point, point["standardize"] and model.scale_matters),
-                    written=_section(written, "model"),
-                    asked=tuple(key for key in CANDIDATE_KEYS if key in self.request.asked),
-                )
-                candidates.setdefault(candidate.identity, candidate)
-        for key in unused.keys() - used:
-            raise ConfigError(unused[key])
+        for candidate in made:
+            candidates.setdefault(candidate.identity, candidate)
         return tuple(candidates.values())
+
+    def _drawn(self, option: Option, values: Mapping[str, Any]) -> Candidate:
+        return self._candidate(
+            option, *next(self._points([option], list(CANDIDATE_KEYS), **values))
+        )
+
+    def _candidate(
+        self, option: Option, point: dict[str, Any], written: dict[str, str]
+    ) -> Candidate:
+        model = option.model
+        assert model is not None
+        given = _section({k: v for k, v in point.items() if k in option.keys}, "model")
+        settings = model.resolve(given)
+        self._used.update(settings)
+        for key in given.keys() - settings.keys():
+            if given[key] is not None:
+                why = model.why_unused(key, settings)
+                self._unused[key] = f"{key}={spell(given[key])} would be ignored: {why}"
+        return Candidate(
+            model,
+            settings,
+            *preparation_and_rule(point, point["standardize"] and model.scale_matters),
+            written=_section(written, "model"),
+            asked=tuple(key for key in CANDIDATE_KEYS if key in self.request.asked),
+        )
 
     def _problems(self) -> tuple[ProblemOptions, ...]:
         swept = [k for k, values in self.request.asked.items() if len(values) > 1]

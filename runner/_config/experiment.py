@@ -9,6 +9,7 @@ from runner._analysis.stakes import Stakes
 from runner._config.decision_keys import shown_choices
 from runner._config.keys import short_name
 from runner._config.request import Request
+from runner._config.spaces import SearchOptions
 from runner._data.options import DatasetOptions, SplitOptions
 from runner._models.candidate import Candidate
 
@@ -51,15 +52,20 @@ class Tracking:
 
 @dataclass(frozen=True)
 class Experiment:
-    """`config` is the request as YAML, safe to store. `secrets` maps each to its stand-in."""
+    """`config` is the request as YAML, safe to store. `secrets` maps each to its stand-in.
+
+    If the search samples, `candidates` only stand for what it may draw.
+    """
 
     problems: tuple[ProblemOptions, ...]
     candidates: tuple[Candidate, ...]
+    search: SearchOptions
     metric: str | None
     stakes: Stakes
     run_name: str | None
     margin: float | None
     save_model: str
+    explains: bool
     output_dir: Path
     cache: bool
     engine: Engine

@@ -59,6 +59,8 @@ class Groups:
         hint = did_you_mean(spell(name), options)
         if Path("conf", group, f"{name}.yaml").is_file():
             hint = f" To use your conf/{group}/{name}.yaml, add --config-dir conf."
+        if (group, name) == ("model", "auto"):
+            hint = " To have the model chosen for you, use experiment=auto."
         others = "a file's path or " if group == "dataset" else ""
         raise ConfigError(
             f"{group}={spell(name)} is not valid: {group} must be {others}one of "

@@ -40,10 +40,9 @@ from runner._config.yaml_limits import MAX_DEPTH, MAX_FILES, check_file, check_r
 from runner._errors import ConfigError
 
 
-def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
-    """Every value that `key=text` asks for. `options` are what glob() chooses from."""
+def _parsed(key: str, text: str) -> Any:
     try:
-        value = OverridesParser.create().parse_override(f"key={text}")._value
+        return OverridesParser.create().parse_override(f"key={text}")._value
     except HydraException as error:
         raise ConfigError(
             f"Cannot read {key}={text}: {str(error).splitlines()[0]}. Separate values with "
@@ -51,8 +50,21 @@ def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
         ) from error
     except RecursionError:
         raise ConfigError(f"The value of {key} is nested too deep. Check its brackets.") from None
+
+
+def parse_interval(key: str, text: str) -> tuple[float, float, set[str]]:
+    """The ends and the tags of a text such as tag(log,interval(1,10))."""
+    value = _parsed(key, text)
+    if not isinstance(value, IntervalSweep):
+        raise ConfigError(f"{key}={text} is not one range. Write it as interval(LOW,HIGH).")
+    return value.start, value.end, value.tags
+
+
+def parse_values(key: str, text: str, options: Sequence[str] = ()) -> list[Any]:
+    """Every value that `key=text` asks for. `options` are what glob() chooses from."""
+    value = _parsed(key, text)
     if isinstance(value, IntervalSweep):
-        raise ConfigError(f"{key}={text} is not a grid. List its values, or use range(A,B,STEP).")
+        return [text]
     if isinstance(value, RangeSweep):
         return _range(f"{key}={text}", value)
     if isinstance(value, Glob):

@@ -4,11 +4,12 @@ from typing import Any
 
 from runner._analysis.metrics import METRICS
 from runner._config.decision_keys import CANDIDATE_KEYS, STAKE_KEYS
+from runner._config.search_keys import SEARCH_KEYS
 from runner._data.options import BUILT_IN_DATASETS
 from runner._data.splits import SCHEMES
 from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
 
-GROUPS = ("dataset", "model", "split", "engine", "tracking")
+GROUPS = ("dataset", "model", "split", "search", "engine", "tracking")
 SWEEP_PREFIXES = ("hydra.sweeper.params.", "sweep.")
 MOST_CANDIDATES = 10_000
 MOST_SPLITS = 10_000
@@ -53,7 +54,7 @@ def _as_label(value: Any) -> str:
 
 def metric_key(*scorers: str) -> Key:
     help = "the metric that ranks: accuracy or rmse if null"
-    return one_of(help, *METRICS, *scorers, nullable=True)
+    return one_of(help, *METRICS, "auto", *scorers, nullable=True)
 
 
 def _markers(value: Any) -> tuple[str, ...]:
@@ -111,6 +112,7 @@ RUN_KEYS = {
         nullable=True,
     ),
     **STAKE_KEYS,
+    **SEARCH_KEYS,
     "run_name": Key(
         "a label that also names the run in commands",
         f"a text of at most {_LONGEST_LABEL} characters, other than latest",
@@ -118,6 +120,7 @@ RUN_KEYS = {
         nullable=True,
         shape="verbatim",
     ),
+    "explain.importance": flag("measure what drives the recommended candidate"),
     "save_model": text("recommended, best, none, or a Candidate's name", nullable=True),
     "output_dir": text("where Runs, the cache and the MLflow store go", shape="verbatim"),
     "cache": flag("reuse and store Results"),
@@ -140,6 +143,7 @@ IDENTITY = {
     "dataset": ("path", "builtin"),
     "model": ("kind", "classifier", "regressor", "_target_"),
     "split": ("scheme",),
+    "search": ("kind",),
     "engine": ("kind",),
     "tracking": ("kind",),
 }
@@ -169,7 +173,7 @@ HYDRA_EQUIVALENTS = {
     "hydra.job.chdir": "output_dir=FOLDER (the working directory never changes)",
     "hydra.job.name": "tracking.experiment=NAME",
     "hydra.launcher": "engine=local or engine=dask, with engine.workers=N",
-    "hydra.sweeper": "KEY=A,B -m (every grid point is run)",
+    "hydra.sweeper": "KEY=A,B -m for a grid, or search=tpe with KEY=interval(A,B)",
     "hydra.searchpath": "--config-dir FOLDER",
     "hydra.verbose": "--debug",
     "hydra.job_logging": "--debug or --json",

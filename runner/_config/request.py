@@ -20,6 +20,7 @@ from runner._config.keys import (
 )
 from runner._config.mapping import read_mapping
 from runner._config.overrides import read_values
+from runner._config.ranges import is_range
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
 from runner._secrets import safe_argument
@@ -95,15 +96,33 @@ def read_request(
                 _apply_file(layer, request)
     for key in request.removed:
         request.asked.pop(key, None)
+    from_files = dict(request.asked)
     for key, text in typed.items():
         request.ask_text(key, text)
     for key, values in given.items():
         request.ask(key, values)
+    _drop_superseded(request, from_files, {*typed, *given})
     if objects:
         _include_objects(request)
     request.multirun |= multirun
     _require_multirun(request)
     return request
+
+
+def _drop_superseded(
+    request: Request, from_files: Mapping[str, list[Any]], typed: set[str]
+) -> None:
+    """A file's MODEL.KEY goes with its model, and a range gives way to the bare key if typed."""
+    listed = [name for name in from_files.get("model", ()) if isinstance(name, str)]
+    for key, values in from_files.items():
+        model, _, setting = key.partition(".")
+        is_overridden = full_name(setting) in typed and is_range(values[0])
+        if (
+            model in listed
+            and key not in typed
+            and (is_overridden or model not in request.asked["model"])
+        ):
+            del request.asked[key]
 
 
 def _include_objects(request: Request) -> None:

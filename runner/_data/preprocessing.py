@@ -151,7 +151,7 @@ class Preprocessor:
         if features.shape[1] != len(self.numbers.indices) + len(self.coded):
             raise ValueError("The features are not those that the preprocessing was learned on.")
         out = np.empty((len(features if rows is None else rows), len(self.names)))
-        write = self._write_native if self.encoding == "native" else self._write_one_hot
+        write = self._write_native if self.encoding != "onehot" else self._write_one_hot
 
         def fill(part: slice) -> None:
             write(features[part] if rows is None else features.take(rows[part], axis=0), out[part])
@@ -164,6 +164,8 @@ class Preprocessor:
             self.numbers.scale(block, out)
             return
         out[:] = block
+        if self.encoding == "raw":
+            return
         if self.standardize:
             numbers = block[:, self.numbers.indices]
             self.numbers.scale(numbers, numbers)

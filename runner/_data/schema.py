@@ -126,12 +126,16 @@ class Schema:
         return grouped
 
     @cached_property
-    def first_features(self) -> dict[str, int]:
-        """The index of each input column's first feature."""
-        first: dict[str, int] = {}
+    def positions(self) -> dict[str, list[int]]:
+        """The indices of each input column's features."""
+        found: dict[str, list[int]] = {}
         for index, feature in enumerate(self.features):
-            first.setdefault(feature.column, index)
-        return first
+            found.setdefault(feature.column, []).append(index)
+        return found
+
+    @cached_property
+    def first_features(self) -> dict[str, int]:
+        return {column: indices[0] for column, indices in self.positions.items()}
 
     def labels(self, codes: np.ndarray) -> np.ndarray:
         """The labels of class codes, in their original type. Regression values pass through."""

@@ -30,6 +30,7 @@ _CHECKSUM_LENGTH = 32
 class Cache:
     def __init__(self, output_dir: Path) -> None:
         self.folder = output_dir / "cache"
+        self._held: dict[Path, Collection[str]] = {}  # so that a search opens no entry in vain
 
     def results(self, shared_key: str, wanted: Collection[str]) -> dict[str, Result]:
         """The stored Results that share this key, by their settings' key."""
@@ -37,8 +38,11 @@ class Cache:
         for path in sorted(_inside(self._shelf(shared_key), "*.entry")):
             if len(found) == len(wanted):
                 break
+            if path in self._held and not any(key in wanted for key in self._held[path]):
+                continue
             if entry := _read(path):
                 stored = _results(*entry)
+                self._held[path] = list(stored)
                 found.update({key: stored[key] for key in stored if key in wanted})
         return found
 
@@ -54,7 +58,9 @@ class Cache:
             arrays["effects"] = np.stack(effects)
         plain = {key: [getattr(result, name) for name in _PLAIN] for key, result in done.items()}
         facts = {"columns": first.columns, "gains": first.gains, "results": plain}
-        _write(self._shelf(shared_key) / f"{digest(sorted(done))}.entry", facts, arrays)
+        path = self._shelf(shared_key) / f"{digest(sorted(done))}.entry"
+        _write(path, facts, arrays)
+        self._held[path] = list(done)
 
     def files(self, key: str) -> dict[str, bytes] | None:
         """The files of a saved model."""

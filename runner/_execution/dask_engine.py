@@ -7,6 +7,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from importlib.machinery import ModuleSpec
 from itertools import islice
 from typing import Any
@@ -137,7 +138,7 @@ class _Call:
                     f"against {self.versions.get(name)} here. {_SAME_INSTALL}"
                 )
         supplies: Any = worker.plugins[self.supplies]
-        return evaluate(supplies.datasets[self.data], job, threads=1)
+        return evaluate(supplies.datasets[self.data], replace(job, keeps_fits=False), threads=1)
 
 
 def _install_probe() -> Callable[[], str]:

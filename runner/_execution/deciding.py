@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -39,21 +38,19 @@ def decided(problem: Problem, rule: DecisionRule, fits: dict[int, Result]) -> di
         return fits
     if ruled and not all(own.answered.all() for own in said.values()):
         return dict.fromkeys(fits, Result(failure=_NO_PROBABILITIES))
-    schema = problem.dataset.schema
-    scored = partial(score, n_classes=len(schema.classes), positive=schema.positive)
+    target, schema = problem.dataset.target, problem.dataset.schema
+    classes, positive = len(schema.classes), schema.positive
     # The training rows' predictions are not kept, so a score of them that the rule changes goes.
     changed = [name for name, m in METRICS.items() if rule.calibrate or not m.needs_probabilities]
     stale = {f"{rows}_{name}" for rows in ("train", "oob") for name in changed if ruled}
     results = {}
     for (split, result), own in zip(fits.items(), _applied(problem, rule, said), strict=True):
         rows = problem.splits[split].test
-        truth = problem.dataset.target[rows]
-        fresh = scored(truth, own[None]) if ruled else {}
+        fresh = (
+            score(target[rows], own[None], n_classes=classes, positive=positive) if ruled else {}
+        )
         for name, metric in problem.own_metrics.items():
-            if metric.of_rows:
-                fresh[name] = np.array([metric.of_rows(rows, own)])
-            else:
-                fresh |= scored(truth, own[None], only=metric)
+            fresh[name] = metric.score(target, rows, own[None], classes, positive)
         scores = {name: value for name, value in result.scores.items() if name not in stale}
         scores |= {name: float(values[0]) for name, values in fresh.items()}
         results[split] = replace(result, predictions=own, scores=scores)

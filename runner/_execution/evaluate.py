@@ -1,8 +1,10 @@
 """Running one Job: prepare, fit, predict and score."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,25 +12,34 @@ from runner._analysis.metrics import score
 from runner._data.dataset import Dataset
 from runner._data.schema import Schema
 from runner._execution.job import Job, Result
-from runner._models.base import FitFailed, Predictor
+from runner._models.base import FitFailed
 from runner._models.fitted import Fitted, fit_candidates
 from runner._models.training import Training, prepare_training
 from runner._predictions import Predictions
 from runner._threads import preparing_with
 
 _log = logging.getLogger(__name__)
+_CLOCK_SLACK = 0.1  # seconds
 _BATCH_NUMBERS = 12_000_000  # predictions held at once; a larger grid takes several passes
 
 
 def evaluate(dataset: Dataset, job: Job, threads: int) -> list[Result]:
-    """A Result for each of the Job's Candidates. A fit that fails never raises."""
+    """A Result for each of the Job's Candidates, or none if it is late. It never raises."""
+    start = time.perf_counter()
+    if time.time() > job.deadline:
+        return []
     results: dict[int, Result] = {}
     failure = Result(failure="It was not fitted.")
     try:
         results.update(_results(dataset, job, threads))
     except Exception as error:
+        if isinstance(error, TimeoutError) and time.time() > job.deadline - _CLOCK_SLACK:
+            return []
         _log.debug("A fit of %s failed", job.model.name, exc_info=True)
         failure = Result(failure=reason_for(error))
+    for result in results.values():
+        if not result.failure:
+            result.scores["job_time"] = (time.perf_counter() - start) / len(results)
     return [results.get(position, failure) for position in range(len(job.candidates))]
 
 
@@ -40,10 +51,11 @@ def reason_for(error: BaseException) -> str:
 def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Result]]:
     dataset = job.candidates[0].preparation.view(dataset)
     training = prepare_training(dataset, job.split.train, job.candidates[0], job.seed, threads)
-    sound: list[tuple[int, Predictor]] = []
+    training = replace(training, deadline=time.monotonic() + job.deadline - time.time())
+    sound: list[tuple[int, Fitted]] = []
     for position, outcome in enumerate(fit_candidates(job.candidates, training)):
         if isinstance(outcome, Fitted):
-            sound.append((position, outcome.predictor))
+            sound.append((position, outcome))
         else:
             yield position, Result(failure=reason_for(outcome))
     with preparing_with(threads):
@@ -51,19 +63,19 @@ def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Re
     truth = dataset.target[job.split.test]
     room = max(1, _BATCH_NUMBERS // (len(training.target) * max(len(dataset.schema.classes), 1)))
     for start in range(0, len(sound), room):
-        positions, predictors = zip(*sound[start : start + room], strict=True)
-        yield from zip(positions, _scored(predictors, job, training, test, truth), strict=True)
+        positions, fits = zip(*sound[start : start + room], strict=True)
+        yield from zip(positions, _scored(fits, job, training, test, truth), strict=True)
 
 
 def _scored(
-    predictors: Sequence[Predictor],
+    fits: Sequence[Fitted],
     job: Job,
     training: Training,
     test: np.ndarray,
     truth: np.ndarray,
 ) -> Iterator[Result]:
     """Together, which is far cheaper than one by one."""
-    restore = training.scale.restore
+    restore, predictors = training.scale.restore, [fitted.predictor for fitted in fits]
     tested = restore(job.model.predict_each(predictors, test, training.threads))
     trained, out_of_bag = job.model.predict_training(predictors, training)
     on_test = _scores(tested, truth, training.schema, "")
@@ -81,6 +93,7 @@ def _scored(
             learned=predictor.learned(),
             warnings=predictor.warnings,
             converged=predictor.converged,
+            fitted=fits[index] if job.keeps_fits else None,
         )
 
 

@@ -1,5 +1,6 @@
 """The unit of work, and what comes of it. Both travel to and from workers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,17 +10,23 @@ import numpy as np
 from runner._data.splits import Split
 from runner._models.base import Model
 from runner._models.candidate import Candidate
+from runner._models.fitted import Fitted
 from runner._predictions import Predictions
 
 
 @dataclass(frozen=True)
 class Job:
-    """One Split and the Candidates that share a fit on it. `diagnose` asks for diagnostics."""
+    """One Split and the Candidates that share a fit on it. `diagnose` asks for diagnostics.
+
+    The `deadline` is a `time.time()`, which other machines can read too.
+    """
 
     candidates: tuple[Candidate, ...]
     split: Split
     seed: int
     diagnose: bool
+    keeps_fits: bool = False  # for the explanation, where a further fit would be felt
+    deadline: float = math.inf
 
     @property
     def model(self) -> Model:
@@ -31,7 +38,8 @@ class Result:
     """One Candidate on one Split. A failure has its reason and nothing else.
 
     `scores` has each metric of `predictions`, which are for the test rows and precede any decision
-    rule, its `train_` and `oob_` twins, and `fit_time`. `effects` is (1 or classes, len(columns)).
+    rule, its `train_` and `oob_` twins, `fit_time`, and `job_time`, its share of the whole Job.
+    `effects` is (1 or classes, len(columns)).
     """
 
     scores: dict[str, float] = field(default_factory=dict)
@@ -44,3 +52,4 @@ class Result:
     warnings: Sequence[str] = ()
     converged: bool = True
     failure: str | None = None
+    fitted: Fitted | None = None  # if the Job keeps its fits; the cache never does

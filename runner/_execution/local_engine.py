@@ -11,8 +11,7 @@ from threadpoolctl import threadpool_limits
 from runner._data.dataset import Dataset
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
-from runner._models.base import Model
-from runner._observer import Observer
+from runner._models.base import Model, Note
 from runner._threads import thread_budget
 
 T = TypeVar("T")
@@ -24,9 +23,9 @@ _COPIES_BYTES = 4 * 2**30  # each running Job holds its own preprocessed copy of
 _POLL_SECONDS = 0.2  # an untimed wait cannot be interrupted on Windows
 
 
-def load_models(models: Collection[Model], observer: Observer) -> None:
+def load_models(models: Collection[Model], note: Note) -> None:
     for model in models:
-        interruptibly(partial(model.prepare, observer.note))
+        interruptibly(partial(model.prepare, note))
 
 
 def run_locally(tasks: Sequence[Task], workers: int | None) -> Generator[tuple[int, list[Result]]]:
@@ -48,8 +47,9 @@ def _wave(
     waiting = iter(positions)
     running: dict[Future[list[Result]], int] = {}
     pool = ThreadPoolExecutor(lanes)
+    is_serial = any(tasks[position][1].model.needs_serial_blas for position in positions)
     try:
-        with threadpool_limits(threads, user_api="blas"):
+        with threadpool_limits(1 if is_serial else threads, user_api="blas"):
             while True:
                 for position in islice(waiting, 3 * lanes - len(running)):
                     running[pool.submit(evaluate, *tasks[position], threads)] = position

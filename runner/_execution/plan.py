@@ -1,5 +1,6 @@
 """From proposals to Jobs: which Candidates share a fit, and what the cache already has."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from runner._execution.job import Job, Result
 from runner._execution.results import Results
 from runner._execution.search import Proposal
 from runner._models.base import Model
+
+_FEW_FITS = 24
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,13 @@ def plan_jobs(
 ) -> list[PlannedJob]:
     """Enter the proposals in `results`, fill in what the cache has, and return the other work."""
     planned: list[PlannedJob] = []
+    deadline = max((proposal.deadline for proposal in proposals), default=math.inf)
     for (split, shared_key), by_settings in _wanted(results, proposals).items():
         stored = cache.results(shared_key, by_settings) if cache else {}
         for key, result in stored.items():
             for position in by_settings.pop(key):
                 results.put(position, split, result)
-        planned += _jobs(results, split, list(by_settings.values()), shared_key)
+        planned += _jobs(results, split, list(by_settings.values()), shared_key, deadline)
     return planned
 
 
@@ -82,16 +86,18 @@ def _wanted(
 
 
 def _jobs(
-    results: Results, split: int, missing: list[list[int]], shared_key: str
+    results: Results, split: int, missing: list[list[int]], shared_key: str, deadline: float
 ) -> Iterator[PlannedJob]:
     problem, candidates = results.problem, results.candidates
+    is_short = len(candidates) * len(problem.splits) <= _FEW_FITS
     missing.sort(key=lambda positions: candidates[positions[0]].complexity)
     while missing:
         step = candidates[missing[0][0]].model.largest_grid or len(missing)
         chosen, missing = missing[:step], missing[step:]
         fitted = tuple(candidates[positions[0]] for positions in chosen)
         seed = fit_seed(problem.options.seed, split)
-        job = Job(fitted, problem.splits[split], seed, diagnose=split == 0)
+        is_first = split == 0
+        job = Job(fitted, problem.splits[split], seed, is_first, is_first and is_short, deadline)
         yield PlannedJob(job, results, split, chosen, shared_key)
 
 

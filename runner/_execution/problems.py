@@ -9,6 +9,7 @@ import pandas as pd
 
 from runner._analysis.metrics import Metric
 from runner._analysis.stakes import Stakes
+from runner._config.decision_keys import shown_choices
 from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions, shown_settings
 from runner._config.keys import MOST_CANDIDATES
@@ -64,7 +65,7 @@ def load_problems(
         _problem(experiment, options, dataset, *own)
         for options, dataset, own in zip(experiment.problems, datasets, suited, strict=True)
     ]
-    _check_model_to_save(experiment.save_model, problems)
+    _check_model_to_save(experiment, problems)
     return experiment, problems
 
 
@@ -136,6 +137,9 @@ def _problem(
 ) -> Problem:
     if not candidates:
         raise misfits[0]
+    if experiment.search.has_portfolio:  # it lists models for either task
+        task, asked = dataset.schema.task, experiment.candidates
+        misfits = {at: why for at, why in misfits.items() if asked[at].model.serves(task)}
     reasons = Counter(scrub(str(reason), experiment.secrets) for reason in misfits.values())
     left_out = (
         f"{count} candidate{'s are' if count > 1 else ' is'} left out: {reason}"
@@ -148,7 +152,7 @@ def _problem(
         dataset,
         make_splits(dataset, options.split, options.seed),
         tuple(named(candidates)),
-        metric_for(experiment.metric, metrics, dataset),
+        metric_for(experiment.metric, metrics, dataset, candidates),
         (*dataset.warnings, *left_out),
         experiment.stakes,
         metrics,
@@ -161,13 +165,21 @@ def named(candidates: Sequence[Candidate]) -> list[Candidate]:
         (c.model.name, {key: c.model.spell(value) for key, value in shown_settings(c).items()})
         for c in candidates
     ]
-    names = candidate_names(described)
+    unasked = {key for c in candidates for key in shown_choices(c) if key not in c.asked}
+    names = candidate_names(described, unasked)
     return [replace(c, name=name) for c, name in zip(candidates, names, strict=True)]
 
 
-def _check_model_to_save(choice: str, problems: Sequence[Problem]) -> None:
+def _check_model_to_save(experiment: Experiment, problems: Sequence[Problem]) -> None:
+    choice, search = experiment.save_model, experiment.search
     for problem in problems:
-        valid = ["recommended", "best", "none", *(c.name for c in problem.candidates)]
+        valid = ["recommended", "best", "none", *["ensemble"] * search.ensemble]
+        if search.samples and choice not in valid:
+            raise ConfigError(
+                f"save_model={choice} is not valid: before a search has sampled its candidates, "
+                f"save_model must be one of {', '.join(valid)}.{did_you_mean(choice, valid)}"
+            )
+        valid += [candidate.name for candidate in problem.candidates]
         if find_name(choice, valid) is None:
             raise ConfigError(
                 f"save_model={choice} is not valid: save_model must be recommended, best, none or "

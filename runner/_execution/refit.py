@@ -24,31 +24,23 @@ def refit(
     results: Results, position: int, workers: int | None, cache: Cache | None, observer: Observer
 ) -> dict[str, bytes]:
     """The files of the saved model, by name."""
-    problem, candidate = results.problem, _final(results, position)
+    problem, candidate = results.problem, final_candidate(results, position)
     said = results.undecided(position)
     dataset, seed = candidate.preparation.view(problem.dataset), problem.options.seed
     if any(
         not isinstance(candidate.settings.get(key, 0), int | float) for key in candidate.written
     ):
         raise FitFailed("Its file would hold a setting that comes from the environment.")
-    key = digest(
-        [
-            dataset.fingerprint,
-            dataset.schema.to_json(),
-            dataset.frame is not None and dataset.frame_digest,
-            seed,
-            [problem.splits[s].digest for s in said],
-        ],
-        [candidate.identity, sorted(candidate.written.items())],
-        [code_versions(candidate.model), source_digest("runner/_runs")],
-    )
+    key = fit_key(results, candidate)
     if cache and (files := cache.files(key)):
         return files
 
     def fit() -> dict[str, bytes]:
         candidate.model.prepare(observer.note)
         threads, rows = thread_budget(workers), np.arange(len(dataset.target))
-        with threadpool_limits(threads, user_api="blas"):
+        with threadpool_limits(
+            1 if candidate.model.needs_serial_blas else threads, user_api="blas"
+        ):
             fitted = fit_candidate(dataset, rows, candidate, fit_seed(seed, None), threads)
         if not dataset.schema.classes:
             conformal = final_conformal(problem, candidate.preparation, said)
@@ -61,7 +53,22 @@ def refit(
     return files
 
 
-def _final(results: Results, position: int) -> Candidate:
+def fit_key(results: Results, candidate: Candidate) -> str:
+    """A digest of all that decides a complete Candidate's fits, and what its Splits teach."""
+    problem, dataset = results.problem, results.problem.dataset
+    return digest(
+        [
+            dataset.fingerprint,
+            dataset.schema.to_json(),
+            dataset.frame is not None and dataset.frame_digest,
+        ],
+        [problem.options.seed, [split.digest for split in problem.splits]],
+        [candidate.identity, sorted(candidate.written.items())],
+        [code_versions(candidate.model), source_digest("runner/_runs")],
+    )
+
+
+def final_candidate(results: Results, position: int) -> Candidate:
     """The Candidate, with the settings and the rule that its fits on the Splits call for."""
     problem, candidate, own = results.problem, results.candidates[position], results.of(position)
     learned = [result.learned for result in own.values() if not result.failure]

@@ -1,6 +1,8 @@
 """What each Candidate of a Problem did on each Split."""
 
 import math
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,8 @@ class Results:
     """A table by Candidate and Split, with a hole wherever a Search asked for no fit.
 
     A Candidate's *position* is its place in `candidates`, the order in which they were proposed.
+    `work` has, by identity, the seconds of all Jobs up to each one's latest. `members` has an
+    ensemble's weights, and `unblended` those that it must do without. `remarks` are for the user.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -25,6 +29,15 @@ class Results:
         self._rows: list[dict[int, Result]] = []
         self._positions: dict[str, int] = {}
         self._decided: dict[int, dict[int, Result]] = {}
+        self._seconds = 0.0
+        self.work: dict[str, float] = {}
+        self.members: dict[int, dict[int, float]] = {}
+        self.unblended: list[int] = []
+        self.remarks: list[str] = []
+
+    @property
+    def identities(self) -> Collection[str]:
+        return self._positions.keys()
 
     def enter(self, candidate: Candidate) -> int:
         """The Candidate's position. A new one starts with holes only."""
@@ -37,6 +50,27 @@ class Results:
     def put(self, position: int, split: int, result: Result) -> None:
         self._rows[position][split] = result
         self._decided.pop(position, None)
+        self._seconds += result.scores.get("job_time", 0)
+        self.work[self.candidates[position].identity] = self._seconds
+
+    def keep_splits(self, count: int) -> None:
+        """Go on with the first Splits only. No Candidate has been fitted on the others."""
+        self.problem = replace(self.problem, splits=self.problem.splits[:count])
+
+    def close_holes(self) -> None:
+        """Forget the Candidates that were never fitted. The others' positions move up."""
+        kept = [position for position, row in enumerate(self._rows) if row]
+        self.candidates = [self.candidates[position] for position in kept]
+        self._rows = [self._rows[position] for position in kept]
+        self._positions = {own.identity: position for position, own in enumerate(self.candidates)}
+        self._decided = {
+            new: self._decided[old] for new, old in enumerate(kept) if old in self._decided
+        }
+
+    def release_fits(self) -> None:
+        """Free the memory of the fits that Jobs kept."""
+        for row in (*self._rows, *self._decided.values()):
+            row.update({split: replace(r, fitted=None) for split, r in row.items() if r.fitted})
 
     def has(self, position: int, split: int) -> bool:
         return split in self._rows[position]
@@ -57,6 +91,11 @@ class Results:
 
     def is_complete(self, position: int) -> bool:
         return len(self._rows[position]) == len(self.problem.splits)
+
+    def complete(self) -> list[int]:
+        """The Candidates that ran on every Split without failing."""
+        everyone = range(len(self.candidates))
+        return [p for p in everyone if self.is_complete(p) and not self.failure(p)]
 
     def failure(self, position: int) -> str | None:
         """Why the Candidate failed, if it did on any Split."""

@@ -1,33 +1,49 @@
 """A Search: given the Results so far, it proposes what to fit next."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from runner._execution.budget import Budget
 from runner._execution.results import Results
 from runner._models.candidate import Candidate
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A Candidate, and the numbers of the Splits to fit it on."""
+    """A Candidate, and the numbers of the Splits to fit it on by the `deadline`, if it can be."""
 
     candidate: Candidate
     splits: Sequence[int]
+    deadline: float = math.inf
 
 
 class Search(ABC):
     """Of one Problem. Its proposals depend on the seed and the Results alone, so that it can
-    retrace its steps from the cache.
+    retrace its steps from the cache. A `budget` only decides how far it gets.
+
+    One that `is_stepwise` has many small rounds. If it `blends`, an ensemble follows.
     """
+
+    is_stepwise = False
+    blends = False
+    budget: Budget | None = None
+
+    def status(self) -> str:
+        """Of one that is stepwise: how far it has come. Any thread may ask."""
+        return ""
 
     @abstractmethod
     def propose(self, results: Results) -> Sequence[Proposal]:
         """The next round of fits. The Search is over when it proposes nothing."""
 
 
+@dataclass
 class Grid(Search):
     """Every Candidate of the Problem on every Split, at once."""
+
+    blends: bool = False
 
     def propose(self, results: Results) -> Sequence[Proposal]:
         problem = results.problem
@@ -35,11 +51,14 @@ class Grid(Search):
         return [] if results.candidates else [Proposal(c, splits) for c in problem.candidates]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Replay(Search):
     """The fits that a Run made, whatever Search chose them."""
 
     proposals: Sequence[Proposal]
+    blends: bool = False
+    unblended: list[int] = field(default_factory=list)
 
     def propose(self, results: Results) -> Sequence[Proposal]:
+        results.unblended = self.unblended
         return [] if results.candidates else self.proposals

@@ -1,6 +1,6 @@
 """Checking a Candidate's preparation and decision rule, and the metric, against the data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from runner._analysis.metrics import METRICS, Metric, metrics_of
@@ -37,10 +37,17 @@ def adapted(candidate: Candidate, dataset: Dataset) -> list[Candidate]:
     ]
 
 
-def metric_for(name: str | None, own_metrics: Mapping[str, Metric], dataset: Dataset) -> Metric:
+def metric_for(
+    name: str | None,
+    own_metrics: Mapping[str, Metric],
+    dataset: Dataset,
+    candidates: Sequence[Candidate],
+) -> Metric:
     task = dataset.schema.task
     for key in filter(None, (metric.needs for metric in own_metrics.values())):
         _require_two_classes(key, dataset)
+    if name == "auto":
+        name = _suitable_metric(candidates) if dataset.schema.classes else None
     name = name or ("accuracy" if task == "classification" else "rmse")
     metric = own_metrics.get(name) or METRICS[name]
     if metric.task != task:
@@ -56,6 +63,14 @@ def metric_for(name: str | None, own_metrics: Mapping[str, Metric], dataset: Dat
             f"is 0 in {(dataset.target == 0).sum():,} of its rows. Use metric=mae or rmsle."
         )
     return metric
+
+
+def _suitable_metric(candidates: Sequence[Candidate]) -> str:
+    """Log-loss tells models apart with the fewest rows, however rare a class is."""
+    if any(candidate.decision.threshold is not None for candidate in candidates):
+        return "f1"
+    is_probable = all(own.model.gives_probabilities(own.settings) for own in candidates)
+    return "log_loss" if is_probable else "balanced_accuracy"
 
 
 def _described(dataset: Dataset) -> str:

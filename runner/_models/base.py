@@ -122,6 +122,11 @@ class Model(ABC):
         """How its columns are preprocessed."""
         return "onehot"
 
+    @property
+    def needs_serial_blas(self) -> bool:
+        """Whether a fit is so sensitive to rounding that BLAS's thread count would change it."""
+        return False
+
     def resolve(self, settings: Settings) -> Settings:
         """Fill in what follows from other settings, and leave out what does not apply."""
         return settings

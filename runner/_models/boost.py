@@ -61,7 +61,6 @@ class Boost(Model):
     content = "booster"
     requirements = ("numba",)
     title = "gradient boosting"
-    gap_meaning = "usual in boosting"
     gap_remedy = "fewer leaves, a larger min_samples_leaf or leaf_penalty"
 
     @classmethod

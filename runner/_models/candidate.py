@@ -74,6 +74,7 @@ class Candidate:
     """`written` gives, for a setting that may be a secret, the text to store in its place.
 
     `asked` has the prepare.* and decision.* keys that the request names, which tables then show.
+    `origin` says where a Search got it.
     """
 
     model: Model
@@ -83,6 +84,7 @@ class Candidate:
     written: Mapping[str, str] = field(default_factory=dict)
     name: str = ""
     asked: tuple[str, ...] = ()
+    origin: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def settings_key(self) -> str:

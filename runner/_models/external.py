@@ -38,6 +38,7 @@ class External(Model):
     declared: tuple[str, ...]
 
     kind = "external"
+    slow_to_predict = True
     content = "skops"
     content_file = "estimator.skops"
     requirements = ("scikit-learn", "skops")

@@ -90,6 +90,10 @@ class Mlp(Model):
     title = "a neural network"
     gap_remedy = "more dropout or weight_decay, a smaller width"
 
+    @property
+    def needs_serial_blas(self) -> bool:
+        return True
+
     def code_versions(self) -> Mapping[str, str]:
         return {"algorithms._network": source_digest("algorithms/_network")}
 

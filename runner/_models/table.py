@@ -6,9 +6,11 @@ from typing import Any
 from runner._errors import StorageError
 from runner._models.base import Model
 from runner._models.boost import Boost
+from runner._models.ensemble import Ensemble
 from runner._models.external import External
 from runner._models.linreg import Linreg
 from runner._models.logreg import Logreg
+from runner._models.mlp import Mlp
 from runner._models.trees import ExtraTrees, Forest, Tree
 
 # By what follows `kind:` in a model's YAML. A YAML without one names other people's classes.
@@ -19,6 +21,7 @@ MODELS: dict[str, type[Model]] = {
     "forest": Forest,
     "extra_trees": ExtraTrees,
     "boost": Boost,
+    "mlp": Mlp,
 }
 # For each task, when the user names no model.
 DEFAULT_MODELS = {"classification": "logreg", "regression": "linreg"}
@@ -30,12 +33,12 @@ def define_model(definition: Mapping[str, Any], declared: Mapping[str, Any]) -> 
 
 
 def model_class(kind: str | None) -> type[Model]:
-    return MODELS.get(kind or "", External)
+    return Ensemble if kind == Ensemble.kind else MODELS.get(kind or "", External)
 
 
 def reader_of(content: str) -> type[Model]:
     """The Model class that loads this stored form."""
-    for model in map(model_class, [*MODELS, None]):
+    for model in map(model_class, [*MODELS, Ensemble.kind, None]):
         if model.content == content:
             return model
     raise StorageError(f"A model stored as '{content}' needs a newer tabular-runner. Upgrade it.")

@@ -21,6 +21,7 @@ from runner._execution.plan import code_versions
 from runner._execution.problems import Problem
 from runner._execution.results import Results
 from runner._pipeline.checking import all_checks
+from runner._pipeline.what_if import with_findings
 from runner._predictions import Predictions
 from runner._runs.naming import find_name
 from runner._runs.record import CandidateRecord, ProblemRecord
@@ -45,6 +46,18 @@ def design_of(
     )
 
 
+def design_for(problem: Problem) -> TestDesign:
+    dataset, options = problem.dataset, problem.options
+    rows = Rows(dataset.target, dataset.groups, problem.splits, dataset.times)
+    classes, positive = dataset.schema.classes, _positive(problem)
+    return design_of(rows, problem.metric, options.split.scheme, classes, positive, options.seed)
+
+
+def _positive(problem: Problem) -> str | None:
+    schema = problem.dataset.schema
+    return None if schema.positive is None else schema.classes[schema.positive]
+
+
 def ranked(
     candidates: Sequence[CandidateRecord],
     entrants: Mapping[int, Entrant],
@@ -63,7 +76,10 @@ def ranked(
         **dict.fromkeys(("best", "recommended", "expected_for", "more_splits_help")),
         **dict.fromkeys(("expected_score", "selection_score"), asdict(Estimate())),
     }
-    fields["candidates"].sort(key=lambda candidate: candidate.verdict != "dropped")
+    sign, name = -1 if design.metric.higher_is_better else 1, design.metric.name
+    fields["candidates"].sort(
+        key=lambda c: (-(c.splits or 0), sign * c.means[name]) if c.verdict == "dropped" else (1, 0)
+    )
     if not any(entrant.is_complete for entrant in entrants.values()):
         return fields
     field, records = list(entrants.values()), [candidates[position] for position in entrants]
@@ -93,10 +109,7 @@ def assess(
     """The record of a Problem, whose `Results.frame` is `scores`."""
     problem = results.problem
     dataset, options, metric = problem.dataset, problem.options, problem.metric
-    schema = dataset.schema
-    positive = None if schema.positive is None else schema.classes[schema.positive]
-    rows = Rows(dataset.target, dataset.groups, problem.splits, dataset.times)
-    design = design_of(rows, metric, options.split.scheme, schema.classes, positive, options.seed)
+    schema, design = dataset.schema, design_for(problem)
     candidates = _candidates(results, scores, experiment.secrets)
     by_split = results.scores(metric.name)
     entrants = {
@@ -116,7 +129,7 @@ def assess(
         task=schema.task,
         target=schema.target,
         classes=list(schema.classes),
-        positive=positive,
+        positive=_positive(problem),
         label_type=schema.label_type,
         features=list(schema.input_columns),
         description=dataset.describe(),
@@ -125,9 +138,13 @@ def assess(
         split=_split(problem),
         splits_digest=digest([split.digest for split in problem.splits]),
         metric=metric.name,
+        search=experiment.search.kind,
+        budget=experiment.search.budget,
+        remarks=results.remarks,
         stakes=problem.stakes,
         **ranked(candidates, entrants, design, experiment.margin, trivial, experiment.save_model),
     )
+    record = with_findings(record, results, design, entrants)
     checks = all_checks(record, problem, design, entrants, trivial, experiment.save_model)
     return replace(record, checks=[{"code": code, "message": text} for code, text in checks])
 
@@ -141,6 +158,7 @@ def _candidates(
     records = []
     for position, candidate in enumerate(results.candidates):
         own, failure = results.of(position).values(), results.failure(position)
+        members = results.members.get(position, {})
         # The warning of a fit that did not converge comes first, as the checks quote it.
         in_order = sorted(own, key=lambda result: result.converged)
         warnings = dict.fromkeys(text for result in in_order for text in result.warnings)
@@ -160,6 +178,10 @@ def _candidates(
             converged=bool(failure) or all(result.converged for result in own),
             warnings=[scrub(text, secrets) for text in list(warnings)[:5]],
             failure=failure and scrub(failure, secrets),
+            splits=len(own),
+            origin=dict(candidate.origin),
+            members={results.candidates[member].name: weight for member, weight in members.items()},
+            work=None if members or not candidate.origin else results.work[candidate.identity],
         )
         records.append(record)
     return records

@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -11,23 +12,28 @@ import pandas as pd
 
 from runner._config.experiment import Experiment
 from runner._errors import StorageError
+from runner._execution.adaptive import Adaptive
 from runner._execution.cache import Cache
 from runner._execution.evaluate import reason_for
 from runner._execution.problems import Problem, load_problems
 from runner._execution.refit import refit
 from runner._execution.results import Results
-from runner._execution.search import Grid
+from runner._execution.search import Grid, Search
 from runner._execution.sweep import require_engine, run_sweep
 from runner._files import explained, write_file
 from runner._observer import Observer
 from runner._pipeline.assess import assess
+from runner._pipeline.drivers import explanation_files
 from runner._pipeline.store import store_results
 from runner._runs import narration
+from runner._runs.explanation import importance_frame
 from runner._runs.folder import make_folder, write_run_json
+from runner._runs.frames import to_csv
 from runner._runs.naming import find_name
 from runner._runs.provenance import provenance
 from runner._runs.record import RunRecord
 from runner._secrets import scrub
+from runner._threads import thread_budget
 from runner._tracking.destination import recorded
 from runner._tracking.tracker import Delivery, Tracker
 
@@ -52,7 +58,8 @@ def make_run(
     if tracker:
         tracker.open()
     cache = Cache(experiment.output_dir) if experiment.cache else None
-    searches = [(problem, Grid()) for problem in problems]
+    spent = (time.perf_counter() - start) / len(problems)
+    searches = [(problem, _search(experiment, spent)) for problem in problems]
     sweep = run_sweep(searches, experiment.engine, cache, observer)
     scores = [results.frame() for results in sweep.results]
     records = [
@@ -101,6 +108,13 @@ def understand(
     return experiment, problems, list(dict.fromkeys(warnings))
 
 
+def _search(experiment: Experiment, spent: float) -> Search:
+    if experiment.search.is_plain_grid:
+        return Grid(experiment.search.ensemble)
+    lanes = thread_budget(experiment.engine.workers)
+    return Adaptive(experiment.search, lanes, spent, saves=experiment.save_model != "none")
+
+
 def _require_writable(experiment: Experiment) -> None:
     runs = experiment.output_dir / "runs"
     with explained(runs):
@@ -126,6 +140,7 @@ def _finish(
     """MLflow is written in another process, each part as soon as the folder holds it."""
     if tracker:
         tracker.send(run.path, "scores")
+    run = _explain(run, results, experiment, cache, observer)
     run = _save_models(run, results, experiment, cache, observer)
     if tracker:
         tracker.send(run.path, "models")
@@ -140,6 +155,47 @@ def _finish(
     return Outcome(run, tracker.wait(observer))
 
 
+def _explain(
+    run: RunRecord,
+    results: Sequence[Results],
+    experiment: Experiment,
+    cache: Cache | None,
+    observer: Observer,
+) -> RunRecord:
+    warnings: list[str] = []
+    for record, own in zip(run.problems, results, strict=True):
+        if experiment.explains and record.recommended is not None:
+            position = record.candidate(record.recommended).position
+            with _noting_failure(warnings, f"{record.recommended} has no importances."):
+                files = explanation_files(own, position, experiment.engine.workers, cache, observer)
+                for file, content in files.items():
+                    write_file(run.problem_folder(record) / file, content)
+        own.release_fits()
+    if not (importances := importance_frame(run)).empty:
+        write_file(run.path / "importance.csv", to_csv(importances))
+    return _warned(run, warnings, experiment, observer)
+
+
+@contextmanager
+def _noting_failure(warnings: list[str], consequence: str) -> Iterator[None]:
+    """The scores stand, whatever becomes of a further fit."""
+    try:
+        yield
+    except StorageError:
+        raise
+    except Exception as error:
+        warnings.append(f"{consequence} {reason_for(error)}")
+
+
+def _warned(
+    run: RunRecord, warnings: Sequence[str], experiment: Experiment, observer: Observer
+) -> RunRecord:
+    warnings = [scrub(text, experiment.secrets) for text in warnings]
+    for text in warnings:
+        observer.warn(text)
+    return replace(run, warnings=[*run.warnings, *warnings])
+
+
 def _save_models(
     run: RunRecord,
     results: Sequence[Results],
@@ -147,30 +203,23 @@ def _save_models(
     cache: Cache | None,
     observer: Observer,
 ) -> RunRecord:
-    records, warnings = [], []
+    records, warnings = [], list[str]()
     for record, own in zip(run.problems, results, strict=True):
         choices = {"recommended": record.recommended, "best": record.best, "none": None}
         named = find_name(experiment.save_model, [c.name for c in record.candidates])
         name = choices.get(experiment.save_model, named)
         if name is not None:
-            position = record.candidate(name).position
-            try:
-                files = refit(own, position, experiment.engine.workers, cache, observer)
-            except StorageError:
-                raise
-            except Exception as error:  # the scores stand, whatever became of the refit
-                warnings.append(f"{name} was not saved. {reason_for(error)}")
-                name = None
-            else:
+            chosen = record.candidate(name)
+            with _noting_failure(warnings, f"{name} was not saved."):
+                files = refit(own, chosen.position, experiment.engine.workers, cache, observer)
                 for file, content in files.items():
                     write_file(run.model_folder(record) / file, content)
-                said = set(json.loads(files["model.json"])["warnings"])
-                news = sorted(said - set(record.candidate(name).warnings))
-                warnings += [f"Refitted on all rows, {name} warned: {text}" for text in news]
-        records.append(replace(record, saved_model=name))
-    warnings = [scrub(text, experiment.secrets) for text in warnings]
-    for text in warnings:
-        observer.warn(text)
-    run = replace(run, problems=records, warnings=[*run.warnings, *warnings])
+                news = set(json.loads(files["model.json"])["warnings"]) - set(chosen.warnings)
+                warnings += [
+                    f"Refitted on all rows, {name} warned: {text}" for text in sorted(news)
+                ]
+                record = replace(record, saved_model=name)
+        records.append(record)
+    run = _warned(replace(run, problems=records), warnings, experiment, observer)
     write_run_json(run)
     return run

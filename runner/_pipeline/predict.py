@@ -33,14 +33,15 @@ def predict_file(
     options: DatasetOptions,
     keep: Sequence[str],
     write: Callable[[bytes], object],
+    level: float | None = None,
 ) -> PredictionSummary:
-    """Predict every row of a file. `write` takes the CSV, a piece at a time."""
+    """Predict every row of a file. `write` takes the CSV in pieces; `level` asks for intervals."""
     count = 0
     warnings = list(model.warnings)
     unseen, scorer = model.unseen_values(), _Scorer(model.schema)
     for rows in read_new_rows(path, model.schema, options, keep):
         predictions = model.predictions(rows)
-        table = model.table(predictions)
+        table = model.table(predictions).assign(**model.bounds(rows, predictions, level))
         kept = rows.kept.rename(columns={name: f"input_{name}" for name in table})
         write(to_csv(pd.concat([kept, table], axis=1), header=count == 0).encode())
         count += len(table)

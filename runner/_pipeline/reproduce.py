@@ -12,7 +12,9 @@ from runner._analysis.metrics import METRICS
 from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions
 from runner._config.request import read_request
+from runner._config.spaces import SearchOptions
 from runner._errors import ConfigError, DataError
+from runner._execution.origins import rebuilt
 from runner._execution.problems import Problem, load_problems
 from runner._execution.search import Proposal, Replay
 from runner._execution.sweep import run_sweep
@@ -128,13 +130,19 @@ def _data_change(record: ProblemRecord, problem: Problem) -> str:
     return "its fingerprint differs, so at least one cell or the order of the rows has changed"
 
 
-def _counterparts(record: ProblemRecord, problem: Problem) -> dict[int, Candidate]:
+def _counterparts(
+    record: ProblemRecord, problem: Problem, search: SearchOptions
+) -> dict[int, Candidate]:
     """The config's Candidate for each position. One whose name has changed keeps its place."""
+    fitted = [candidate for candidate in record.candidates if not candidate.members]
     by_name = {candidate.name: candidate for candidate in problem.candidates}
-    in_place = dict(enumerate(problem.candidates))
-    if len(in_place) != len(record.candidates):
-        in_place = {}
-    found = {c.position: by_name.get(c.name) or in_place.get(c.position) for c in record.candidates}
+    in_place = dict(enumerate(problem.candidates)) if len(by_name) == len(fitted) else {}
+    found = {
+        c.position: rebuilt(c.origin, problem, search)
+        if c.origin
+        else by_name.get(c.name) or in_place.get(c.position)
+        for c in fitted
+    }
     return {position: candidate for position, candidate in sorted(found.items()) if candidate}
 
 
@@ -147,14 +155,18 @@ def _replay(
     observer: Observer,
 ) -> None:
     """Fit each Candidate on the Splits that it ran on, and compare the scores."""
-    again = _counterparts(record, problem)
+    again = _counterparts(record, problem, experiment.search)
     unchecked = {"candidate", "split", "fit_time", "converged", *record.stakes.scorers}
     if record.metric in record.stakes.scorers:
         unchecked |= {"train_score", "oob_score"}
     names = [name for name in stored if name not in unchecked]
     before = dict(list(stored.set_index("split").groupby("candidate")[names]))
-    replay = Replay([Proposal(c, before[position].index.tolist()) for position, c in again.items()])
+    proposals = [Proposal(c, before[position].index.tolist()) for position, c in again.items()]
+    ensemble = next((candidate for candidate in record.candidates if candidate.members), None)
+    replay = Replay(proposals, bool(ensemble), ensemble.origin["unblended"] if ensemble else [])
     (results,) = run_sweep([(problem, replay)], experiment.engine, None, observer).results
+    if ensemble and results.members:
+        again[ensemble.position] = results.candidates[-1]
     after = dict(list(results.frame().set_index("split").groupby("candidate")[names]))
     differences, largest = [], 0.0
     for candidate in record.candidates:

@@ -6,11 +6,17 @@ from datetime import datetime
 from runner._report.drawing import house_style
 from runner._report.elements import Block, Paragraph, Report, Section
 from runner._report.sections import background, training
+from runner._report.sections.across_datasets import across
 from runner._report.sections.answer import anchor, answer, comparison, doubts, overview
+from runner._report.sections.decision import decision
+from runner._report.sections.drivers import drivers
 from runner._report.sections.effects import effects
 from runner._report.sections.recommended import recommended
+from runner._report.sections.search import search
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
+from runner._report.sections.what_if import what_if
+from runner._runs.across_datasets import across_datasets
 from runner._runs.record import ProblemRecord, RunRecord
 from runner._runs.result_checks import listed
 from runner._runs.tables import Tables
@@ -23,7 +29,7 @@ def compose(run: RunRecord) -> Report:
     with house_style():
         sections = [section for section in _sections(run) if section.blocks]
     created = datetime.fromisoformat(run.created)
-    return Report(_title(run), f"Run {run.name}, {created:%Y-%m-%d %H:%M %Z}", sections)
+    return Report(_title(run), f"Run {run.title}, {created:%Y-%m-%d %H:%M %Z}", sections)
 
 
 def _title(run: RunRecord) -> str:
@@ -37,6 +43,8 @@ def _sections(run: RunRecord) -> Iterator[Section]:
     several = len(run.problems) > 1
     if several:
         yield Section("", list(overview(run)))
+    if found := across_datasets(run):
+        yield Section("Across the data sets", list(across(run, found)), anchor="across")
     for index, problem in enumerate(run.problems):
         opening, place = list(answer(problem)), anchor(problem)
         yield Section(problem.label if several else "", opening, anchor=place)
@@ -56,9 +64,13 @@ def _evidence(problem: ProblemRecord, tables: Tables) -> Iterator[tuple[str, Ite
     """The sections in the order of a reader's questions."""
     has_scores = problem.recommended is not None
     if has_scores:
-        yield "What drives the outcome", effects(problem, tables)
-        yield "The decision", recommended(problem, tables)
-    yield "The comparison", [*(settings(problem) if has_scores else ()), *comparison(problem)]
+        yield (
+            "What drives the outcome",
+            [*drivers(problem, tables), *effects(problem, tables), *what_if(problem)],
+        )
+        yield "The decision", [*decision(problem, tables), *recommended(problem, tables)]
+    by_setting = settings(problem) if has_scores and not problem.is_sampled else ()
+    yield "The comparison", [*search(problem, tables), *by_setting, *comparison(problem)]
     yield "Inside the fits on the first split", _diagnostics(problem, tables)
     yield "Data", background.data(problem)
     yield "Method", background.method(problem)

@@ -27,10 +27,15 @@ class Calibration(NamedTuple):
     rows: np.ndarray
 
 
-def confusion_matrix(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
-    """(actual, predicted) counts."""
+def confusion_matrix(
+    truth: np.ndarray, predicted: np.ndarray, n_classes: int, weights: np.ndarray
+) -> np.ndarray:
+    """(actual, predicted) sums of weights, rounded so that each line keeps its total."""
     cells = truth.astype(np.int64) * n_classes + predicted.astype(np.int64)
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    sums = np.bincount(cells, weights, n_classes**2).reshape(n_classes, n_classes).round(6)
+    whole, parts = np.divmod(sums, 1)
+    places = np.argsort(np.argsort(-parts, kind="stable"))
+    return whole.astype(int) + (places < parts.sum(axis=1, keepdims=True).round())
 
 
 def operating_points(shares: np.ndarray, is_positive: np.ndarray) -> Operating:

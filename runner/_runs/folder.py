@@ -108,7 +108,7 @@ def finished_runs(output_dir: Path) -> list[Path]:
 
 
 def find_run(name: str | Path, output_dir: Path) -> Path:
-    """A Run's folder, from that folder, the Run's name or `latest`."""
+    """A Run's folder, from that folder, its name, `latest`, or a run_name: the latest with it."""
     if name == "latest":
         if found := finished_runs(output_dir):
             return found[-1].absolute()
@@ -119,9 +119,20 @@ def find_run(name: str | Path, output_dir: Path) -> Path:
     for folder in places:
         if (folder / "run.json").is_file():
             return folder.resolve()
+    labelled = {_label(folder): folder for folder in finished_runs(output_dir)}
+    if name and str(name) in labelled:
+        return labelled[str(name)].absolute()
     if any(folder.is_dir() for folder in places):
         raise StorageError(f"{name} has no run.json: it is an unfinished Run, or not a Run at all.")
-    hint = did_you_mean(str(name), [path.name for path in (output_dir / "runs").glob("*")])
+    names = [*filter(None, labelled), *(path.name for path in (output_dir / "runs").glob("*"))]
+    hint = did_you_mean(str(name), names)
     raise StorageError(
-        f"There is no Run '{name}' in {output_dir}. Give its folder, its name or `latest`.{hint}"
+        f"There is no run '{name}' in {output_dir}. Give its folder, its name or `latest`.{hint}"
     )
+
+
+def _label(folder: Path) -> str | None:
+    """Its run_name, if it has one and can be read."""
+    with suppress(StorageError, KeyError, TypeError):
+        return str(read_json(folder / "run.json")["run_name"] or "")
+    return None

@@ -1,7 +1,7 @@
 """Short names for Candidates: the model, and the settings in which they differ."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 Described = tuple[str, Mapping[str, str]]  # a model's name, and its settings as it spells them
 
@@ -18,11 +18,13 @@ def varied_keys(candidates: Sequence[Described]) -> dict[str, list[str]]:
     }
 
 
-def candidate_names(candidates: Sequence[Described]) -> list[str]:
+def candidate_names(candidates: Sequence[Described], always: Collection[str] = ()) -> list[str]:
+    """The keys in `always` are part of a name even where they do not vary."""
     varied = varied_keys(candidates)
     names, uses = [], Counter[str]()
     for model, settings in candidates:
-        parts = [f"{key}={settings[key]}" for key in varied[model] if key in settings]
+        keys = dict.fromkeys([*varied[model], *sorted(always)])
+        parts = [f"{key}={settings[key]}" for key in keys if key in settings]
         name = " ".join([model, *parts])
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")

@@ -3,6 +3,7 @@
 import math
 
 from runner._data.splits import SCHEMES
+from runner._runs import search_narration
 from runner._runs.record import CandidateRecord, ProblemRecord
 from runner._runs.result_checks import listed
 
@@ -18,6 +19,15 @@ def figure(value: float) -> str:
 
 def interval(low: float, high: float) -> str:
     return "-" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
+
+
+def difference(value: float) -> str:
+    """Between two scores, where a tiny one is no news."""
+    return f"{value:z.4f}" if 5e-6 < abs(value) < 1e-3 else figure(value)
+
+
+def difference_interval(low: float, high: float) -> str:
+    return "-" if math.isnan(low) else f"{difference(low)} to {difference(high)}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -54,7 +64,16 @@ def explanation(problem: ProblemRecord) -> list[str]:
     """Sentences that say why, how sure that is, and what would make it surer."""
     if problem.recommended is None:
         return []
-    return [text for text in (_why(problem), _honest_score(problem), _surer(problem)) if text]
+    return list(filter(None, (said(problem) for said in (_why, _simplest, _honest_score, _surer))))
+
+
+def _simplest(problem: ProblemRecord) -> str:
+    """After a sampled search, where the recommended one is seldom simple."""
+    simplest = search_narration.simplest_tied(problem)
+    if not (problem.is_sampled and simplest) or simplest.name == problem.recommended:
+        return ""
+    score = figure(simplest.means[problem.metric])
+    return f"The simplest that is tied with the best is {simplest.name} ({problem.metric} {score})."
 
 
 def _why(problem: ProblemRecord) -> str:
@@ -133,6 +152,8 @@ def header(problem: ProblemRecord) -> list[str]:
 def table_row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
     score = figure(candidate.means[problem.metric])
     bounds = interval(candidate.low, candidate.high)
+    if candidate.verdict == "dropped":  # its mean is over other Splits than the rest's
+        score, bounds = "-", f"after {counted(candidate.splits or 0, 'split')}"
     return [candidate.name, score, bounds, verdict(problem, candidate)]
 
 
@@ -143,7 +164,7 @@ def baseline_row(problem: ProblemRecord) -> list[str]:
 def notes(problem: ProblemRecord) -> list[str]:
     """What a reader of the ranked table needs to know."""
     found = [] if problem.higher_is_better else [f"Lower {problem.metric} is better."]
-    return found + _footnotes(problem)
+    return found + search_narration.notes(problem) + _footnotes(problem)
 
 
 def _footnotes(problem: ProblemRecord) -> list[str]:
@@ -174,4 +195,4 @@ def warnings(problem: ProblemRecord) -> list[str]:
             text = f"cannot be ranked: {problem.metric} is undefined there. Use another metric."
             said.setdefault(text, []).append(candidate.name)
     checks = [check["message"] for check in problem.checks]
-    return checks + [f"{listed(names)} {text}" for text, names in said.items()]
+    return checks + problem.remarks + [f"{listed(names)} {text}" for text, names in said.items()]

@@ -43,6 +43,10 @@ class CandidateRecord:
     converged: bool = True
     warnings: list[str] = field(default_factory=list)
     failure: str | None = None
+    splits: int | None = None  # how many it ran on
+    origin: dict[str, Any] = field(default_factory=dict)  # where a Search got it
+    members: dict[str, float] = field(default_factory=dict)  # an ensemble's weights, by name
+    work: float | None = None  # the seconds of all a Search's Jobs, up to its last
 
     @property
     def model_class(self) -> type[Model]:
@@ -118,6 +122,9 @@ class ProblemRecord:
     more_splits_help: bool | None = None
     checks: list[dict[str, str]] = field(default_factory=list)
     saved_model: str | None = None
+    search: str = "grid"
+    budget: float | None = None
+    remarks: list[str] = field(default_factory=list)  # what the Search had to leave undone
     stakes: Stakes = field(default_factory=Stakes)
     threshold: float | None = None
     column_worth: list[Contrast] = field(default_factory=list)
@@ -127,6 +134,10 @@ class ProblemRecord:
 
     def candidate(self, name: str | None) -> CandidateRecord:
         return next(candidate for candidate in self.candidates if candidate.name == name)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.search not in ("grid", "race")
 
     @property
     def higher_is_better(self) -> bool:
@@ -160,6 +171,11 @@ class RunRecord:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @property
+    def title(self) -> str:
+        """Its run_name, if it has one, with its name."""
+        return f"{self.run_name} ({self.name})" if self.run_name else self.name
 
     @property
     def has_failures(self) -> bool:

@@ -1,8 +1,11 @@
 """A saved model, loaded and ready to predict raw rows."""
 
+import math
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from runner._data.new_rows import NewRows, encode_frame
@@ -54,11 +57,43 @@ class SavedModel:
             }
         )
 
-    def predict(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    def check_level(self, level: float) -> None:
+        """Raises ConfigError unless this model has intervals that hold this share of rows."""
+        asked, conformal = f"--interval {level} (in Python, interval=)", self.fitted.conformal
+        if self.schema.classes:
+            raise ConfigError(
+                f"{asked} needs a numeric target, but '{self.schema.target}' has classes. Leave it "
+                "out: their probabilities say how sure a prediction is."
+            )
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise ConfigError(f"{asked} is not valid. Give a share between 0 and 1, such as 0.9.")
+        if conformal is None:
+            raise ConfigError(
+                f"{asked} needs a model newer than release 1.0.0. Run its sweep again."
+            )
+        if level > conformal.highest_level:
+            highest = math.floor(1000 * conformal.highest_level) / 1000
+            raise ConfigError(
+                f"{asked} is more than the test rows can promise. Use at most {highest}."
+            )
+
+    def bounds(
+        self, rows: NewRows, predictions: Predictions, level: float | None
+    ) -> dict[str, np.ndarray]:
+        """The columns of an interval, if one is asked for."""
+        if level is None:
+            return {}
+        low, high = self.fitted.interval(rows.features, predictions.values, level)
+        return {"prediction_low": low, "prediction_high": high}
+
+    def predict(
+        self, frame: pd.DataFrame, level: float | None = None
+    ) -> tuple[pd.DataFrame, list[str]]:
         """The table, with the frame's index, and warnings about the model and these rows."""
         rows, unseen = encode_frame(frame, self.schema), self.unseen_values()
         unseen.add(rows)
-        table = self.table(self.predictions(rows)).set_axis(frame.index)
+        said = self.predictions(rows)
+        table = self.table(said).assign(**self.bounds(rows, said, level)).set_axis(frame.index)
         return table, [*self.warnings, *rows.warnings, *unseen.warnings()]
 
 

@@ -59,12 +59,17 @@ class SweepLog:
         self._added += 1
 
     def _scores(self, run: RunRecord) -> None:
-        keys = [entries.candidate_key(p, c) for p in run.problems for c in p.candidates]
+        keys = [
+            entries.candidate_key(problem, problem.candidates[rank - 1])
+            for problem in run.problems
+            for rank in entries.logged_ranks(problem)
+        ]
         self._connection.tell(total=sum(map(self._is_missing, keys)))
         config = (run.path / "config.yaml").read_bytes()
         for problem in run.problems:
             by_candidate = scores_frame(run, [problem]).groupby("candidate")
-            for rank, candidate in enumerate(problem.candidates, 1):
+            for rank in entries.logged_ranks(problem):
+                candidate = problem.candidates[rank - 1]
                 entry = entries.candidate_entry(run, self._sweep, problem, rank)
                 if self._is_missing(key := entries.candidate_key(problem, candidate)):
                     scores = to_csv(by_candidate.get_group(candidate.name)).encode()

@@ -14,11 +14,13 @@ from runner._keys import spell
 from runner._runs import narration
 from runner._runs.folder import read_json
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._runs.search_narration import shortlist
 from runner._tracking.connection import CREATED_TAG, KEY_TAG, Entry
 
 SUMMARY_KEY = "summary"
 NOTE_TAG = "mlflow.note.content"
 PROBLEMS_TAG = "tabular_runner.problems"
+_MOST_SAMPLES = 50
 _ROWS_IN_SIGHT = 8  # on a laptop's screen
 # Markup, and what starts a link, an emoji, a mention or a list.
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>&~|#@]|:(?=\S)|(?<=www)\.|^[-+=\d\s]|\n", re.I)
@@ -44,11 +46,18 @@ def sweep_key(run: RunRecord) -> str:
         for problem in run.problems
         for c in problem.candidates
     ]
-    return digest(asked, answered)[:12]
+    return digest(asked, answered, *filter(None, [run.run_name]))[:12]
 
 
 def candidate_key(problem: ProblemRecord, candidate: CandidateRecord) -> str:
     return digest(problem.number, candidate.name)
+
+
+def logged_ranks(problem: ProblemRecord) -> list[int]:
+    """Every Candidate's, but of a long sample only the leaders' and each model's best."""
+    shown = {candidate.name for candidate in shortlist(problem, 0)}
+    most = _MOST_SAMPLES if problem.is_sampled else len(problem.candidates)
+    return [rank for rank, c in enumerate(problem.candidates, 1) if rank <= most or c.name in shown]
 
 
 def created(run: RunRecord) -> int:
@@ -93,9 +102,10 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
         **split,
         **problem.swept,
     }
+    scores = {**candidate.means, **{f"{name}_std": std for name, std in candidate.stds.items()}}
+    partial = "partial_" * (candidate.verdict == "dropped")  # so that no sorting mixes them up
     metrics = {
-        **candidate.means,
-        **{f"{name}_std": std for name, std in candidate.stds.items()},
+        **{partial + name: score for name, score in scores.items()},
         "interval_low": candidate.low,
         "interval_high": candidate.high,
         "rank": rank,
@@ -118,6 +128,8 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
 def summary_entry(run: RunRecord, sweep: str) -> Entry:
     answers = [
         f"{p.label}. {narration.headline(p)}. {' '.join(narration.explanation(p))}"
+        + " Only the leaders are logged; summary.csv has all."
+        * (len(logged_ranks(p)) < len(p.candidates))
         for p in run.problems[:10]
     ]
     tags = {
@@ -138,7 +150,8 @@ def summary_entry(run: RunRecord, sweep: str) -> Entry:
         metrics[f"baseline{suffix}"] = problem.baseline
     inputs = {problem.fingerprint: dataset_input(problem) for problem in run.problems}
     times = created(run), _finished(run)
-    return Entry("summary", tags, {}, defined(metrics), list(inputs.values()), *times)
+    name = run.run_name or "summary"
+    return Entry(name, tags, {}, defined(metrics), list(inputs.values()), *times)
 
 
 def _finished(run: RunRecord) -> int:
@@ -183,4 +196,5 @@ def defined(metrics: Mapping[str, float]) -> dict[str, float]:
 def _source_tags(run: RunRecord) -> dict[str, str]:
     commit = (run.provenance["git"] or {}).get("commit")
     from_git = {"mlflow.source.git.commit": commit} if commit else {}
-    return {"mlflow.source.name": "tabular-runner", **from_git}
+    label = {"run_name": run.run_name} if run.run_name else {}
+    return {"mlflow.source.name": "tabular-runner", **from_git, **label}

@@ -18,7 +18,7 @@ def save_views(connection: Connection, run: RunRecord, sweep: str) -> list[tuple
     pages = []
     for problem in run.problems:
         state = _state(problem, sweep)
-        name = run.name if len(run.problems) == 1 else f"{problem.label}, {run.name}"
+        name = run.title if len(run.problems) == 1 else f"{problem.label}, {run.title}"
         # MLflow 3 reads `state`; MLflow 2 takes the whole view for it.
         view = {**state, "name": name, "createdAt": entries.created(run), "state": _json(state)}
         key = sweep if problem.number == 1 else f"{sweep}-{problem.number}"

@@ -12,13 +12,26 @@ from runner._errors import StorageError
 from runner._keys import spell
 from runner._models.table import MODELS
 from runner._runs.folder import read_run
+from runner._runs.narration import counted, figure
 
 _MOST_RUNS = 10
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     words = parse_words(arguments, 0, 0)
-    groups = Groups(arguments.config_dir)
+    if not arguments.all:
+        _choices(terminal, Groups(arguments.config_dir))
+    folders = sorted((words.output_dir / "runs").glob("*/"))
+    terminal.say(f"Runs in {shown(words.output_dir)}: {len(folders):,}", "bold")
+    listed = folders if arguments.all else folders[-_MOST_RUNS:]
+    for folder in listed:
+        terminal.line(f"  {folder.name}  {_about(folder)}")
+    if len(listed) < len(folders):
+        terminal.say(f"These are the latest {len(listed)}; `list --all` shows every run.", "dim")
+    return 0
+
+
+def _choices(terminal: Terminal, groups: Groups) -> None:
     for group in (*GROUPS, "experiment"):
         options = [[name, groups.description(group, name)] for name in groups.options(group)]
         _section(terminal, [f"{group}=", ""], options)
@@ -30,11 +43,6 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     identities = {f"{group}.{key}" for group in GROUPS for key in IDENTITY[group]}
     rows = [[k, spell(defaults.get(k)), v.help] for k, v in KEYS.items() if k not in identities]
     _section(terminal, ["key", "default", ""], rows)
-    folders = sorted((words.output_dir / "runs").glob("*/"))
-    terminal.say(f"Runs in {shown(words.output_dir)}: {len(folders):,}", "bold")
-    for folder in folders[-_MOST_RUNS:]:
-        terminal.say(f"{folder.name}  {_about(folder)}", indent="  ")
-    return 0
 
 
 def _section(terminal: Terminal, header: list[str], rows: list[list[str]]) -> None:
@@ -57,4 +65,13 @@ def _about(folder: Path) -> str:
         run = read_run(folder, unfinished=True)
     except StorageError:
         return "unreadable"
-    return run.problems[0].recommended or "no score" if run.status == "finished" else "unfinished"
+    first, *others = run.problems
+    label = f"run_name={run.run_name}  " if run.run_name else ""
+    if run.status != "finished":
+        return f"{label}unfinished"
+    answer = "no score"
+    if first.recommended:
+        score = first.candidate(first.recommended).means[first.metric]
+        answer = f"{first.recommended} ({first.metric} {figure(score)})"
+    more = f", and {counted(len(others), 'more problem')}" if others else ""
+    return f"{label}{first.label}: {answer}{more}"

@@ -41,11 +41,13 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
         threads=thread_budget(None),
         note=terminal.note,
     )
+    if arguments.interval is not None:
+        model.check_level(arguments.interval)
     reader = {key.removeprefix("dataset."): value for key, value in words.keys.items()}
     options = DatasetOptions(name=source.name, **reader)
     keep = [name for text in arguments.keep for name in _columns(text)]
     with _writer(output) as write:
-        done = predict_file(model, source.expanduser(), options, keep, write)
+        done = predict_file(model, source.expanduser(), options, keep, write, arguments.interval)
     terminal.say(f"Predicted {counted(done.rows, 'row')}{f' into {output}' if output else ''}.")
     if done.scores:
         terminal.say()

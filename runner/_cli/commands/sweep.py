@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from runner._cli.arguments import PROGRAM
-from runner._cli.progress import progress
+from runner._cli.progress import progress, search_progress
 from runner._cli.terminal import Terminal, shown, where
 from runner._config.expand import expand
 from runner._config.experiment import Experiment
@@ -72,11 +73,15 @@ class Printer(Observer):
     def working(self, doing: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
         return progress(self.terminal, doing, total)
 
+    def searching(self, status: Callable[[], str]) -> AbstractContextManager[Callable[[], None]]:
+        return search_progress(self.terminal, status)
+
     def scored(self, run: RunRecord) -> None:
-        from runner._cli.ranking import print_ranking
+        from runner._cli.ranking import print_across, print_ranking
 
         for problem in run.problems:
             print_ranking(self.terminal, problem)
+        print_across(self.terminal, run)
         self.terminal.say()
 
 
@@ -84,9 +89,12 @@ def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) 
     run, delivery, place = outcome.run, outcome.delivery, where(experiment.output_dir)
     terminal.say(f"Results: {run.fitted:,} fitted, {run.reused:,} reused from the cache.", "dim")
     terminal.address("Report", shown(run.path / "report.html"))
+    if (run.path / "comparison.tex").exists():
+        terminal.address("Table", f"{shown(run.path / 'comparison.tex')}, .md and .csv")
     if any(problem.saved_model for problem in run.problems):
+        name = shlex.quote(run.run_name or "latest")
         choice = " --problem 1" if len(run.problems) > 1 else ""
-        terminal.address("Predict", f"{PROGRAM} predict latest FILE{choice}{place}")
+        terminal.address("Predict", f"{PROGRAM} predict {name} FILE{choice}{place}")
     if delivery and delivery.failure:
         terminal.warn(
             f"MLflow did not get this Run: {delivery.failure} Nothing is lost; to send it later: "

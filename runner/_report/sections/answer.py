@@ -7,6 +7,7 @@ from runner._report.abridging import sentences
 from runner._report.elements import Block, Bullets, Cell, Paragraph, Row, Span, Table
 from runner._runs import narration
 from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._runs.search_narration import shortlist
 
 _FIRST_SCREEN_ROWS = 8
 _MOST_ROWS = 500
@@ -70,7 +71,7 @@ def _style(problem: ProblemRecord, candidate: CandidateRecord) -> str:
 
 
 def _ranking(problem: ProblemRecord) -> Table:
-    shown = [candidate for _, candidate in _leaders(problem, _FIRST_SCREEN_ROWS)]
+    shown = shortlist(problem, _FIRST_SCREEN_ROWS)
     rows = [
         Row(narration.table_row(problem, candidate), _style(problem, candidate), span)
         for candidate, span in zip(shown, _spans(problem, shown), strict=True)
@@ -88,7 +89,7 @@ def _ranking(problem: ProblemRecord) -> Table:
 
 def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Span | None]:
     ranges = [(c.low, c.means[problem.metric], c.high) for c in shown]
-    ends = [end for own in ranges for end in own if not math.isnan(end)]
+    ends = [end for own in ranges for end in own if not math.isnan(own[0])]
     start, length = min(ends, default=0), max(ends, default=0) - min(ends, default=0)
     if len(shown) == 1 or not length:
         return [None] * len(shown)
@@ -104,7 +105,7 @@ def comparison(problem: ProblemRecord) -> Iterator[Table]:
         f"p is the adjusted p-value against the best, and training is the {problem.metric} on "
         "training rows. summary.csv has every metric of every candidate.",
     )
-    if total > _FIRST_SCREEN_ROWS:
+    if total > _FIRST_SCREEN_ROWS or problem.is_sampled:
         header = ["rank", *narration.header(problem), "p", "training"]
         rows = [
             Row([str(rank), *narration.table_row(problem, c), *_particulars(c)], _style(problem, c))
@@ -125,4 +126,7 @@ def comparison(problem: ProblemRecord) -> Iterator[Table]:
 def _particulars(candidate: CandidateRecord) -> list[str]:
     p = candidate.p_value
     spelled = "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
-    return [spelled, narration.figure(candidate.means["train_score"])]
+    return [
+        spelled,
+        narration.figure(candidate.means["train_score"]) if candidate.is_judged else "-",
+    ]

@@ -17,10 +17,10 @@ _HALVES = (0, 0.5, 1)
 
 
 def classification(
-    problem: ProblemRecord, truth: np.ndarray, pooled: Predictions
+    problem: ProblemRecord, truth: np.ndarray, pooled: Predictions, weights: np.ndarray
 ) -> Iterator[Block]:
-    """The blocks for a classifier. `truth` and `pooled` hold the test rows of all Splits."""
-    matrix = curves.confusion_matrix(truth, pooled.values, len(problem.classes))
+    """The blocks for a classifier, from all Splits' test rows. A row's `weights` sum to 1."""
+    matrix = curves.confusion_matrix(truth, pooled.values, len(problem.classes), weights)
     actual = matrix.sum(axis=1)
     most_missed = np.argsort(matrix.diagonal() - actual, kind="stable").tolist()
     yield _confusion(problem.classes, matrix, most_missed)
@@ -64,7 +64,8 @@ def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence
         for label, *own in zip(labels, matrix.tolist(), shades.tolist(), strict=True)
     ]
     caption = sentences(
-        "Counts of test predictions, shaded by their share of the row.",
+        f"Of the {matrix.sum():,} rows that were tested, shaded by their share of the line. A row "
+        "that was tested several times is divided among its predictions.",
         abridged
         and f"Abridged to the {_KEPT_OF_MANY} of {len(classes):,} classes missed most often.",
         abridged and "The last cell holds all that is left, right or wrong.",

@@ -21,18 +21,14 @@ _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     candidate = problem.candidate(problem.recommended)
     rows = tables.rows()
-    truth = np.concatenate([rows.target[split.test] for split in rows.splits])
+    tested = np.concatenate([split.test for split in rows.splits])
+    truth = rows.target[tested]
     pooled = Predictions.concatenate(list(tables.predictions(candidate.position).values()))
     settings = ", ".join(f"{key}={value}" for key, value in candidate.spelled.items())
     yield Paragraph(f"{candidate.model} with {settings}." if settings else candidate.model)
     yield _scores(problem, candidate)
-    if len(rows.splits) > 1:
-        yield Paragraph(
-            f"The figures below pool its {len(truth):,} test predictions from all splits, so a "
-            "row counts each time that it was tested."
-        )
     if problem.classes:
-        yield from classification(problem, truth, pooled)
+        yield from classification(problem, truth, pooled, 1 / np.bincount(tested)[tested])
     else:
         yield from regression(problem, truth, pooled.values)
 

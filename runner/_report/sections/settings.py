@@ -22,17 +22,20 @@ Ranked = Sequence[CandidateRecord]  # the Candidates of one model, best first
 
 
 def settings(problem: ProblemRecord) -> Iterator[Block]:
+    """Of the Candidates that were not dropped, since only their means can be compared."""
+    kept = [candidate for candidate in problem.candidates if candidate.verdict != "dropped"]
     by_model: dict[str, list[CandidateRecord]] = {}
-    for candidate in problem.candidates:
+    for candidate in kept:
         by_model.setdefault(candidate.model, []).append(candidate)
-    varied = varied_keys([(c.model, c.spelled) for c in problem.candidates])
-    for number, key in enumerate(problem.varied[:_MOST_SETTINGS], start=1):
+    varied = varied_keys([(c.model, c.spelled) for c in kept])
+    keys = [key for key in problem.varied if any(key in own for own in varied.values())]
+    for number, key in enumerate(keys[:_MOST_SETTINGS], start=1):
         sweeping = [ranked for model, ranked in by_model.items() if key in varied[model]]
         yield _profile(problem, key, number, sweeping)
     mapped = [model for model in by_model if len(varied[model]) > 1]
     for model in mapped[:_MOST_MAPS]:
         yield _heat_map(problem, by_model[model], varied[model])
-    if len(problem.varied) > _MOST_SETTINGS or len(mapped) > _MOST_MAPS:
+    if len(keys) > _MOST_SETTINGS or len(mapped) > _MOST_MAPS:
         limits = f"{_MOST_SETTINGS} settings and {_MOST_MAPS} heat maps"
         yield Paragraph(f"Abridged to at most {limits}; summary.csv has the rest.", "quiet")
 

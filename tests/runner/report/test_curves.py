@@ -57,7 +57,15 @@ def test_the_confusion_matrix_shown_equals_scikit_learns(folder_of, blocks_of, k
     truth, predicted, _ = held_out(folder_of(kind))
     table = blocks_of(folder_of(kind))["Confusion matrix"]
     shown = [[int(cell.text) for cell in row.cells[1:]] for row in table.rows]
-    assert shown == metrics.confusion_matrix(truth, predicted).tolist()
+    run = read_run(folder_of(kind))
+    tested = np.concatenate(
+        [s.test for s in Tables(run.problem_folder(run.problems[0])).rows().splits]
+    )
+    expected = metrics.confusion_matrix(
+        truth, predicted, sample_weight=1 / np.bincount(tested)[tested]
+    )
+    assert np.abs(shown - expected).max() < 1
+    assert np.sum(shown) == len(set(tested))
 
 
 def test_the_roc_curve_drawn_has_scikit_learns_area(make_run):

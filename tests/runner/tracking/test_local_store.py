@@ -144,3 +144,10 @@ def test_a_value_from_the_environment_is_stored_as_its_reference(
     assert files_holding("token-9f8e7d", "outputs") == []
     assert files_holding("oc.env:DATA", "outputs")
     assert logging_cli("reproduce", "latest").status == 0
+
+
+def test_a_run_name_names_the_summary_and_tags_every_run(made, copied, logging_cli):
+    logging_cli(*made.words, "run_name=second look")
+    _, runs = mlflow_runs(copied)
+    named = [run.info.run_name for run in runs if run.data.tags.get("run_name") == "second look"]
+    assert (len(runs), len(named), named[0]) == (14, 7, "second look")

@@ -1,0 +1,11 @@
+# A small neural network, stopped early.
+kind: mlp
+width: 128
+layers: 2
+bins: 8
+learning_rate: 0.003
+weight_decay: 0.01
+dropout: 0.1
+epochs: 200
+networks: auto
+class_weight: null

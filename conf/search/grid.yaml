@@ -1,0 +1,4 @@
+# Every candidate on every split.
+kind: grid
+budget: null
+ensemble: false

@@ -1,0 +1,101 @@
+"""More of the recommended Candidate: whom it flags, and what columns and rows add to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from runner._analysis.comparison import SIGNIFICANCE
+from runner._analysis.contrasts import shortfalls
+from runner._analysis.design import Entrant, TestDesign
+from runner._analysis.ranks import holm
+from runner._execution.deciding import final_rule
+from runner._execution.results import Results
+from runner._runs import findings
+from runner._runs.record import CandidateRecord, Contrast, ProblemRecord
+
+# A loss is small below this much of a score from 0 to 1, or this share of an error.
+_SMALL_SCORE, _SMALL_ERROR = 0.01, 0.02
+
+
+def with_findings(
+    problem: ProblemRecord, results: Results, design: TestDesign, entrants: Mapping[int, Entrant]
+) -> ProblemRecord:
+    if problem.recommended is None:
+        return problem
+    position = problem.candidate(problem.recommended).position
+    rule = results.candidates[position].decision
+    threshold = final_rule(results.problem, rule, results.undecided(position)).threshold
+    assert threshold != "auto"
+    problem = replace(
+        problem,
+        threshold=threshold,
+        column_worth=_column_worth(problem, design, entrants),
+        row_worth=_row_worth(problem, design, entrants),
+    )
+    said: list[str] = []
+    if threshold is not None or problem.stakes.costs or problem.stakes.top:
+        truth = design.target[np.concatenate(design.tests)]
+        values = np.concatenate([own.values for own in entrants[position].answers])
+        said += findings.flagging(problem, truth == design.positive, values == design.positive)
+    said += [*findings.column_worth(problem), *findings.row_worth(problem)]
+    return replace(problem, findings=said)
+
+
+def _column_worth(
+    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, Entrant]
+) -> list[Contrast]:
+    """Each variant that lacks columns against the one that has them all, the worst first."""
+    variants = _variants(problem, "prepare.without", entrants)
+    variants.sort(key=lambda candidate: candidate.settings["prepare.without"] is not None)
+    if len(variants) < 2 or variants[0].settings["prepare.without"] is not None:
+        return []
+    found = _contrasts(design, variants, entrants, adjusted=True)
+    return sorted(found, key=lambda contrast: -contrast.mean)
+
+
+def _row_worth(
+    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, Entrant]
+) -> list[Contrast]:
+    """Each smaller share of the training rows against the largest, the smallest first."""
+    variants = _variants(problem, "prepare.train_share", entrants)
+    variants.sort(key=lambda candidate: -candidate.settings["prepare.train_share"])
+    return _contrasts(design, variants, entrants, adjusted=False)[::-1] if variants[1:] else []
+
+
+def _variants(
+    problem: ProblemRecord, key: str, entrants: Mapping[int, Entrant]
+) -> list[CandidateRecord]:
+    """The recommended Candidate, and those with a score that differ from it in this key alone."""
+    chosen = problem.candidate(problem.recommended)
+    same = (chosen.model, {**chosen.spelled, key: None})
+    return [
+        c
+        for c in problem.candidates
+        if key in c.settings and c.is_judged and c.position in entrants
+        if (c.model, {**c.spelled, key: None}) == same
+    ]
+
+
+def _contrasts(
+    design: TestDesign,
+    variants: Sequence[CandidateRecord],
+    entrants: Mapping[int, Entrant],
+    adjusted: bool,
+) -> list[Contrast]:
+    reference, *others = variants
+    lost = shortfalls(design, [entrants[candidate.position] for candidate in variants])
+    score = abs(reference.means[design.metric.name])
+    small = _SMALL_SCORE if design.metric.higher_is_better else _SMALL_ERROR * score
+    p_values = np.nan_to_num(lost.p_values, nan=1)
+    differs = (holm(p_values) if adjusted else p_values) < SIGNIFICANCE
+    low, high = lost.interval
+    # On many rows even a trifle is certain. That counts for a column, but not for a curve's slope.
+    worse = differs & (lost.mean > 0) & (adjusted | (high >= small))
+    verdicts = np.select(
+        [worse, differs & (lost.mean < 0), high < small], ["worse", "better", "close"], "unclear"
+    )
+    rows = zip(
+        others, verdicts.tolist(), lost.mean.tolist(), low.tolist(), high.tolist(), strict=True
+    )
+    return [Contrast(reference.name, variant.name, *rest) for variant, *rest in rows]

@@ -1,0 +1,94 @@
+"""Whom to flag: the recommended Candidate against the threshold, and its gains."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from runner._analysis import confusion
+from runner._analysis.thresholds import NEUTRAL, counts_at
+from runner._predictions import Predictions
+from runner._report.abridging import sentences
+from runner._report.drawing import BLUE, GREEN, GUIDE, SERIES, Plot
+from runner._report.elements import Block, Chart, Paragraph
+from runner._runs import findings, narration
+from runner._runs.record import ProblemRecord
+from runner._runs.tables import Tables
+
+_THRESHOLDS = np.linspace(0, 1, 101)
+_FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+_LEAST_FLAGGED = 5  # predictions, below which a precision is noise
+
+
+def decision(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    """Nothing unless there are two classes."""
+    if problem.positive is None:
+        return
+    rows, positive = tables.rows(), problem.classes.index(problem.positive)
+    by_split = tables.predictions(problem.candidate(problem.recommended).position)
+    said = Predictions.concatenate(list(by_split.values()))
+    is_positive = np.concatenate([rows.target[rows.splits[s].test] for s in by_split]) == positive
+    yield Paragraph(" ".join(findings.flagging(problem, is_positive, said.values == positive)))
+    if said.probabilities is None or not said.answered.all() or not 0 < is_positive.mean() < 1:
+        return
+    probabilities = said.probabilities[:, positive]
+    counts = counts_at(_THRESHOLDS, probabilities, is_positive)
+    yield _trade_off(problem, counts)
+    if problem.stakes.costs:
+        yield _cost(problem, counts)
+    yield _gains(problem, probabilities, is_positive)
+
+
+def _against_threshold(problem: ProblemRecord, measure: str) -> Plot:
+    plot = Plot(f"threshold on the probability of {problem.positive}", measure)
+    plot.axes.set(xlim=(-0.02, 1.02), xticks=_FIFTHS)
+    plot.axes.axvline(NEUTRAL if problem.threshold is None else problem.threshold, **GUIDE)
+    return plot
+
+
+def _trade_off(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
+    plot = _against_threshold(problem, "share")
+    plot.axes.set(ylim=(-0.02, 1.03), yticks=(0, 0.5, 1))
+    flagged = counts.predicted[:, 1]
+    precision = counts.hits[:, 1] / np.where(flagged >= _LEAST_FLAGGED, flagged, np.nan)
+    plot.line(_THRESHOLDS, precision, "precision", color=SERIES[0])
+    plot.line(_THRESHOLDS, counts.hits[:, 1] / counts.actual[1], "recall", color=SERIES[1])
+    plot.line(_THRESHOLDS, flagged / counts.actual.sum(), "flagged", color=SERIES[5], linewidth=1)
+    caption = sentences(
+        "The dashed line is the threshold in use.",
+        problem.threshold is None and "Move it with decision.threshold, a probability or auto.",
+        not problem.stakes.costs and "decision.costs adds a chart of the cost.",
+    )
+    return plot.chart(problem, "threshold", "Precision and recall against the threshold", caption)
+
+
+def _cost(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
+    costs = -problem.stakes.metric("cost").merit_of_counts(counts)
+    plot = _against_threshold(problem, "cost a row")
+    plot.line(_THRESHOLDS, costs, color=BLUE)
+    lowest = int(costs.argmin())
+    plot.dots(_THRESHOLDS[lowest], costs[lowest], color=GREEN, markersize=7)
+    plot.axes.set_ylim(bottom=0)
+    caption = (
+        f"The lowest is {narration.figure(costs[lowest])}, at {_THRESHOLDS[lowest]:.2f}. Picked "
+        "with hindsight, it is a little too good; decision.threshold=auto is scored fairly."
+    )
+    return plot.chart(problem, "cost", "Cost against the threshold", caption)
+
+
+def _gains(problem: ProblemRecord, probabilities: np.ndarray, is_positive: np.ndarray) -> Chart:
+    _, level, sizes = np.unique(-probabilities, return_inverse=True, return_counts=True)
+    reached = np.append(0, sizes.cumsum() / sizes.sum())
+    found = np.append(0, np.bincount(level, is_positive).cumsum() / is_positive.sum())
+    plot = Plot("share of rows flagged, likeliest first", f"share of {problem.positive} found")
+    plot.axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03), xticks=_FIFTHS, yticks=(0, 0.5, 1))
+    plot.line([0, 1], [0, 1], **GUIDE)
+    shares = np.linspace(0, 1, 201)
+    plot.line(shares, np.interp(shares, reached, found), color=BLUE)
+    top = problem.stakes.top or 0.1
+    gain = float(np.interp(top, reached, found))
+    plot.dots(top, gain, color=GREEN, markersize=7)
+    caption = (
+        f"The likeliest {100 * top:g}% of rows hold {gain:.0%} of those with {problem.target} = "
+        f"{problem.positive}: {gain / top:.1f} times what chance, the dashed line, would find."
+    )
+    return plot.chart(problem, "gains", "Gains chart", caption)

@@ -1,0 +1,133 @@
+"""What drives the recommended Candidate: permutation importance and partial dependence."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from runner._report.abridging import fitted, sentences, spaced
+from runner._report.drawing import SERIES, Plot
+from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
+from runner._runs import narration
+from runner._runs.explanation import Dependence, Explanation, Importance, read_explanation
+from runner._runs.record import ProblemRecord
+from runner._runs.tables import Tables
+
+_MOST_COLUMNS, _MOST_IN_A_SET = 12, 5
+
+
+def drivers(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    if not (found := read_explanation(tables.folder)):
+        return
+    measured = [each for each in found.importances if not math.isnan(each.mean)]
+    yield Paragraph(_summary(problem, measured))
+    if measured:
+        yield _importances(problem, found, measured)
+    if related := [each for each in found.related if not math.isnan(each.mean)]:
+        yield _related(related, measured)
+    for number, dependence in enumerate(found.dependences, start=1):
+        if len(dependence.labels) > 1:
+            yield _dependence(problem, dependence, number)
+
+
+def bars(ranges: Sequence[tuple[float, float, float]]) -> list[Span]:
+    """A bar from zero for each (low, mean, high), on one scale. A missing end is the mean."""
+    filled = [
+        [mean if math.isnan(end) else end for end in (low, mean, high, 0)]
+        for low, mean, high in ranges
+    ]
+    start, end = np.min(filled), np.max(filled)
+    return [Span(*((value - start) / ((end - start) or 1) for value in own)) for own in filled]
+
+
+def _summary(problem: ProblemRecord, measured: Sequence[Importance]) -> str:
+    clear = [each.columns[0] for each in measured if each.low > 0]
+    if not clear:
+        return f"Shuffling no single column makes the {problem.metric} worse by more than chance."
+    names = ", then ".join(fitted(name, 40) for name in clear[:3])
+    return f"{problem.recommended} relies most on {names}."
+
+
+def _importances(
+    problem: ProblemRecord, found: Explanation, measured: Sequence[Importance]
+) -> Table:
+    shown, total = measured[:_MOST_COLUMNS], len(found.importances)
+    rows = [
+        Row([fitted(each.columns[0], 70), *_numbers(each)], "" if each.low > 0 else "aside", span)
+        for each, span in zip(shown, bars([(e.low, e.mean, e.high) for e in shown]), strict=True)
+    ]
+    caption = sentences(
+        f"How much worse the {problem.metric} gets when one column is shuffled, on "
+        f"{found.rows:,} test rows of {narration.counted(found.splits, 'split')}.",
+        "It shows what the model uses, not what causes the outcome.",
+        len(shown) < total and f"The largest {len(shown)} of {total:,}; see importance.csv.",
+        len(measured) < total
+        and f"Only the {len(measured):,} columns closest to the predictions were measured.",
+    )
+    header = ["column", "worse by", "95% interval"]
+    return Table(header, rows, [1], "Permutation importance", caption, "effects compact")
+
+
+def _numbers(each: Importance) -> list[str]:
+    return [narration.difference(each.mean), narration.difference_interval(each.low, each.high)]
+
+
+def _related(related: Sequence[Importance], measured: Sequence[Importance]) -> Table:
+    alone = {each.columns[0]: each.mean for each in measured}
+    rows = []
+    for each in related:
+        columns = sorted(each.columns, key=lambda column: -alone.get(column, 0))
+        more = len(columns) - _MOST_IN_A_SET
+        names = ", ".join(fitted(column, 26) for column in columns[:_MOST_IN_A_SET])
+        names += f" and {more} more" * (more > 0)
+        most = narration.difference(alone.get(columns[0], math.nan))
+        rows.append(Row([names, most, *_numbers(each)]))
+    caption = (
+        "These columns say much the same, so they hide each other: when one is shuffled, the model "
+        "still has the others. Shuffled together, they show what the set is worth."
+    )
+    header = ["columns", "most alone", "together", "95% interval"]
+    return Table(header, rows, [1, 2], "Related columns", caption, "related compact")
+
+
+def _dependence(problem: ProblemRecord, found: Dependence, number: int) -> Chart | Table:
+    means = np.array(found.means)
+    if problem.positive is not None:
+        codes = [problem.classes.index(problem.positive)]
+        measure = f"probability of {problem.target} = {problem.positive}"
+    elif problem.classes:
+        codes = sorted(np.argsort(-np.ptp(means, axis=1), kind="stable")[: len(SERIES)])
+        measure = "probability"
+    else:
+        codes, measure = [0], f"predicted {problem.target}"
+    column = fitted(found.column, 40)
+    title = f"Partial dependence on {column}"
+    caption = sentences(
+        f"The mean {measure} if every row had that {column}.",
+        1 < len(codes) < len(means) and f"Abridged to the {len(codes)} classes that move most.",
+    )
+    if found.places is None:
+        return _by_category(problem, found, codes, title, caption)
+    plot = Plot(found.column, measure, height=120)
+    for code, colour in zip(codes, SERIES, strict=False):
+        label = problem.classes[code] if len(codes) > 1 else None
+        plot.line(found.places, means[code], label, color=colour, marker="o", markersize=3.5)
+    if any(c["name"] == found.column and c["kind"] == "date" for c in problem.columns):
+        ticks = spaced(len(found.places), 3)
+        plot.axes.set_xticks([found.places[i] for i in ticks], [found.labels[i] for i in ticks])
+        plot.axes.margins(x=0.1)
+    return plot.chart(problem, f"dependence-{number}", title, caption)
+
+
+def _by_category(
+    problem: ProblemRecord, found: Dependence, codes: Sequence[int], title: str, caption: str
+) -> Table:
+    means = np.array(found.means)[list(codes)].T
+    spans = bars([(mean, mean, mean) for mean in means[:, 0]]) if len(codes) == 1 else None
+    rows = [
+        Row([fitted(label, 30), *map(narration.figure, own)], span=spans[row] if spans else None)
+        for row, (label, own) in enumerate(zip(found.labels, means, strict=True))
+    ]
+    names = [fitted(problem.classes[code], 12) for code in codes] if len(codes) > 1 else ["mean"]
+    header = [fitted(found.column, 30), *names]
+    return Table(header, rows, range(1, len(header)), title, caption, "effects compact half")

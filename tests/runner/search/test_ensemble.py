@@ -1,0 +1,75 @@
+"""The ensemble, and experiment=auto."""
+
+import numpy as np
+import pytest
+
+import runner
+from runner._analysis.ensemble_weights import greedy_weights, loss_for
+from runner._config.expand import expand
+from runner._config.request import read_request
+from runner._execution.problems import load_problems
+from runner._runs.folder import read_run
+from tests.support import customers, customers_file
+
+PAIR = ("search.ensemble=true", "split=kfold", "split.repeats=1", "depth=3")
+
+
+def test_weights_recover_a_known_blend():
+    outputs = np.random.default_rng(0).normal(size=(4, 5000))
+    weights = greedy_weights(outputs, [0.7, 0, 0.3, 0] @ outputs, loss_for("rmse", False))
+    np.testing.assert_allclose(weights, [0.7, 0, 0.3, 0], atol=0.03)
+
+
+def test_the_saved_ensemble_is_the_weighted_mean_of_its_members(sweep, cli):
+    customers(300).to_csv("c.csv", index=False)
+    words = ("dataset=c.csv", "dataset.target=age", "model=linreg,tree", *PAIR)
+    words += ("prepare.without=null,spend", "prepare.log_target=true")
+    run, new = sweep(*words, "save_model=ensemble"), customers(50, seed=1)
+    members = read_run(run.path).problems[0].candidate("ensemble").members
+    assert len(members) > 1 and sum(members.values()) == pytest.approx(1)
+    alone = [sweep(*words, f"save_model={name}").model.predict(new) for name in members]
+    np.testing.assert_allclose(run.model.predict(new), list(members.values()) @ np.array(alone))
+    assert run.summary.set_index("candidate").verdict["ensemble"] in ("best", "tied", "worse")
+    assert cli("reproduce", run.path).status == 0
+
+
+def test_on_noise_the_ensemble_is_scored_by_weights_learned_elsewhere(sweep):
+    """Weights fitted to the scored rows would beat every member."""
+    table = customers(100).assign(churn=np.random.default_rng(0).choice(["yes", "no"], 100))
+    table.to_csv("noise.csv", index=False)
+    words = ("dataset=noise.csv", "dataset.target=churn", "model=logreg", "metric=log_loss")
+    run = sweep(*words, *PAIR[:3], "prepare.without=each", "C=0.01,1e6", "save_model=none")
+    assert run.summary.candidate[0] != "ensemble"
+
+
+def test_the_ensemble_follows_the_decision_rule(sweep):
+    words = (*customers_file(), "model=logreg,tree", *PAIR, "decision.threshold=0.2")
+    model, new = sweep(*words, "save_model=ensemble").model, customers(80, seed=1)
+    flagged = np.asarray(model.predict_proba(new))[:, 1] >= 0.2
+    np.testing.assert_array_equal(model.predict(new) == "yes", flagged)
+
+
+def test_one_candidate_has_no_ensemble_and_the_run_says_so(cli):
+    assert "There is no ensemble" in cli("dataset=iris", *PAIR[:3], "tracking=none").text
+
+
+def test_auto_saves_the_best_reports_the_search_and_reproduces(cli):
+    words = (*customers_file(), "experiment=auto", "model=logreg,tree", "split.repeats=1")
+    done = cli(*words, "search.trials=12", "search.budget=null", "tracking=none", "--json")
+    (problem,) = done.json["problems"]
+    assert (problem["metric"], problem["saved_model"]) == ("log_loss", problem["best"])
+    report = (runner.load("latest").path / "report.md").read_text()
+    for title in ("The ensemble", "against the time spent", "Which settings mattered"):
+        assert title in report
+    assert cli("reproduce", "latest").status == 0
+
+
+@pytest.mark.parametrize(("dataset", "metric"), [("iris", "log_loss"), ("diabetes", "rmse")])
+def test_auto_suits_either_task_and_keeps_to_what_is_given(dataset, metric):
+    given = ["experiment=auto", f"dataset={dataset}", "boost.leaves=5", "mlp.width=7,9"]
+    experiment = expand(read_request(given))
+    _, (problem,) = load_problems(experiment)
+    assert problem.metric.name == metric and not problem.warnings
+    listed = [space.candidate({}).settings for space in experiment.search.spaces if space.listed]
+    assert {settings["leaves"] for settings in listed if "leaves" in settings} == {5}
+    assert {settings["width"] for settings in listed if "width" in settings} == {7}
