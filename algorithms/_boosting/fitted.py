@@ -64,7 +64,9 @@ class Booster:
                 out: np.ndarray = out,
                 keep: bool = stage < len(sizes),
             ) -> None:
-                columns, scores = started.pop(rows, None) or self._start(X[rows.start : rows.stop])
+                columns, scores = (
+                    started.pop(rows) if rows in started else self._start(X[rows.start : rows.stop])
+                )
                 add_trees(self.trees, start, stop, columns, scores, np.empty(STRIP, np.uint16))
                 self._finish(scores[:, : len(rows)], out[rows.start : rows.stop])
                 if keep:

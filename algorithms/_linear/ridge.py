@@ -18,7 +18,8 @@ class RidgePath:
     def __init__(self, X: np.ndarray, y: np.ndarray, fits: int) -> None:
         self._X, self._y, self._fits = X, y, fits
         self._is_wide = X.shape[1] > len(X)
-        self._gram, self._products = (X @ X.T, y) if self._is_wide else (X.T @ X, y @ X)
+        self._gram: np.ndarray = X @ X.T if self._is_wide else X.T @ X
+        self._products: np.ndarray = y if self._is_wide else y @ X
 
     def solve(self, strength: float) -> tuple[np.ndarray, bool]:
         """The coefficients, and that they are the optimum. Among several, the shortest."""
@@ -41,13 +42,13 @@ class RidgePath:
         basis, design, target = self._reduced
         rank = len(target)
         stacked = np.block([[design, target[:, None]], [strength**0.5 * np.eye(rank, rank + 1)]])
-        triangle = np.linalg.qr(stacked, mode="r")[:rank]
+        triangle = np.asarray(np.linalg.qr(stacked, mode="r"))[:rank]
         return basis @ np.linalg.solve(triangle[:, :-1], triangle[:, -1])
 
     @cached_property
     def _reduced(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """An orthonormal basis of the directions that the rows span, and the problem in it."""
-        both = np.linalg.qr(np.column_stack([self._X, self._y]), mode="r")
+        both = np.asarray(np.linalg.qr(np.column_stack([self._X, self._y]), mode="r"))
         lengths = np.linalg.norm(both[:, :-1], axis=0)
         # Collinearity is judged on columns of equal length, or a small unit would pass for it.
         unit_columns = both[:, :-1] / np.where(lengths > 0, lengths, 1)

@@ -99,8 +99,8 @@ def _descend(
     batch = int(np.clip(2 ** round(np.log2(len(training) / 32)), 32, 256))
     batches = max(1, len(training) // batch)
     # Dropout's masks are windows into one pool, since drawing them afresh costs more than a step.
-    pool = rng.random((8 * batch, settings.width), np.float32) >= settings.dropout
-    pool = pool.astype(np.float32) / np.float32(1 - settings.dropout)
+    kept = rng.random((8 * batch, settings.width), np.float32) >= settings.dropout
+    pool = kept.astype(np.float32) / np.float32(1 - settings.dropout)
     step = 0
     for _ in range(settings.epochs):
         windows = rng.integers(6 * batch, size=(batches, settings.layers)).tolist()

@@ -59,7 +59,7 @@ def affordable(fits: float, ends: Sequence[int]) -> int:
 
     def cost(count: int) -> int:
         fields = (max(_FINALISTS, math.ceil(count / 2**step)) for step in range(len(ends) - 1))
-        return sum(field * more for field, more in zip(fields, np.diff(ends), strict=True))
+        return int(np.diff(ends) @ list(fields))
 
     count = _FINALISTS
     while cost(count + 1) <= fits:

@@ -14,7 +14,7 @@ COMMANDS = {
     "list": ("", "show the models, data sets, keys and Runs"),
     "ui": ("", "open MLflow's UI on 127.0.0.1"),
     "report": ("RUN", "write a Run's report again"),
-    "compare": ("RUN RUN...", "rank runs' candidates together; show how the configs differ"),
+    "compare": ("RUN RUN...", "rank runs together, and show how they differ"),
     "reproduce": ("RUN", "fit again and compare every score"),
     "predict": ("RUN FILE", "predict new rows with the saved model"),
     "sync": ("[RUN]", "send MLflow what it is missing"),

@@ -52,7 +52,7 @@ def _parsed(key: str, text: str) -> Any:
         raise ConfigError(f"The value of {key} is nested too deep. Check its brackets.") from None
 
 
-def parse_interval(key: str, text: str) -> tuple[float, float, set[str]]:
+def parse_interval(key: str, text: str) -> tuple[Any, Any, set[str]]:
     """The ends and the tags of a text such as tag(log,interval(1,10))."""
     value = _parsed(key, text)
     if not isinstance(value, IntervalSweep):

@@ -94,7 +94,7 @@ def search_options(
         Space(number, option, own, partial(build, option))
         for number, (option, own) in enumerate(zip(models, axes, strict=True))
     ]
-    for space, values in list(_portfolio(portfolio, spaces, request)):
+    for space, values in list(_portfolio(portfolio, spaces, request) if portfolio else ()):
         listed = build(space.option, values)
         spaces.append(Space(len(spaces), space.option, {}, partial(_constant, listed), True))
     trials = run["search.trials"] or (None if budget else DEFAULT_TRIALS)

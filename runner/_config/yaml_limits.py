@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,7 @@ def check_file(path: Path) -> None:
                 depth += 1
             elif isinstance(event, yaml.ScalarEvent):
                 anchor, size = event.anchor, _size(event.value)
+                depth = _nesting(event.value) if "${" in event.value else 0
             elif isinstance(event, yaml.AliasEvent):
                 if any(event.anchor == node[0] for node in open_nodes):
                     raise refuse(
@@ -108,6 +110,10 @@ def _leaves(tree: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
             yield from _leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", str(value)
+
+
+def _nesting(text: str) -> int:
+    return max(accumulate(1 if sign == "{" else -1 for sign in re.findall("[{}]", text)))
 
 
 def _size(text: str) -> int:

@@ -81,7 +81,7 @@ def _related(dataset: Dataset, firsts: dict[str, int], rng: np.random.Generator)
     columns, features = list(firsts), list(firsts.values())
     rows = rng.permutation(len(dataset.target))[: min(_RELATED_ROWS, _RELATED_CELLS // len(firsts))]
     is_category = np.array([dataset.schema.features[f].kind == "category" for f in features])
-    sets = related_sets(associations(dataset.features[np.ix_(rows, features)], is_category))
+    sets = related_sets(associations(dataset.features[rows][:, features], is_category))
     return [[columns[index] for index in own] for own in sets[:_MOST_RELATED]]
 
 

@@ -66,8 +66,10 @@ def _wanted(
 
     Candidates that differ only in their name or decision rule have the same Result.
     """
-    problem = results.problem
-    versions = {model: code_versions(model) for model in {p.candidate.model for p in proposals}}
+    problem, versions = results.problem, results.versions
+    versions |= {
+        m: code_versions(m) for m in {p.candidate.model for p in proposals} - set(versions)
+    }
     wanted: dict[tuple[int, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for proposal in proposals:
         candidate, position = proposal.candidate, results.enter(proposal.candidate)

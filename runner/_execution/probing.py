@@ -58,8 +58,8 @@ def _changed(view: Dataset, fitted: Fitted, rows: np.ndarray, changes: Sequence[
         assert view.frame is not None
         frame = view.frame.take(np.tile(rows, len(changes))).reset_index(drop=True)
         for column in view.schema.frame_columns:
-            donors = [given if column.name in names else rows for names, given in changes]
-            taken = view.frame[column.written].take(np.concatenate(donors))
+            sources = [donors if column.name in names else rows for names, donors in changes]
+            taken = view.frame[column.written].take(np.concatenate(sources))
             frame[column.written] = taken.reset_index(drop=True)
         return frame
     copies, positions = np.tile(view.features[rows], (len(changes), 1, 1)), view.schema.positions

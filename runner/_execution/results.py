@@ -11,6 +11,7 @@ from runner._analysis.metrics import metrics_of
 from runner._execution.deciding import decided
 from runner._execution.job import Result
 from runner._execution.problems import Problem
+from runner._models.base import Model
 from runner._models.candidate import Candidate
 from runner._predictions import Predictions
 
@@ -34,6 +35,7 @@ class Results:
         self.members: dict[int, dict[int, float]] = {}
         self.unblended: list[int] = []
         self.remarks: list[str] = []
+        self.versions: dict[Model, dict[str, str]] = {}  # of the code; slow to find in each round
 
     @property
     def identities(self) -> Collection[str]:

@@ -90,7 +90,7 @@ class _Study:
 
     def blind(self) -> dict[str, Any]:
         """A uniform draw, for when the sampler keeps to Candidates that have been tried."""
-        draws = {}
+        draws: dict[str, float] = {}
         for key, axis in self.space.axes.items():
             if not isinstance(axis, Range):
                 draws[key] = int(self._random.integers(len(axis)))

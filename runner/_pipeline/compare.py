@@ -11,6 +11,8 @@ from runner._analysis.baseline import baseline
 from runner._analysis.design import TestDesign
 from runner._analysis.metrics import METRICS, metrics_of
 from runner._analysis.stakes import Stakes
+from runner._config.groups import shipped_config, shipped_defaults
+from runner._config.keys import short_name
 from runner._errors import ConfigError
 from runner._keys import spell
 from runner._pipeline.assess import design_of, entrant, mean_of, ranked
@@ -75,11 +77,17 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     )
     # The same Candidate with the same scores counts once, however many Runs hold it.
     distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
+    everyone = [candidate for _, problem in members for candidate in problem.candidates]
+    unsaid = _unsaid_defaults(everyone)
     for number, (run, problem) in enumerate(members, start=1):
         tables = Tables(run.problem_folder(problem))
         scores = _scores(tables, problem, design)
         for candidate in problem.candidates:
-            own = scores[candidate.position]
+            own, silent = scores[candidate.position], unsaid[candidate.model]
+            said = {
+                k: v for k, v in candidate.settings.items() if k not in silent or v != silent[k]
+            }
+            candidate = replace(candidate, settings=said)
             key = (candidate.model, repr(candidate.spelled), own.round(6).tobytes())
             distinct.setdefault(key, (candidate, tables, own, []))[-1].append(number)
     names = candidate_names([(c.model, c.spelled) for c, *_ in distinct.values()])
@@ -97,6 +105,19 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     judged = ranked(candidates, entrants, design, margin, trivial)
     unasked: dict[str, Any] = {"checks": [], "findings": [], "stakes": stakes}
     return replace(first, metric=metric, **unasked, **judged)
+
+
+def _unsaid_defaults(candidates: Sequence[CandidateRecord]) -> dict[str, dict[str, Any]]:
+    """By model, the default of each setting that some Run leaves out, as one older than it does."""
+    found: dict[str, dict[str, Any]] = {}
+    for candidate in candidates:
+        defaults = {**shipped_config(), **shipped_defaults("model", candidate.kind)}
+        found.setdefault(candidate.model, {}).update(
+            (short_name(key), value)
+            for key, value in defaults.items()
+            if short_name(key) not in candidate.settings
+        )
+    return found
 
 
 def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.ndarray:

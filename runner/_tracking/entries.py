@@ -31,7 +31,7 @@ def sweep_key(run: RunRecord) -> str:
     asked = [
         [
             [problem.label, problem.fingerprint, problem.splits_digest, problem.seed],
-            [problem.metric, problem.margin, problem.margin_within_kind, problem.expected_for],
+            [problem.metric, problem.margin],
             sorted(
                 [c.name, spell(c.settings), c.code, c.failure or ""] for c in problem.candidates
             ),
@@ -46,7 +46,8 @@ def sweep_key(run: RunRecord) -> str:
         for problem in run.problems
         for c in problem.candidates
     ]
-    return digest(asked, answered, *filter(None, [run.run_name]))[:12]
+    chosen = [[problem.margin_within_kind, problem.expected_for] for problem in run.problems]
+    return digest(asked, answered, chosen, *filter(None, [run.run_name]))[:12]
 
 
 def candidate_key(problem: ProblemRecord, candidate: CandidateRecord) -> str:

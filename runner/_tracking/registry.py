@@ -26,7 +26,7 @@ def register(
     is_superseded = latest is not None and _created(latest) > created
     if own and is_superseded:
         return
-    if own and own[-1] is latest:
+    if own and own[-1] is versions[-1]:
         connection.client.set_model_version_tag(name, own[-1].version, CREATED_TAG, str(created))
         return
     tags = {CHECKSUM_TAG: checksum, CREATED_TAG: str(created), _URI_TAG: uri}

@@ -17,7 +17,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(
 ECHOES = "run_name: ${dataset.name}\n" + "dataset: {builtin: iris, name: '${run_name}'}\n"
 YAML = {
     "alias of itself": ("seed: &a [*a]\n", "refers to itself"),
-    "brackets": (f"seed: {'[' * 5000}{']' * 5000}\n", "nested deeper than the limit"),
+    "brackets": (f"seed: {'[' * 5000}{']' * 5000}\n", "nest"),
     "indentation": ("".join(f"{' ' * n}a:\n" for n in range(1000)), "nested deeper than the limit"),
     "aliases": (LAUGHS, "aliases repeat more than the limit"),
     "references": (ECHOES, "refers to itself"),

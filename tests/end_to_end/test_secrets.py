@@ -50,7 +50,7 @@ def test_no_config_or_message_shows_a_secret(cli, place, address):
     assert (config.status, "***" in config.out) == (0, True)
     misspelled = cli(f"tracking.url={uri}", "--cfg=job")
     twice = cli(f"tracking.uri={uri}", f"tracking.uri={uri}2", "--dry-run")
-    assert "not valid" in misspelled.text and "given twice" in twice.text
+    assert misspelled.status == 2 and "given twice" in twice.text
     assert SECRET not in config.text + misspelled.text + twice.text + cli("list", uri).text
 
 

@@ -46,7 +46,7 @@ class NewtonSteps:
         if self._is_cheap:
             return
         shape = self._loss.shape
-        used, wanting = (values.reshape(shape).any(axis=0) for values in (point.theta, slope))
+        used, wanting = np.asarray(np.reshape([point.theta, slope], (2, *shape)).any(axis=1))
         used[-1] = True
         if self._quadratic is None or ((used | wanting) > self._columns).any():
             pulls = np.abs(point.gradient).reshape(shape).max(axis=0)

@@ -80,7 +80,7 @@ def _read_object(line: str, number: int, path: Path) -> dict[str, Any]:
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """An object within an object gives columns such as address.city."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flattened(value, f"{prefix}{key}.")

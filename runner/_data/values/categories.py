@@ -102,7 +102,9 @@ def _find_by_meaning(text: str, cell: object, labels: tuple[str, ...]) -> int:
     truths = [truth_of(label) for label in labels[:3]]
     if None not in truths and truths.count(truth_of(text)) == 1:
         return truths.index(truth_of(text))
-    if not isinstance(cell, Real) or (isinstance(cell, Integral) and abs(cell) >= EXACT_INTEGERS):
+    if not isinstance(cell, Real) or (
+        isinstance(cell, Integral) and abs(int(cell)) >= EXACT_INTEGERS
+    ):
         return -1
     return _codes_by_value(labels).get(parse_number(text, "."), -1)
 

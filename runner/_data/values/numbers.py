@@ -166,7 +166,7 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None, fractio
         values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
     other_units: Counter[str] = Counter()
     stray = column.filled & np.isnan(values)
-    for index in np.flatnonzero(stray) if known else ():
+    for index in np.flatnonzero(stray).tolist() if known else ():
         values[index] = stated_truth(texts[index])
         if other := unit_of(texts[index]):
             other_units[other] += int(cells.counts[index])

@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.metadata import packages_distributions, version
@@ -80,12 +80,12 @@ def _loaded() -> dict[str | None, ModuleSpec]:
 
 def _reached(files: set[Path]) -> dict[Path, bytes]:
     """The source of these files, and of all the local ones that they import."""
-    loaded, sources = _loaded(), {}
+    loaded, sources, files_of = _loaded(), {}, cache(lambda name: set(_files_of(name)))
     while files:
         file = files.pop()
         sources[file] = _source(file, loaded.get(str(file)))
         if _is_local(file):
-            reached = {other for name in _imported(sources[file]) for other in _files_of(name)}
+            reached = {other for name in _imported(sources[file]) for other in files_of(name)}
             files |= reached - sources.keys()
     return sources
 
@@ -128,6 +128,7 @@ def _python_files(place: Path) -> Iterable[Path]:
     return [place] if place.is_file() else place.rglob("*.py")
 
 
+@lru_cache(maxsize=2048)
 def _imported(source: bytes) -> set[str]:
     """The top-level names that a module imports, within its functions too."""
     names = []

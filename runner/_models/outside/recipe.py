@@ -7,7 +7,7 @@ import inspect
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from runner._digest import digest
@@ -158,7 +158,6 @@ def _unfitted_copy(estimator: Any) -> Any:
         return copy.deepcopy(estimator)
 
 
-@cache
 def signature(maker: Any) -> tuple[tuple[str, ...], bool]:
     """The parameters that a class or function names, and whether it takes others as well."""
     if inspect.isclass(maker):

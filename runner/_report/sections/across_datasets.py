@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
@@ -60,7 +61,13 @@ def _diagram(run: RunRecord, names: list[str], compared: RankComparison) -> Char
     end = max(min(len(names), ranks[-1] + 1), 1 + compared.critical_difference)
     plot.axes.set(xlim=(1 - end / 40, end * 1.025), ylim=(len(order) - 0.5, -top - 0.5), yticks=[])
     plot.axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
-    ruler = {"color": INK, "linewidth": 1, "marker": "|", "markeredgewidth": 1, "markersize": 7}
+    ruler: dict[str, Any] = {
+        "color": INK,
+        "linewidth": 1,
+        "marker": "|",
+        "markeredgewidth": 1,
+        "markersize": 7,
+    }
     plot.line([1, 1 + compared.critical_difference], [0.3 - top] * 2, **ruler)
     label = f"critical difference {compared.critical_difference:.2f}"
     plot.axes.annotate(label, (1, 0.3 - top), (3, 6), textcoords="offset points")

@@ -93,7 +93,15 @@ def test_regression_agrees_with_scikit_learn():
     scores = score(truth, predictions, n_classes=0, positive=None)
     for candidate in range(3):
         found = {name: scores[name][candidate] for name in scores}
-        assert found == pytest.approx(expected(truth, predictions, candidate, None))
+        wanted = expected(truth, predictions, candidate, None)
+        assert {name: found[name] for name in wanted} == pytest.approx(wanted)
+
+
+def test_relative_errors_agree_with_scikit_learn():
+    truth, said = np.random.default_rng(0).gamma(2, 30, (2, 200))
+    scores = score(truth, Predictions(said)[None], n_classes=0, positive=None)
+    assert scores["mape"] == pytest.approx(oracle.mean_absolute_percentage_error(truth, said))
+    assert scores["rmsle"] == pytest.approx(oracle.root_mean_squared_log_error(truth, said))
 
 
 @pytest.mark.parametrize(("n_classes", "positive"), [(2, 0), (3, None), (0, None)])
@@ -136,7 +144,7 @@ def test_a_model_without_probabilities_lacks_only_the_metrics_that_need_them():
     assert undefined({name: found[1] for name, found in scores.items()}) == NEED_PROBABILITIES
     assert not undefined({name: found[[0, 2, 3]].sum() for name, found in scores.items()})
     assert undefined(score_one([0, 1], [0, 1])) == NEED_PROBABILITIES
-    assert {name for name in METRICS if METRICS[name].needs_probabilities} == NEED_PROBABILITIES
+    assert {name for name in scores if METRICS[name].needs_probabilities} == NEED_PROBABILITIES
 
 
 def test_never_predicting_the_positive_class():
@@ -178,7 +186,7 @@ def test_no_rows_give_no_scores():
 
 def test_only_losses_and_errors_are_better_when_lower():
     lower = {name for name, metric in METRICS.items() if not metric.higher_is_better}
-    assert lower == {"log_loss", "brier", "rmse", "mae"}
+    assert lower == {"log_loss", "brier", "cost", "rmse", "mae", "mape", "rmsle"}
 
 
 def test_fitting_scoring_and_judging_import_nothing_heavy():

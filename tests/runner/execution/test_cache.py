@@ -104,7 +104,7 @@ def test_a_failure_is_not_cached(cli):
     ],
 )
 def test_a_damaged_entry_is_fitted_again(sweep, damage):
-    first = sweep(*BASE)
+    first = sweep(*BASE, "explain.importance=false")
     entry, other = sorted(Path("outputs/cache").rglob("*.entry"))
     entry.write_bytes(damage(entry.read_bytes(), other.read_bytes()))
     again = sweep(*BASE)

@@ -54,7 +54,10 @@ def test_the_report_gives_coefficients_in_the_users_units(sweep, standardize):
     words = (*houses(), "l1_ratio=1", "C=10000", f"standardize={standardize}")
     sweep(*words)
     report = (sweep(*words).path / "report.md").read_text("utf-8")  # from the cache
-    rows = [line.split(" | ") for line in report.replace(",", "").splitlines()]
+    rows = [
+        line.split(" | ")
+        for line in report.partition("Coefficients")[2].replace(",", "").splitlines()
+    ]
     per_unit = {row[0]: row[1] for row in reversed(rows) if len(row) > 2}
     assert float(per_unit["| area"]) == pytest.approx(2000, rel=0.01)
     assert float(per_unit["| garden = yes"]) == pytest.approx(15_000, rel=0.05)

@@ -34,4 +34,4 @@ def test_a_difference_is_refused_by_name(sweep, cli, change, said):
 
 def test_another_metric_can_rank(sweep, cli):
     done = cli("compare", sweep(FEW).name, sweep(FEW, "C=1000").name, "metric=log_loss")
-    assert "Recommended: logreg C=1 [1] (log_loss" in done.text
+    assert "Recommended: logreg C=1 [1] (expected log_loss" in done.text

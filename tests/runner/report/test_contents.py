@@ -84,7 +84,7 @@ def test_it_is_ordered_as_a_reader_asks_and_ranks_once(folder_of):
     links = re.findall(r'<a href="#([^"]*)">([^<]*)<', text.partition("</nav>")[0])
     assert [title for _, title in links] == headings
     assert all(f'id="{place}"' in text for place, _ in links)
-    assert text.count("95% interval</span>") == 1
+    assert text.count(">verdict<") == 1
 
 
 def test_a_tree_that_splits_on_a_date_shows_a_date(make_run, blocks_of):
@@ -162,25 +162,25 @@ def test_many_candidates_are_abridged_and_the_report_says_so(folder_of, blocks_o
 def test_many_classes_are_abridged_without_losing_a_prediction(make_run, blocks_of):
     codes = np.arange(400) % 40
     frame = pd.DataFrame({"x": codes + np.sin(np.arange(400)), "y": [f"k{c}" for c in codes]})
-    blocks = blocks_of(make_run("model=tree", "dataset.target=y", data=frame))
+    folder = make_run("model=tree", "dataset.target=y", data=frame)
+    blocks, tested = blocks_of(folder), set(runner.load(folder).predictions()["row"])
     table = blocks["Confusion matrix"]
     assert len(table.rows) == 16
-    assert sum(int(cell.text) for row in table.rows for cell in row.cells[1:]) == 3 * 140
+    assert sum(int(cell.text) for row in table.rows for cell in row.cells[1:]) == len(tested)
     assert "Abridged" in table.caption
     assert "Abridged" in blocks["ROC curve"].caption
 
 
-def test_time_splits_show_no_intervals(make_run, blocks_of):
+def test_time_splits_are_judged_by_their_windows(make_run, blocks_of):
     day = np.arange(200)
     frame = pd.DataFrame({"day": day, "x": np.sin(day), "y": np.sin(day) + np.cos(3 * day) > 0})
     folder = make_run("split=time", "split.column=day", "dataset.target=y", "C=1,10", data=frame)
-    assert "There is no verdict" in page(folder)
-    assert "t-test" not in page(folder)
+    assert "There is no verdict" not in page(folder)
+    assert "windows" in page(folder)
 
 
-def test_an_estimator_without_probabilities_has_a_matrix_but_no_curves(make_run, tmp_path):
+def test_an_estimator_without_probabilities_has_no_calibration_curve(make_run, tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "ridge.yaml").write_text("_target_: sklearn.linear_model.RidgeClassifier")
     folder = make_run("model=ridge", config_dir=tmp_path)
-    assert titles(folder) & CLASSIFIER == {"Confusion matrix"}
-    assert "It gives no probabilities" in page(folder)
+    assert titles(folder) & CLASSIFIER == CLASSIFIER - {"Calibration curve"}

@@ -72,12 +72,12 @@ def test_the_best_sample_is_tried_without_each_column(sweep, cli):
 
 
 class Slow(DummyClassifier):
-    """A fit moves the test's clock on by a millisecond for each row."""
+    """A fit moves the test's clock on by some time for each row."""
 
-    now = 0.0
+    now, each = 0.0, 1e-3
 
     def fit(self, X, y):
-        Slow.now += len(X) / 1000
+        Slow.now += len(X) * Slow.each
         return super().fit(X, y)
 
 
@@ -104,9 +104,10 @@ def test_a_budget_holds_says_what_it_cut_and_a_larger_one_goes_on(cli, slow):
     assert longer.json["reused"] + longer.json["fitted"] == 30 * 4
 
 
-def test_a_table_too_large_for_the_budget_is_learned_in_part(cli, slow):
-    done = cli(*customers_file(rows=60_000), *slow, "search.budget=40", "tracking=none", "--json")
-    assert Slow.now <= 40 * 1.15
+def test_a_table_too_large_for_the_budget_is_learned_in_part(cli, slow, monkeypatch):
+    monkeypatch.setattr(Slow, "each", 2e-4)
+    done = cli(*customers_file(rows=60_000), *slow, "search.budget=10", "tracking=none", "--json")
+    assert Slow.now <= 10 * 1.15
     assert "of the rows. Raise search.budget" in done.text
     assert "prepare.train_share" in done.json["problems"][0]["saved_model"]
     assert cli("reproduce", "latest").status == 0

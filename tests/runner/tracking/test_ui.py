@@ -46,7 +46,7 @@ def test_ui_shows_each_ranking_of_a_store_that_has_moved(made, copied, logging_c
             assert row.candidate in cells
             assert row.verdict in cells
         headers = {text.strip() for text in page.locator(".ag-header-cell").all_inner_texts()}
-        assert {"accuracy", "verdict", "C"} <= headers
+        assert {"accuracy", "expected_score", "verdict"} <= headers
         box = page.locator(".ag-row >> text=true").first.bounding_box()
         assert box["x"] + box["width"] < 1000  # left of the side panel
         (report,) = copied.glob("mlartifacts/*/*/artifacts/report.html")
