@@ -36,7 +36,7 @@ class _GradientBoosting(TreeEstimator):
         self._start_fit(y)
         is_auto = isinstance(self.n_estimators, str) and self.n_estimators == "auto"
         n_rounds = 0 if is_auto else whole_number("n_estimators", self.n_estimators, 1)
-        given = {key.name: getattr(self, key.name) for key in fields(TreeSettings)[:-1]}
+        given = {key.name: getattr(self, key.name) for key in fields(TreeSettings)}
         settings, threads, seed = TreeSettings(**given), thread_count(self.n_jobs), self._seed()
         features, categories = read_training_features(self, X, self.categorical_features)
         target, task = self._read_target(y)

@@ -132,7 +132,6 @@ def _rules(table: Table, target: Target, settings: TreeSettings, seed: int) -> R
         count_bits=count_bits(n_rows, min_leaf),
         largest_hessian=float(target.weights.max()),
         seed=whole_number("seed", seed, 0) % 2**63,
-        tune=settings.tune,
     )
 
 

@@ -43,6 +43,7 @@ from algorithms._kernels.jit import kernel, step
 from algorithms._kernels.randomness import derive
 
 LONGEST_STEP = 10.0  # in log-odds: a leaf of nearly no curvature would step without limit
+CATEGORY_SMOOTHING = 10.0  # added to a category's Hessian, so that a rare one sorts to the middle
 _PATIENCE = 500_000  # looks for a task, after which a helper gives up its processor
 
 
@@ -146,8 +147,7 @@ def _limits(rules: Rules, unit: float) -> Limits:
         penalty,
         int(least),
         int(min(max(ample, least), 2.0**31 - 1)),
-        rules.tune[0] * unit,
-        penalty + rules.tune[1] * unit,
+        CATEGORY_SMOOTHING * unit,
     )
 
 

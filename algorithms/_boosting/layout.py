@@ -63,7 +63,6 @@ class Rules(NamedTuple):
     count_bits: int
     largest_hessian: float  # of one row
     seed: int
-    tune: tuple
 
 
 class Rows(NamedTuple):

@@ -25,7 +25,6 @@ class Limits(NamedTuple):
     least_hessian: int
     ample_hessian: int  # it takes `min_leaf` rows or more to reach
     smoothing: float
-    category_penalty: float
 
 
 @step
@@ -34,12 +33,12 @@ def _floats(integers: Any) -> Any:
 
 
 @step
-def split_gains(left: Any, total: int, limits: Limits, penalty: float) -> Any:
+def split_gains(left: Any, total: int, limits: Limits) -> Any:
     """G²/(H + penalty) summed over both sides, or 0 where a side is too small.
 
     A count that has wrapped round is too low, never too high, and its Hessian then vouches for it.
     """
-    bits = limits.bits
+    bits, penalty = limits.bits, limits.penalty
     count = convert(count_of(left, bits), np.int32)
     g, h = convert(gradient_of(left, bits), np.int32), convert(hessian_of(left, bits), np.int32)
     other_count = (count_of(total, bits) - count) & ((1 << (64 - 2 * bits)) - 1)
@@ -64,7 +63,7 @@ def scan_numbers(cells: np.ndarray, height: int, total: int, limits: Limits) -> 
             plain_loop()
             left += load(cells, own * LANES, LANES)
             name += 1 - 2 * missing_left
-            gain = split_gains(left, total, limits, limits.penalty)
+            gain = split_gains(left, total, limits)
             best_bin = where(gain > best, name, best_bin)
             best = where(gain > best, gain, best)
     return best, best_bin
@@ -79,8 +78,8 @@ def try_numbers(
     for own in range(1, height):
         plain_loop()
         left += where(last >= own, load(cells, own * LANES, LANES), 0)
-    gain = split_gains(left, total, limits, limits.penalty)
-    other = split_gains(left + load(cells, 0, LANES), total, limits, limits.penalty)
+    gain = split_gains(left, total, limits)
+    other = split_gains(left + load(cells, 0, LANES), total, limits)
     return where(other > gain, other, gain), where(other > gain, 0 - drawn, drawn)
 
 
@@ -127,7 +126,7 @@ def scan_categories(
             plain_loop()
             is_left = load(keys, other * LANES, LANES) <= last
             left += where(is_left, load(cells, other * LANES, LANES), 0)
-        gain = where(tried, split_gains(left, total, limits, limits.category_penalty), 0)
+        gain = where(tried, split_gains(left, total, limits), 0)
         best_bin = where(gain > best, own, best_bin)
         best = where(gain > best, gain, best)
     return best, best_bin

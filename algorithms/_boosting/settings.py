@@ -14,14 +14,13 @@ class TreeSettings:
     """Checked when made, except `max_features`, which needs the data. See docs/boosting.md."""
 
     learning_rate: float = 0.05
-    max_leaf_nodes: int = 31
+    max_leaf_nodes: int = 24
     max_depth: int | None = None
-    min_samples_leaf: int = 10
-    max_features: str | int | float | None = 0.4
+    min_samples_leaf: int = 5
+    max_features: str | int | float | None = 0.3
     subsample: float = 0.8
     leaf_penalty: float = 1.0
     random_splits: bool = False
-    tune: tuple = (10.0, 0.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
         for name in "learning_rate", "subsample":
