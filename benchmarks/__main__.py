@@ -22,6 +22,8 @@ NAMES = (
     "scale",
     "accuracy",
     "calibration",
+    "honesty",
+    "searches",
 )
 
 

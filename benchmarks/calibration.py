@@ -30,7 +30,6 @@ BLOCK = 3  # columns
 # How far along its block a unit of the target moves a row. At best, accuracy is 0.80 and 0.55.
 SIGNALS = np.array([0.84] * EQUALS + [0.13])
 RELATED = 0.5  # the share of the noise that a group has in common
-PERSISTENCE = 0.8  # the correlation of the noise from one time to the next
 
 RANDOM = SplitOptions("random", repeats=20, test_size=0.35, stratify=True)
 
@@ -42,6 +41,7 @@ class Scenario:
     split: SplitOptions
     metric: str = "accuracy"
     group_size: int = 1
+    persistence: float = 0.8  # the correlation of the noise from one time to the next
 
 
 SCENARIOS = [
@@ -53,6 +53,10 @@ SCENARIOS = [
     Scenario("20 groups of 20 rows", 400, replace(RANDOM, scheme="group"), group_size=20),
     Scenario("holdout, 300 test rows", 600, SplitOptions("holdout")),
     Scenario("5 time windows, 1,500 rows", 1500, SplitOptions("time", 5, 0.35)),
+    Scenario("one time split, 1,500 rows", 1500, SplitOptions("time", 1, 0.35)),
+    Scenario(
+        "5 windows, correlated at 0.99", 1500, SplitOptions("time", 5, 0.35), persistence=0.99
+    ),
 ]
 
 
@@ -148,8 +152,8 @@ def _simulate(scenario: Scenario, rng: np.random.Generator) -> Dataset:
     groups = np.arange(rows) // scenario.group_size
     draws = rng.normal(size=(rows, 1 + len(SIGNALS) * BLOCK))
     if scheme == "time":
-        draws[1:] *= np.sqrt(1 - PERSISTENCE**2)
-        draws = lfilter([1], [1, -PERSISTENCE], draws, axis=0)
+        draws[1:] *= np.sqrt(1 - scenario.persistence**2)
+        draws = lfilter([1], [1, -scenario.persistence], draws, axis=0)
     hidden, noise = draws[groups, 0], draws[:, 1:]
     if scheme == "group":
         shared = rng.normal(size=noise.shape)[groups]

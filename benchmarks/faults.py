@@ -1,13 +1,15 @@
-"""Faults that ruin a study, planted in rows of a real table."""
+"""Faults that ruin a study, planted in rows of real tables, and whether the checks find them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks.public import TARGET, PublicTable
+from benchmarks.harness import Options, print_table
+from benchmarks.public import TARGET, PublicTable, public_tables
+from benchmarks.sweeps import small_grid, sweep
 
 ROWS = 480
 Rng = np.random.Generator
@@ -87,3 +89,30 @@ FAULTS = [
     Fault("every row twice", "duplicates", _copied),
     Fault("6 positives in 300", "no_positives", _six_positives),
 ]
+ALARMS = ("groups", "time", "leak", "duplicates", "no_positives", "gap")
+IN_TIME_ORDER = ("airquality", "bikeshare")  # so that `time` is no false alarm
+
+
+def checks_on(frame: pd.DataFrame, table: PublicTable, words: Sequence[str]) -> dict[str, str]:
+    is_regression = table.is_regression
+    words = [*small_grid(is_regression), "split.repeats=6", *words]
+    record = sweep(frame, is_regression, words, 1).judged()
+    return {check["code"]: check["message"] for check in record.checks}
+
+
+def main(options: Options) -> None:
+    caught: dict[str, list[bool]] = {fault.name: [] for fault in FAULTS}
+    clean, alarms = 0, []
+    for table in public_tables(options.data):
+        for fault in FAULTS if len(table.y) >= ROWS else ():
+            if (frame := fault.plant(table, np.random.default_rng(0))) is not None:
+                said = checks_on(frame, table, fault.overrides).get(fault.code)
+                caught[fault.name].append(said is not None and fault.column in said)
+        if table.name not in IN_TIME_ORDER:
+            fired = [
+                code for code in checks_on(table.frame.head(6000), table, ()) if code in ALARMS
+            ]
+            clean, alarms = clean + 1, alarms + [f"{table.name}: {', '.join(fired)}"] * bool(fired)
+    rows = [[name, f"{sum(found)} of {len(found)}"] for name, found in caught.items()]
+    print_table("Planted faults that are caught", ["fault", "tables"], rows)
+    print(f"\nAlarms on {len(alarms)} of {clean} tables as they are. {'; '.join(alarms)}")

@@ -26,6 +26,7 @@ class Entrant:
     complexity: tuple[float, ...]
     converged: bool
     train_score: float = np.nan
+    training_share: float = np.nan  # of the test loss, where there is no training score
 
     @property
     def answers(self) -> list[Predictions]:

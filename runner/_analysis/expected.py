@@ -30,7 +30,7 @@ def expected_score(
     sign = 1 if metric.higher_is_better else -1
     luck = max(0.0, -sign * pick.correction)
     tested = float(np.clip(_pooled(design, entrant) - sign * luck, *metric.bounds))
-    gain = refit_gain(design, tested, entrant.train_score, trivial)
+    gain = refit_gain(design, entrant, tested, trivial)
     estimate = tested + sign * gain
     # The rows' own variance is too small, as it ignores that they also trained the model. That
     # over Splits is too large, as a model fitted on all rows varies less than a Split's does.

@@ -11,13 +11,17 @@ for some models:
 
 import numpy as np
 
-from runner._analysis.design import TestDesign
+from runner._analysis.design import Entrant, TestDesign
 from runner._analysis.intervals import loss
 
 
-def refit_gain(design: TestDesign, test: float, train: float, trivial: float) -> float:
+def refit_gain(design: TestDesign, entrant: Entrant, test: float, trivial: float) -> float:
     """How much better the score gets, from a Candidate's mean scores and the baseline's."""
-    test_loss, train_loss, trivial_loss = loss(design, np.array([test, train, trivial]))
+    test_loss, train_loss, trivial_loss = loss(
+        design, np.array([test, entrant.train_score, trivial])
+    )
+    if np.isnan(train_loss):
+        train_loss = entrant.training_share * test_loss
     # Under time splits the later windows train on nearly all rows, and old rows may be stale.
     if design.scheme.unit == "time" or not 0 < test_loss < trivial_loss:
         return 0.0

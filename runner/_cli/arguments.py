@@ -40,7 +40,7 @@ main keys (`list` shows them all):
   tracking    mlflow or none
   output_dir  where Runs, the cache and the MLflow store go (outputs)
 
-commands (each has its own --help; RUN is a folder, a name, a run_name or `latest`):
+commands (each has its own --help; RUN is a folder, its name or `latest`):
 {_LISTED}
 
 exit status: 0 done; 1 a Candidate failed or a reproduction differs;

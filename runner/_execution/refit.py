@@ -14,7 +14,7 @@ from runner._execution.plan import code_versions, fit_seed
 from runner._execution.results import Results
 from runner._models.base import FitFailed
 from runner._models.candidate import Candidate
-from runner._models.fitted import fit_candidate
+from runner._models.fitted import Fitted, fit_candidate
 from runner._observer import Observer
 from runner._runs.model_files import model_files
 from runner._threads import thread_budget
@@ -24,9 +24,7 @@ def refit(
     results: Results, position: int, workers: int | None, cache: Cache | None, observer: Observer
 ) -> dict[str, bytes]:
     """The files of the saved model, by name."""
-    problem, candidate = results.problem, final_candidate(results, position)
-    said = results.undecided(position)
-    dataset, seed = candidate.preparation.view(problem.dataset), problem.options.seed
+    candidate = final_candidate(results, position)
     if any(
         not isinstance(candidate.settings.get(key, 0), int | float) for key in candidate.written
     ):
@@ -37,20 +35,25 @@ def refit(
 
     def fit() -> dict[str, bytes]:
         candidate.model.prepare(observer.note)
-        threads, rows = thread_budget(workers), np.arange(len(dataset.target))
-        with threadpool_limits(
-            1 if candidate.model.needs_serial_blas else threads, user_api="blas"
-        ):
-            fitted = fit_candidate(dataset, rows, candidate, fit_seed(seed, None), threads)
-        if not dataset.schema.classes:
-            conformal = final_conformal(problem, candidate.preparation, said)
-            fitted = replace(fitted, conformal=conformal)
+        fitted = fit_on_all_rows(results, position, thread_budget(workers))
         return model_files(fitted, candidate.model, shown_settings(candidate))
 
     files = interruptibly(fit)
     if cache:
         cache.store_files(key, files)
     return files
+
+
+def fit_on_all_rows(results: Results, position: int, threads: int) -> Fitted:
+    problem, candidate = results.problem, final_candidate(results, position)
+    dataset, seed = candidate.preparation.view(problem.dataset), problem.options.seed
+    rows = np.arange(len(dataset.target))
+    with threadpool_limits(1 if candidate.model.needs_serial_blas else threads, user_api="blas"):
+        fitted = fit_candidate(dataset, rows, candidate, fit_seed(seed, None), threads)
+    if dataset.schema.classes:
+        return fitted
+    said = results.undecided(position)
+    return replace(fitted, conformal=final_conformal(problem, candidate.preparation, said))
 
 
 def fit_key(results: Results, candidate: Candidate) -> str:

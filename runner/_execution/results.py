@@ -107,6 +107,20 @@ class Results:
         """A Candidate's test predictions by Split."""
         return {split: r.predictions for split, r in self.of(position).items() if r.predictions}
 
+    def training_share(self, position: int) -> float:
+        """The error of a Candidate's models on their training rows, over that on test rows.
+
+        It stands in for the training score, which an ensemble or a decision rule leaves unknown.
+        """
+        if members := self.members.get(position):
+            return sum(weight * self.training_share(own) for own, weight in members.items())
+        name = "brier" if self.problem.dataset.schema.classes else "rmse"
+        trained, tested = (
+            sum(result.scores.get(key, math.nan) for result in self._rows[position].values())
+            for key in (f"train_{name}", name)
+        )
+        return trained / tested if tested else math.nan
+
     def scores(self, name: str) -> np.ndarray:
         """One score as (candidates, splits). It is NaN in a hole, and where a fit failed."""
         table = np.full((len(self.candidates), len(self.problem.splits)), np.nan)

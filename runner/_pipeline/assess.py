@@ -113,7 +113,10 @@ def assess(
     candidates = _candidates(results, scores, experiment.secrets)
     by_split = results.scores(metric.name)
     entrants = {
-        c.position: entrant(c, results.predictions(c.position), by_split[c.position])
+        c.position: replace(
+            entrant(c, results.predictions(c.position), by_split[c.position]),
+            training_share=results.training_share(c.position),
+        )
         for c in candidates
         if not math.isnan(c.means[metric.name])
     }

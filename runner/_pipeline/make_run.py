@@ -59,7 +59,7 @@ def make_run(
         tracker.open()
     cache = Cache(experiment.output_dir) if experiment.cache else None
     spent = (time.perf_counter() - start) / len(problems)
-    searches = [(problem, _search(experiment, spent)) for problem in problems]
+    searches = [(problem, search_for(experiment, spent)) for problem in problems]
     sweep = run_sweep(searches, experiment.engine, cache, observer)
     scores = [results.frame() for results in sweep.results]
     records = [
@@ -108,7 +108,8 @@ def understand(
     return experiment, problems, list(dict.fromkeys(warnings))
 
 
-def _search(experiment: Experiment, spent: float) -> Search:
+def search_for(experiment: Experiment, spent: float) -> Search:
+    """A new Search for one Problem, of whose budget `spent` seconds are gone."""
     if experiment.search.is_plain_grid:
         return Grid(experiment.search.ensemble)
     lanes = thread_budget(experiment.engine.workers)
