@@ -79,11 +79,11 @@ def main(options: Options) -> None:
         "splits",
         "an equal model is called worse",
         "the weaker one is caught",
-        "a Candidate's interval covers",
+        "a candidate's interval covers",
         "bias of the best mean",
         "bias of selection_score",
         "its interval covers",
-        "the same with one Candidate",
+        "the same with one candidate",
     ]
     print_table(f"Calibration on {TABLES:,} simulated tables a row", header, rows)
 

@@ -48,7 +48,7 @@ def main(options: Options) -> None:
         ]
         print_table(
             f"Logistic regression: {len(STRENGTHS)} values of C x {SPLITS.repeats} splits",
-            ["data", "entrant", "seconds", "ours is faster by", "in a Run", "best mean accuracy"],
+            ["data", "entrant", "seconds", "ours is faster by", "in a run", "best mean accuracy"],
             [row for table in tables for row in _sweep_rows(table, options)],
         )
         print_table(
@@ -70,7 +70,7 @@ def _sweep_rows(table: Table, options: Options) -> Iterator[list[str]]:
 
     entrants = {
         "ours": lambda: sweep(_score_test_rows),
-        "ours as in a Run, training rows scored too": lambda: sweep(_run_job),
+        "ours as in a run, training rows scored too": lambda: sweep(_run_job),
         "GridSearchCV": lambda: _grid_search(table, folds),
         "LogisticRegressionCV": lambda: _path_search(table, folds),
     }

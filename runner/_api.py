@@ -164,7 +164,7 @@ def run(
     notices = list(outcome.run.warnings)
     if outcome.delivery and outcome.delivery.failure:
         notices.append(
-            f"MLflow did not get this Run: {outcome.delivery.failure} Nothing is lost; "
+            f"MLflow did not get this run: {outcome.delivery.failure} Nothing is lost; "
             "`python -m runner sync` sends it later."
         )
     for text in notices:

@@ -25,7 +25,7 @@ def explained(path: Path) -> Iterator[None]:
         reason = os.strerror(error.errno) if error.errno else error
         raise StorageError(
             f"Cannot write {path}: {reason}. {remedy}, then run the same command again. "
-            "Earlier Runs are untouched."
+            "Earlier runs are untouched."
         ) from error
 
 

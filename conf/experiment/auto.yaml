@@ -10,11 +10,15 @@ search.portfolio:
   - {model: logreg}
   - {model: linreg}
   - {model: boost}
-  - {model: mlp}
+  - {model: mlp, layers: 3, bins: 4}
+  - {model: boost, random_splits: true, leaves: 32, min_samples_leaf: 2, max_features: 0.6}
+  - {model: mlp, layers: 1, bins: 4, dropout: 0.35}
+  - {model: boost, leaves: 3, min_samples_leaf: 10}
   - {model: extra_trees}
-  - {model: boost, leaves: 4}
-  - {model: boost, random_splits: true}
   - {model: mlp, bins: 0}
+  - {model: boost, random_splits: true, leaves: 8, min_samples_leaf: 3, max_features: 0.5}
+  - {model: mlp}
+  - {model: boost, leaves: 64, min_samples_leaf: 10, max_features: 0.6}
   - {model: forest}
 sweep:
   model: [boost, mlp, logreg, linreg, extra_trees, forest]
@@ -22,7 +26,9 @@ sweep:
   boost.min_samples_leaf: tag(log,interval(2,64))
   boost.max_features: interval(0.1,1)
   boost.random_splits: [false, true]
-  mlp.bins: [0, 8]
+  mlp.layers: [1, 2, 3]
+  mlp.bins: [0, 4, 8, 24]
   mlp.dropout: interval(0,0.5)
   logreg.C: tag(log,interval(0.01,1000))
   linreg.C: tag(log,interval(0.01,1000))
+  forest.min_samples_leaf: [3, 10]

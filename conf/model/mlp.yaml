@@ -3,8 +3,8 @@ kind: mlp
 width: 128
 layers: 2
 bins: 8
-learning_rate: 0.003
-weight_decay: 0.01
+learning_rate: 0.005
+weight_decay: 0.1
 dropout: 0.1
 epochs: 200
 networks: auto

@@ -1,2 +1,2 @@
-# Write the Run folder only.
+# Write the run folder only.
 kind: none

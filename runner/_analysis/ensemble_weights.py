@@ -12,6 +12,7 @@ import numpy as np
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 STEPS = 20
+_PRIOR = 4.0  # in nats over all rows, for all the weight on one member
 
 
 def _log_loss(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -36,13 +37,21 @@ def loss_for(metric: str, has_classes: bool) -> Loss:
     return _log_loss if has_classes else _REGRESSION_LOSSES.get(metric, _squared_error)
 
 
-def greedy_weights(outputs: np.ndarray, truth: np.ndarray, loss: Loss) -> np.ndarray:
-    """Weights that sum to 1, for `outputs` of (members, rows). With no rows they are equal."""
+def greedy_weights(outputs: np.ndarray, truth: np.ndarray, loss: Loss, rows: float) -> np.ndarray:
+    """Weights that sum to 1, for `outputs` of (members, entries). With no entries they are equal.
+
+    The entries are of this many distinct `rows`. The fewer those are, the less they can tell
+    members apart, and the more a penalty on the squared weights evens them out.
+    """
     if not len(truth):
         return np.full(len(outputs), 1 / len(outputs))
+    unit = 1 if loss is _log_loss else 4 * loss(outputs, truth).min()
     counts, total = np.zeros(len(outputs)), np.zeros(len(truth), outputs.dtype)
     for step in range(1, STEPS + 1):
-        chosen = np.argmin(loss((outputs + total) / step, truth))
+        unevenness = (
+            _PRIOR * unit / rows * 2 * counts / step**2
+        )  # what a share adds, but a constant
+        chosen = np.argmin(loss((outputs + total) / step, truth) + unevenness)
         counts[chosen] += 1
         total += outputs[chosen]
     return counts / STEPS

@@ -11,9 +11,9 @@ from runner._version import __version__
 
 PROGRAM = "python -m runner"
 COMMANDS = {
-    "list": ("", "show the models, data sets, keys and Runs"),
+    "list": ("", "show the models, data sets, keys and runs"),
     "ui": ("", "open MLflow's UI on 127.0.0.1"),
-    "report": ("RUN", "write a Run's report again"),
+    "report": ("RUN", "write a run's report again"),
     "compare": ("RUN RUN...", "rank runs together, and show how they differ"),
     "reproduce": ("RUN", "fit again and compare every score"),
     "predict": ("RUN FILE", "predict new rows with the saved model"),
@@ -26,24 +26,26 @@ examples:
   {PROGRAM} model=logreg C=0.1,1,10 -m
   {PROGRAM} model=forest dataset=iris depth=2,3,null n_estimators=5,50 -m
   {PROGRAM} dataset=my.csv dataset.target=churn model=logreg,forest -m
+  {PROGRAM} dataset=my.csv dataset.target=churn experiment=auto
 
 main keys (`list` shows them all):
-  model       logreg, tree, forest, hist_gb, or your own YAML
-  C           L2 strength: larger shrinks more (scikit-learn's C is 1/C)
+  model       logreg, linreg, tree, forest, boost, mlp, and more
+  C           penalty strength: larger shrinks more (scikit-learn's C is 1/C)
   alpha       learning rate of gradient descent
   depth       maximum depth of a tree; n_estimators is the number of trees
   dataset     wdbc, iris, wine, digits, diabetes, or a file with dataset.target
   split       random, kfold, group, time or holdout; split.repeats is how many
   metric      the one that ranks: accuracy or rmse unless set
-  experiment  a YAML that holds a whole study
+  search      grid, race, tpe or random; search.budget is in seconds
+  experiment  a YAML that holds a whole study; auto finds the best model
   engine      local or dask
   tracking    mlflow or none
-  output_dir  where Runs, the cache and the MLflow store go (outputs)
+  output_dir  where runs, the cache and the MLflow store go (outputs)
 
 commands (each has its own --help; RUN is a folder, its name or `latest`):
 {_LISTED}
 
-exit status: 0 done; 1 a Candidate failed or a reproduction differs;
+exit status: 0 done; 1 a candidate failed or a reproduction differs;
 2 bad arguments, config or data; 130 interrupted.
 """
 _KEYS_HELP = {
@@ -95,7 +97,7 @@ def parser_of(command: str) -> argparse.ArgumentParser:
             metavar="SHARE",
             help="add bounds that hold this share, as 0.9",
         )
-        flag("--problem", help="its number or label, if the Run has several")
+        flag("--problem", help="its number or label, if the run has several")
         flag("--trust", default="", metavar="TYPES", help="let skops load these types")
     flag("--debug", action="store_true", help="show tracebacks and libraries' warnings")
     return parser
@@ -113,7 +115,7 @@ def _sweep_parser() -> argparse.ArgumentParser:
     flag = parser.add_argument
     flag("words", nargs="*", metavar="KEY=VALUE", help="a setting; with -m, KEY=A,B sweeps it")
     flag("-m", "--multirun", action="store_true", help="sweep over every list of values")
-    flag("--dry-run", action="store_true", help="show the Candidates and fits; fit nothing")
+    flag("--dry-run", action="store_true", help="show the candidates and fits; fit nothing")
     flag("--json", action="store_true", help="print run.json, and nothing else")
     flag("--cfg", "-c", choices=["job"], help="print the composed config; fit nothing")
     flag("--config-name", "-cn", metavar="NAME", help="the primary YAML, if not config.yaml")

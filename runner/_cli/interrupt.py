@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 _GRACE_SECONDS = 1.2
-_MESSAGE = "Interrupted. Run the same command again to go on: cached Results are reused."
+_MESSAGE = "Interrupted. Run the same command again to go on: cached results are reused."
 _leaving = threading.Lock()
 
 

@@ -44,7 +44,7 @@ def main(argv: Sequence[str]) -> int:
     except MemoryError:
         Terminal().error(
             "There is not enough memory. Try engine.workers=1, or fewer rows, columns or "
-            "Candidates. Finished Results are in the cache."
+            "candidates. Finished results are in the cache."
         )
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 0

@@ -34,8 +34,8 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
         cached = results - sum(work.size for work in _planned(problem, cache))
         terminal.say()
         terminal.say(
-            f"{problem.label}: {counted(len(names), 'Candidate')} x {counted(splits, 'split')} = "
-            f"{counted(results, 'Result')} from {counted(fits, 'fit')}; {cached:,} cached",
+            f"{problem.label}: {counted(len(names), 'candidate')} x {counted(splits, 'split')} = "
+            f"{counted(results, 'result')} from {counted(fits, 'fit')}; {cached:,} cached",
             "bold",
         )
         for name in names[:_MOST_LISTED]:

@@ -145,7 +145,7 @@ class _Grid:
         total *= 1 if search.samples else count("model")
         if total > MOST_CANDIDATES:
             raise ConfigError(
-                f"This sweep has {total:,} Candidates, and the limit is {MOST_CANDIDATES:,}. "
+                f"This sweep has {total:,} candidates, and the limit is {MOST_CANDIDATES:,}. "
                 "Sweep a coarser grid first, then a finer one near its best."
             )
 
@@ -154,7 +154,7 @@ class _Grid:
             if len(values) > 1 and (key in RUN_KEYS or key in _RUN_GROUPS):
                 raise ConfigError(
                     f"{key}={','.join(map(spell, values))} cannot be swept: it holds for the "
-                    "whole Run. Give one value."
+                    "whole run. Give one value."
                 )
         options = [self.options[group][0] for group in _RUN_GROUPS]
         return next(self._points(options, [key for key in UNGROUPED_KEYS if key in RUN_KEYS]))

@@ -82,7 +82,7 @@ def _range(typed: str, sweep: RangeSweep) -> list[Any]:
     count = math.ceil((stop - start) / step)
     if count > MOST_CANDIDATES:
         raise ConfigError(
-            f"{typed} has {count:,} values, and a sweep may have {MOST_CANDIDATES:,} Candidates. "
+            f"{typed} has {count:,} values, and a sweep may have {MOST_CANDIDATES:,} candidates. "
             "Use a larger step."
         )
     kind = int if all(isinstance(bound, int) for bound in bounds) else float
@@ -205,7 +205,7 @@ def _explained(what: str) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         reason = " ".join(str(error).split("\n    full_key")[0].split("Config search")[0].split())
         if "hydra/" in reason:
-            reason += " Hydra's own groups are not used: engine=local or engine=dask runs the Jobs."
+            reason += " Hydra's own groups are not used: engine=local or engine=dask runs the jobs."
         raise ConfigError(f"Cannot read {what}: {reason}") from error
     except RecursionError:
         raise ConfigError(

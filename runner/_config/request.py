@@ -162,7 +162,7 @@ def _experiment(text: str | None, groups: Groups) -> str | None:
     options = groups.options("experiment")
     name, *others = read_values("experiment", text, options)
     if others:
-        raise ConfigError(f"experiment={text}: a Run holds one experiment. Run each on its own.")
+        raise ConfigError(f"experiment={text}: a run holds one experiment. Run each on its own.")
     if name is None or (name in ("none", "None") and name not in options):
         return None
     groups.require("experiment", name)

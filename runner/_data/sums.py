@@ -50,14 +50,16 @@ class Sums:
 
     def chain_of_subtotals(self) -> np.ndarray:
         """The rows that each hold the sums since the one before, all the way down the table."""
-        found, evidence, start, window = [], 0, 0, self._top
+        found, start, window = [], 0, self._top
+        evidence: dict[bytes, int] = {}  # by the subtotal, since a repeated pattern is one chance
         while (columns := _summed_columns(window)).any():
             row = int(np.flatnonzero(columns)[0])
             found.append(start + row)
-            evidence, start = evidence + columns[row], start + row + 1
+            evidence[window[row].tobytes()], start = columns[row], start + row + 1
             window = self.amounts[start : start + _GROUP_ROWS]
         to_the_end = len(self.rows) - start <= FOOTER_ROWS
-        return np.array(found if len(found) > 1 and evidence > 3 and to_the_end else [], int)
+        is_sure = len(evidence) > 1 and sum(evidence.values()) > 3
+        return np.array(found if is_sure and to_the_end else [], int)
 
     def is_sum(self, row: int, is_data: np.ndarray) -> bool:
         """Whether the row's numbers, of which there must be two, are their columns' sums."""

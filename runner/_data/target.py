@@ -21,12 +21,13 @@ from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
 from runner._data.values.text import clean
 from runner._data.values.truth import negates, plain_positive
-from runner._data.wording import abridge, count, quote
+from runner._data.wording import abridge, count, list_setting, quote
 from runner._errors import DataError, did_you_mean
 
 MAX_CLASSES = 1000
 _SURELY_CLASSES = 5  # distinct whole numbers
 _PROBABLY_CLASSES = 20
+_MOST_NAMED = 10  # classes in a remedy
 
 
 @dataclass(frozen=True)
@@ -151,11 +152,17 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         raise _one_value(column, classes[0])
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
     warnings = list(categories.warnings)
-    if lone := [quote(classes[code]) for code in np.flatnonzero(counts == 1)]:
+    label_type = _label_type(column, classes, typed)
+    if lone := [classes[code] for code in np.flatnonzero(counts == 1)]:
+        remedy = "add rows"
+        if label_type in ("integer", "float") and len(classes) > 2:
+            remedy += ", or predict the number with dataset.task=regression"
+        elif len(classes) - len(lone) > 1 and len(lone) <= _MOST_NAMED:
+            missing = list_setting("missing", [*(column.options.missing or ()), *lone])
+            remedy += f", or read it as missing with {missing}"
         warnings.append(
             f"The target has only one row of {'class' if len(lone) == 1 else 'each of the classes'}"
-            f" {abridge(lone)}, too few both to learn and to test; add rows, or merge it with "
-            "another class."
+            f" {abridge(map(quote, lone))}, too few both to learn and to test; {remedy}."
         )
     positive, revised = plain_positive(classes, counts) if len(classes) == 2 else None, []
     if positive is not None and negates(classes[positive], classes[1 - positive]):
@@ -169,7 +176,7 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         classes=classes,
         positive=positive,
         revised=tuple(revised) if column.options.positive is None else (),
-        label_type=_label_type(column, classes, typed),
+        label_type=label_type,
     )
 
 

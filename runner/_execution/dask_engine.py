@@ -76,7 +76,7 @@ def dask_cluster(
             yield run_tasks
         except (OSError, distributed.client.FutureCancelledError) as error:
             raise RunnerError(
-                f"The Dask cluster was lost: {error}. Finished Results are in the cache; run the "
+                f"The Dask cluster was lost: {error}. Finished results are in the cache; run the "
                 "same command again when it is back."
             ) from error
         finally:
@@ -111,7 +111,7 @@ def _gather(
             results = [failure] * len(tasks[position][1].candidates)
         except ImportError as error:
             raise ConfigError(
-                f"A Dask worker cannot load a Job: {error}. {_SAME_INSTALL}"
+                f"A Dask worker cannot load a job: {error}. {_SAME_INSTALL}"
             ) from error
         future.release()
         yield position, results

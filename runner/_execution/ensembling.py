@@ -33,6 +33,7 @@ class Pool:
         }
         self.positions = [p for p, own in self._said.items() if all(map(_is_sound, own))]
         rows = np.concatenate([split.test for split in problem.splits])
+        self._rows = np.count_nonzero(np.bincount(rows))
         self._step = -(-len(rows) // _MOST_ENTRIES)
         self._truth = problem.dataset.target[rows[:: self._step]]
         self._loss = loss_for(problem.metric.name, bool(problem.dataset.schema.classes))
@@ -43,7 +44,7 @@ class Pool:
         if not self.positions:
             return {}
         used = slice(None) if entries is None else entries[entries % self._step == 0] // self._step
-        weights = greedy_weights(self._outputs[:, used], self._truth[used], self._loss)
+        weights = greedy_weights(self._outputs[:, used], self._truth[used], self._loss, self._rows)
         order = np.argsort(-weights, kind="stable")
         return {self.positions[index]: float(weights[index]) for index in order if weights[index]}
 

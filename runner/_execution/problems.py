@@ -17,6 +17,7 @@ from runner._config.model_choice import with_default_models
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
+from runner._data.empty_columns import unlearnable_columns
 from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, DataError, RunnerError, did_you_mean
 from runner._execution.scorers import own_metrics
@@ -146,14 +147,15 @@ def _problem(
         for reason, count in reasons.items()
     )
     metrics = own_metrics(experiment.stakes, experiment.request.scorers, dataset)
+    splits = make_splits(dataset, options.split, options.seed)
     return Problem(
         options,
         " ".join([dataset.name, *(f"{k}={spell(v)}" for k, v in options.swept.items())]),
         dataset,
-        make_splits(dataset, options.split, options.seed),
+        splits,
         tuple(named(candidates)),
         metric_for(experiment.metric, metrics, dataset, candidates),
-        (*dataset.warnings, *left_out),
+        (*dataset.warnings, *unlearnable_columns(dataset, splits), *left_out),
         experiment.stakes,
         metrics,
     )
@@ -183,5 +185,5 @@ def _check_model_to_save(experiment: Experiment, problems: Sequence[Problem]) ->
         if find_name(choice, valid) is None:
             raise ConfigError(
                 f"save_model={choice} is not valid: save_model must be recommended, best, none or "
-                f"a Candidate's name, such as '{valid[-1]}'.{did_you_mean(choice, valid)}"
+                f"a candidate's name, such as '{valid[-1]}'.{did_you_mean(choice, valid)}"
             )

@@ -16,7 +16,7 @@ from runner._execution.problems import Problem
 from runner._models.candidate import Candidate
 
 _ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 5_000, 25_000  # of the first rung
-_USUAL_COLUMNS = 30  # a wider table's first rung has fewer rows
+_USUAL_COLUMNS, _USUAL_CLASSES = 30, 4  # with more of either, the first rung has fewer rows
 _FIRST_RUNG_SHARE, _FOLLOWERS_SHARE = 0.25, 0.25  # of the free time
 _ENOUGH_TEST_ROWS, _AMPLE_TEST_ROWS = 2_000, 8_000  # over all Splits
 _SPLITS_SHARE = 0.6  # of the free time, beyond those rows; the rest is for sampling
@@ -91,6 +91,7 @@ def _first_rung(pacing: Pacing) -> int:
     assert pacing.budget
     problem = pacing.results.problem
     width = max(problem.dataset.features.shape[1] / _USUAL_COLUMNS, 1)
+    width *= max(len(problem.dataset.schema.classes) / _USUAL_CLASSES, 1)
     rows = np.clip(_ROWS_A_SECOND * pacing.budget.seconds, _LEAST_ROWS, _MOST_ROWS) / width
     return max(int(np.log2(len(problem.splits[0].train) / max(rows, 1_000))), 0)
 

@@ -20,8 +20,8 @@ def adapted(candidate: Candidate, dataset: Dataset) -> list[Candidate]:
     if not candidate.model.serves(schema.task):
         raise ConfigError(
             f"model={candidate.model.name} cannot do {schema.task}, the task of "
-            f"'{schema.target}' in {dataset.name}. Use model={DEFAULT_MODELS[schema.task]}, or set "
-            "dataset.task."
+            f"'{schema.target}' in {dataset.name}. Use model={DEFAULT_MODELS[schema.task]}"
+            f"{_or_as_number(schema)}."
         )
     settings = candidate.model.adapt(candidate.settings, schema)
     _check_decision(candidate, dataset)
@@ -53,7 +53,8 @@ def metric_for(
     if metric.task != task:
         suitable = ", ".join(other.name for other in metrics_of(task))
         raise ConfigError(
-            f"metric={name} does not suit {task}, the task of {dataset.name}. Use {suitable}."
+            f"metric={name} does not suit {task}, the task of {dataset.name}. Use {suitable}"
+            f"{_or_as_number(dataset.schema)}."
         )
     if name == "rmsle":
         _check_logarithm("metric=rmsle", dataset)
@@ -71,6 +72,14 @@ def _suitable_metric(candidates: Sequence[Candidate]) -> str:
         return "f1"
     is_probable = all(own.model.gives_probabilities(own.settings) for own in candidates)
     return "log_loss" if is_probable else "balanced_accuracy"
+
+
+def _or_as_number(schema: Schema) -> str:
+    """The remedy for classes that are numbers, such as ratings."""
+    has_numbers = bool(schema.classes) and schema.label_type in ("integer", "float")
+    return (
+        f"; or, to predict '{schema.target}' as a number, add dataset.task=regression" * has_numbers
+    )
 
 
 def _described(dataset: Dataset) -> str:
@@ -102,7 +111,10 @@ def _check_decision(candidate: Candidate, dataset: Dataset) -> None:
 
 def _check_logarithm(setting: str, dataset: Dataset) -> None:
     if dataset.schema.classes:
-        raise ConfigError(f"{setting} needs a number, but {_described(dataset)}. Leave it out.")
+        raise ConfigError(
+            f"{setting} needs a number, but {_described(dataset)}. Leave it out"
+            f"{_or_as_number(dataset.schema)}."
+        )
     if negative := int((dataset.target < 0).sum()):
         raise ConfigError(
             f"{setting} takes the logarithm of '{dataset.schema.target}', which is negative in "

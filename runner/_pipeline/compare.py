@@ -134,7 +134,7 @@ def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.nd
 def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
     used = list(dict.fromkeys(problem.metric for problem in problems))
     if asked is None and len(used) > 1:
-        raise ConfigError(f"The Runs rank by {' and '.join(used)}. Choose with metric={used[0]}.")
+        raise ConfigError(f"The runs rank by {' and '.join(used)}. Choose with metric={used[0]}.")
     if asked and METRICS[asked].task != problems[0].task:
         raise ConfigError(f"metric={asked} does not suit {problems[0].task}. Try {used[0]}.")
     if (asked or used[0]) not in METRICS:

@@ -43,14 +43,14 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
     try:
         _, problems = load_problems(experiment)
     except DataError as error:
-        raise DataError(f"The Run's data cannot be read as it was. {error}") from error
+        raise DataError(f"The run's data cannot be read as it was. {error}") from error
     if len(problems) != len(run.problems):
-        raise ConfigError(f"{run.path / 'config.yaml'} was edited: it has other Problems now.")
+        raise ConfigError(f"{run.path / 'config.yaml'} was edited: it has other problems now.")
     for record, problem in zip(run.problems, problems, strict=True):
         tables = Tables(run.problem_folder(record))
         if problem.dataset.fingerprint != record.fingerprint:
             change = _data_change(record, problem)
-            found.differences.append(f"The data of {record.label} is not the Run's: {change}.")
+            found.differences.append(f"The data of {record.label} is not the run's: {change}.")
             found.drift.insert(0, f"the data: {record.dataset}")
             if run.provenance["version"] == "1.0.0" and problem.dataset.revised:
                 found.differences.append(
@@ -90,11 +90,11 @@ def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
     data, test = keys.get("dataset") or keys.get("dataset.path"), keys.get("split.test_path")
     files = {problem.dataset.path for problem in experiment.problems} - {None}
     if data and len(files) > 1 and not Path(data).is_dir():
-        raise ConfigError("This Run has several data files. Give their folder: dataset=FOLDER.")
+        raise ConfigError("This run has several data files. Give their folder: dataset=FOLDER.")
     if test and not any(problem.split.test_path for problem in experiment.problems):
-        raise ConfigError("This Run has no test file. Leave split.test_path out.")
+        raise ConfigError("This run has no test file. Leave split.test_path out.")
     if data and all(problem.dataset.builtin for problem in experiment.problems):
-        raise ConfigError("This Run's data comes with tabular-runner. Leave dataset out.")
+        raise ConfigError("This run's data comes with tabular-runner. Leave dataset out.")
     moved = tuple(_moved(problem, data, test) for problem in experiment.problems)
     return replace(experiment, problems=moved)
 
@@ -102,7 +102,7 @@ def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
 def _moved(problem: ProblemOptions, data: str | None, test: str | None) -> ProblemOptions:
     dataset, split = problem.dataset, problem.split
     if not (dataset.builtin or dataset.path or data):
-        raise ConfigError("This Run's data came from a frame. Name a file of it: dataset=FILE.")
+        raise ConfigError("This run's data came from a frame. Name a file of it: dataset=FILE.")
     if not dataset.builtin:
         dataset = replace(dataset, path=_find(dataset.path, data, "dataset"))
     if split.test_path:
@@ -117,7 +117,7 @@ def _find(recorded: str | None, typed: str | None, key: str) -> str:
     given = Path(typed or recorded or "").expanduser()
     path = given / name if given.is_dir() else given
     if not path.is_file():
-        raise DataError(f"The Run's data is not at {path}. Say where it is now: {key}=FILE.")
+        raise DataError(f"The run's data is not at {path}. Say where it is now: {key}=FILE.")
     return str(path)
 
 
@@ -171,7 +171,7 @@ def _replay(
     differences, largest = [], 0.0
     for candidate in record.candidates:
         if candidate.position not in again:
-            differences.append(f"{candidate.name} is not in the Run's config.yaml any more.")
+            differences.append(f"{candidate.name} is not in the run's config.yaml any more.")
             continue
         then = before[candidate.position]
         now = after[results.enter(again[candidate.position])].loc[then.index]
@@ -184,7 +184,7 @@ def _replay(
                 f"{now.iat[row, column]:.10g}, and was {then.iat[row, column]:.10g}."
             )
     if len(differences) > 5:
-        differences[5:] = [f"So do {len(differences) - 5:,} more Candidates differ."]
+        differences[5:] = [f"So do {len(differences) - 5:,} more candidates differ."]
     found.differences += differences
     if not differences:
         count = counted(int(np.isfinite(stored[names].to_numpy()).sum()), "score")
@@ -215,7 +215,7 @@ def _edited_tables(run: RunRecord) -> Iterator[str]:
         except (OSError, ValueError, KeyError):
             same = False
         if not same:
-            yield f"{name} was edited or lost: it does not hold the Run's scores."
+            yield f"{name} was edited or lost: it does not hold the run's scores."
 
 
 def _environment_drift(run: RunRecord, experiment: Experiment) -> Iterator[str]:

@@ -22,7 +22,7 @@ def store_results(
 ) -> None:
     """Write everything but the saved model and the report. A failure leaves no folder behind."""
     try:
-        write_file(run.path / "config.yaml", f"# A tabular-runner Run, format {FORMAT}.\n{config}")
+        write_file(run.path / "config.yaml", f"# A tabular-runner run, format {FORMAT}.\n{config}")
         for record, own, table in zip(run.problems, results, scores, strict=True):
             _store_problem(run, record, own, table)
         write_file(run.path / "summary.csv", to_csv(summary_frame(run)))

@@ -22,7 +22,7 @@ from runner._runs.result_checks import listed
 from runner._runs.tables import Tables
 
 _MOST_IN_FULL = 10  # problems
-_ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} Problems have charts. See summary.csv."
+_ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} problems have charts. See summary.csv."
 
 
 def compose(run: RunRecord) -> Report:

@@ -81,7 +81,7 @@ def read_run(folder: Path, *, unfinished: bool = False) -> RunRecord:
         require_format(stored["format"], FORMAT, path)
         if stored["status"] != "finished" and not unfinished:
             raise StorageError(
-                f"The Run {folder.name} is unfinished: it was stopped, or is still going. "
+                f"The run {folder.name} is unfinished: it was stopped, or is still going. "
                 f"To finish the work, run its command again: {stored['command']}"
             )
         run = read_record(RunRecord, {**stored, "path": folder})
@@ -113,7 +113,7 @@ def find_run(name: str | Path, output_dir: Path) -> Path:
         if found := finished_runs(output_dir):
             return found[-1].absolute()
         raise StorageError(
-            f"There is no finished Run in {output_dir}. Run a sweep first, or set output_dir."
+            f"There is no finished run in {output_dir}. Run a sweep first, or set output_dir."
         )
     places = [Path(name).expanduser(), output_dir / "runs" / name]
     for folder in places:
@@ -123,7 +123,7 @@ def find_run(name: str | Path, output_dir: Path) -> Path:
     if name and str(name) in labelled:
         return labelled[str(name)].absolute()
     if any(folder.is_dir() for folder in places):
-        raise StorageError(f"{name} has no run.json: it is an unfinished Run, or not a Run at all.")
+        raise StorageError(f"{name} has no run.json: it is an unfinished run, or not a run at all.")
     names = [*filter(None, labelled), *(path.name for path in (output_dir / "runs").glob("*"))]
     hint = did_you_mean(str(name), names)
     raise StorageError(

@@ -102,8 +102,8 @@ def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:
     problem = choose_problem(run, which)
     if problem.saved_model is None:
         raise StorageError(
-            f"The Run {run.name} has no saved model for {problem.label}. "
-            "Run the sweep again with save_model=recommended; cached Results are reused."
+            f"The run {run.name} has no saved model for {problem.label}. "
+            "Run the sweep again with save_model=recommended; cached results are reused."
         )
     return run.model_folder(problem)
 
@@ -117,5 +117,5 @@ def choose_problem(run: RunRecord, which: str | int | None) -> ProblemRecord:
     listing = "; ".join(f"{problem.number} is {problem.label}" for problem in run.problems[:20])
     hint = did_you_mean(str(which), [problem.label for problem in run.problems])
     raise ConfigError(
-        f"Choose one of this Run's Problems with --problem (in Python, problem=): {listing}.{hint}"
+        f"Choose one of this run's problems with --problem (in Python, problem=): {listing}.{hint}"
     )

@@ -55,7 +55,7 @@ def _state(problem: ProblemRecord, sweep: str) -> dict[str, Any]:
         "startTime": "ALL",
         "lifecycleFilter": "Active",
         "datasetsFilter": [],
-        "modelVersionFilter": "All Runs",
+        "modelVersionFilter": "All runs",
         "runsHiddenMode": "SHOWALL",
     }
 

@@ -59,7 +59,7 @@ def _follow_move(database: Path, artifact_root: Path) -> bool:
     except sqlite3.Error as error:
         raise StorageError(
             f"{database} cannot be used ({error}). If it is damaged, move it away; `sync` then "
-            "makes a new one from your Runs."
+            "makes a new one from your runs."
         ) from error
 
 

@@ -17,7 +17,7 @@ def test_help_and_a_mistake_need_no_heavy_import(here, word):
 
 def test_the_multirun_flag_may_stand_anywhere_and_a_dry_run_writes_nothing(cli, here):
     done = cli("model=logreg,forest", "-m", "C=1,2", "depth=2,3,4", "--dry-run")
-    assert "5 Candidates x 20 splits = 100 Results from 40 fits" in done.text
+    assert "5 candidates x 20 splits = 100 results from 40 fits" in done.text
     assert list(here.iterdir()) == []
 
 

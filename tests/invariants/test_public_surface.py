@@ -107,7 +107,7 @@ def test_config_keys_and_options():
 
 def test_the_python_api():
     errors = "ConfigError DataError RunnerError RunnerWarning StorageError"
-    assert not missing(f"{errors} Run __version__ load run", runner.__all__)
+    assert not missing(f"{errors} run __version__ load run", runner.__all__)
     assert all(hasattr(runner, name) for name in runner.__all__)
     assert not missing("info name path predict scores summary", dir(runner.Run))
     assert not breaks("overrides=(), data=None, *, config_dir=None, config_name=None", runner.run)

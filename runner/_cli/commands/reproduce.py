@@ -23,9 +23,9 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     for text in found.differences:
         terminal.check(text)
     if found.drift:
-        terminal.say("What has changed since the Run:")
+        terminal.say("What has changed since the run:")
     elif found.differences:
-        terminal.say("The packages, the code and the platform are those of the Run.")
+        terminal.say("The packages, the code and the platform are those of the run.")
     for text in found.drift:
         terminal.say(text, indent="  ")
     return 1 if found.differences else 0

@@ -97,7 +97,7 @@ def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) 
         terminal.address("Predict", f"{PROGRAM} predict {name} FILE{choice}{place}")
     if delivery and delivery.failure:
         terminal.warn(
-            f"MLflow did not get this Run: {delivery.failure} Nothing is lost; to send it later: "
+            f"MLflow did not get this run: {delivery.failure} Nothing is lost; to send it later: "
             f"{PROGRAM} sync{place}"
         )
     elif delivery:

@@ -26,10 +26,10 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
             destination = destination_of(run.tracking, words.keys, words.output_dir)
             by_destination[destination].append(run.path)
     if not runs:
-        terminal.say(f"There is no finished Run in {shown(words.output_dir)} to send.")
+        terminal.say(f"There is no finished run in {shown(words.output_dir)} to send.")
     if skipped := len(runs) - sum(map(len, by_destination.values())):
         terminal.say(
-            f"Left out {counted(skipped, 'Run')} with tracking=none; `sync RUN` sends one."
+            f"Left out {counted(skipped, 'run')} with tracking=none; `sync RUN` sends one."
         )
     secrets = secrets_in(" ".join([*arguments.words, *(str(run.tracking) for run in runs)]))
     failures = [
@@ -63,6 +63,6 @@ def _send(
                 )
             added += delivery.added
     sent = f"{counted(added, 'MLflow run')} added" if added else "nothing was missing"
-    terminal.say(f"MLflow holds {counted(len(folders), 'Run')}: {sent}.")
+    terminal.say(f"MLflow holds {counted(len(folders), 'run')}: {sent}.")
     terminal.addresses("MLflow", delivery.links)
     return None

@@ -26,7 +26,7 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     if destination.database and not destination.database.exists():
         raise StorageError(
             f"There is no MLflow store at {shown(destination.database)}. Run a sweep first, set "
-            "output_dir, or fill a new store from your Runs with `sync`."
+            "output_dir, or fill a new store from your runs with `sync`."
         )
     port = choose_port(arguments.port)
 

@@ -31,8 +31,8 @@ def overview(run: RunRecord) -> Iterator[Block]:
             answer = [problem.recommended, f"{kind} {narration.figure(score)}"]
         warned = f"{len(narration.warnings(problem)):,}"
         rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
-    caption = "Candidates are compared only within a Problem: one table of data and its splits."
-    yield Table(["Problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
+    caption = "Candidates are compared only within a problem: one table of data and its splits."
+    yield Table(["problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
     own = {f"{p.label}: {text}" for p in run.problems for text in narration.warnings(p)}
     if others := [text for text in run.warnings if text not in own]:
         yield _warnings(others)

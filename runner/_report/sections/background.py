@@ -50,7 +50,7 @@ def data(problem: ProblemRecord) -> Iterator[Block]:
 
 def method(problem: ProblemRecord) -> Iterator[Block]:
     steps = [
-        f"Every Candidate was fitted on the same {narration.splits(problem)}, with seed "
+        f"Every candidate was fitted on the same {narration.splits(problem)}, with seed "
         f"{problem.seed}, and ranked by its mean {problem.metric} on the test rows. "
         "Preprocessing is learned from the training rows alone."
     ]

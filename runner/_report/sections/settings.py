@@ -92,7 +92,7 @@ def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[R
     _label_values(plot, list(values.values()))
     modelled = f" for {by_model[0][0].model}" if len(by_model) == 1 else ""
     caption = sentences(
-        "The best Candidate at each value." if has_others else "The mean at each value.",
+        "The best candidate at each value." if has_others else "The mean at each value.",
         problem.method != "none" and "Upright lines are 95% intervals.",
         "Values are in order, not to scale.",
         has_gaps and "A gap is a value without a score.",
@@ -135,8 +135,8 @@ def _heat_map(problem: ProblemRecord, ranked: Ranked, keys: Sequence[str]) -> Ta
     cells = _shaded(problem, shown, marked=set(chosen))
     caption = sentences(
         "Darker is better.",
-        bool(chosen) and "The recommended Candidate's cell is in bold.",
-        len(keys) > 2 and "Each cell shows its best Candidate.",
+        bool(chosen) and "The recommended candidate's cell is in bold.",
+        len(keys) > 2 and "Each cell shows its best candidate.",
         len(rows) * len(columns) < len(values[down]) * len(values[across])
         and f"Abridged from {len(values[down]):,} by {len(values[across]):,} values.",
     )

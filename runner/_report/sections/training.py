@@ -38,7 +38,7 @@ def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
     failed = [c.name for c in problem.candidates if c.failure and c.model in models]
     caption = sentences(
         "alpha is the learning rate: a larger one needs fewer steps, until it overshoots.",
-        len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} Candidates.",
+        len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} candidates.",
         bool(failed) and f"Failed, and so not drawn: {listed(failed)}.",
     )
     return plot.chart(problem, "loss", "Loss curves by alpha", caption)

@@ -16,7 +16,7 @@ PAIR = ("search.ensemble=true", "split=kfold", "split.repeats=1", "depth=3")
 
 def test_weights_recover_a_known_blend():
     outputs = np.random.default_rng(0).normal(size=(4, 5000))
-    weights = greedy_weights(outputs, [0.7, 0, 0.3, 0] @ outputs, loss_for("rmse", False))
+    weights = greedy_weights(outputs, [0.7, 0, 0.3, 0] @ outputs, loss_for("rmse", False), 5000)
     np.testing.assert_allclose(weights, [0.7, 0, 0.3, 0], atol=0.03)
 
 

@@ -92,7 +92,7 @@ def check_registering(page, link, store):
     page.get_by_text("Anne's model").wait_for()
     page.click("text=Register model")
     page.get_by_role("combobox").last.click()
-    page.click("text=Create New Model >> visible=true")
+    page.click("text=Create New model >> visible=true")
     page.fill("#modelName", "by hand")
     page.get_by_role("button", name="Register", exact=True).click()
     page.get_by_role("link", name="by hand").wait_for()
