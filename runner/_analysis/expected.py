@@ -10,7 +10,7 @@ from runner._analysis.standings import mean_of_defined
 from runner._predictions import Predictions
 
 _MOST_POOLED = 200_000  # predictions; a Split with this many has no bias to speak of
-_GAIN_DOUBT = 1 / 3  # the standard error of a refit's gain, as a share of it
+_GAIN_DOUBT = 0.5  # the standard error of a refit's gain, as a share of it
 
 
 def expected_score(

@@ -10,6 +10,7 @@ from runner._analysis.design import TestDesign
 
 _FEWEST_FREEDOM = 4
 _UNSEEN_CASES = 1.5
+_TAIL = 2.5  # how fast the worse side lengthens as a loss grows uncertain; chosen on real tables
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _of_share(share: np.ndarray, reach: np.ndarray, cases: float) -> np.ndarray:
 def _of_loss(size: np.ndarray, reach: np.ndarray, tailed: np.ndarray) -> np.ndarray:
     """How much smaller and larger a loss may be. A sample tends to miss its rare, large terms."""
     skew = np.nan_to_num(reach / size)
-    return np.array([reach / (1 + skew), tailed * (1 + np.minimum(skew, 1) / 2)])
+    return np.array([reach / (1 + skew), tailed * (1 + np.minimum(_TAIL * skew, 0.5))])
 
 
 def _tail_freedom(influences: np.ndarray) -> np.ndarray:

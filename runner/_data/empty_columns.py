@@ -20,8 +20,8 @@ def unlearnable_columns(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
     ]
     if not empty:
         return []
+    subject = f"{abridge(map(quote, empty))} {'are' if empty[1:] else 'is'}"
     return [
-        f"{abridge(map(quote, empty))} {'are' if empty[1:] else 'is'} empty in the training rows of "
-        "every split, so no score says what it is worth, although the saved model will use it; "
-        f"to leave it out, add {list_setting('drop', empty)}."
+        f"{subject} empty in the training rows of every split, so no score covers what the saved "
+        f"model learns there; to leave that out, add {list_setting('drop', empty)}."
     ]

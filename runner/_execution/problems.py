@@ -15,9 +15,9 @@ from runner._config.experiment import Experiment, ProblemOptions, shown_settings
 from runner._config.keys import MOST_CANDIDATES
 from runner._config.model_choice import with_default_models
 from runner._data.dataset import Dataset
+from runner._data.empty_columns import unlearnable_columns
 from runner._data.loading import load_dataset
 from runner._data.preprocessing import check_expansion
-from runner._data.empty_columns import unlearnable_columns
 from runner._data.splits import Split, make_splits
 from runner._errors import ConfigError, DataError, RunnerError, did_you_mean
 from runner._execution.scorers import own_metrics
