@@ -9,10 +9,11 @@ search.ensemble: true
 search.portfolio:
   - {model: logreg}
   - {model: linreg}
-  - {model: boost}
-  - {model: mlp, layers: 3, bins: 4}
+  - {model: boost, learning_rate: 0.15}
+  - {model: mlp, layers: 3, bins: 4, networks: 1}
   - {model: boost, random_splits: true, leaves: 32, min_samples_leaf: 2, max_features: 0.6}
   - {model: mlp, layers: 1, bins: 4, dropout: 0.35}
+  - {model: boost}
   - {model: boost, leaves: 3, min_samples_leaf: 10}
   - {model: extra_trees}
   - {model: mlp, bins: 0}

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _BATCH = 4  # Candidates drawn at once; it must not depend on the number of cores
 _MOST_LEADERS = 3  # a sampled Candidate goes on only from among these
 _LEAST_SAMPLING_SECONDS = 1.5  # importing Optuna takes half of it
+_TELLING_TEST_ROWS = 500  # with fewer, more Splits are worth more than more Candidates
 _VARIANTS_SHARE = 0.5  # of a budget, kept for prepare.without=each
 
 
@@ -121,8 +122,9 @@ class Adaptive(Search):
         """Try the field on the first Split, and keep as many Splits as there is time for."""
         results = self._pacing.results
         problem = results.problem
+        is_ample = chooses and len(problem.splits[0].test) >= _TELLING_TEST_ROWS
         results.keep_splits(1)
-        field = yield from scout(self._pacing, field, 1 if chooses else 0.5)
+        field = yield from scout(self._pacing, field, 0.85 if is_ample else 0.5)
         count = affordable_splits(self._pacing, field, problem, chooses)
         results.problem = replace(problem, splits=problem.splits[:count])
         if count < len(problem.splits) and not chooses:

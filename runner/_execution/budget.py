@@ -7,6 +7,7 @@ from runner._execution.results import Results
 
 _GROWTH_POWER = 1.15  # more rows also mean more rounds before a fit stops early
 _RECENT = 8
+_MOST_AROUND = 2.5  # seconds for starting Python and the report, where a budget can spare them
 
 
 class Budget:
@@ -15,7 +16,7 @@ class Budget:
     def __init__(self, seconds: float, lanes: int, spent: float = 0.0) -> None:
         self.seconds, self.lanes = seconds, lanes
         self.excused = 0.0  # spent compiling, which is not counted
-        self._start = time.monotonic() - spent
+        self._start = time.monotonic() - spent - min(_MOST_AROUND, max(seconds - 5, 0) / 5)
 
     @property
     def left(self) -> float:
@@ -55,13 +56,14 @@ def job_seconds(results: Results, position: int, growth: float = 1) -> float:
 
 
 def refit_seconds(results: Results, position: int) -> float:
-    """For the fit on all rows, to be saved."""
+    """For the fit on all rows, to be saved, and for one to be explained unless that was kept."""
     candidate, first = results.candidates[position], results.of(position).get(0)
     if first is None or first.failure:
         return 0.0
     growth = len(results.problem.dataset.target) / len(results.problem.splits[0].train)
     effort = candidate.model.final_effort(candidate.settings, first.learned)
-    return effort * _mean(results, position, "fit_time") * growth**_GROWTH_POWER
+    fits = effort * growth**_GROWTH_POWER + (first.fitted is None)
+    return fits * _mean(results, position, "fit_time")
 
 
 def _mean(results: Results, position: int, name: str) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,9 @@ class Job:
     @property
     def model(self) -> Model:
         return self.candidates[0].model
+
+    def postponed(self, seconds: float) -> "Job":
+        return replace(self, deadline=self.deadline + seconds)
 
 
 @dataclass(frozen=True)

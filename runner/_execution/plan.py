@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 
@@ -14,7 +14,7 @@ from runner._execution.results import Results
 from runner._execution.search import Proposal
 from runner._models.base import Model
 
-_FEW_FITS = 24
+_FEW_FITS, _MOST_KEPT_FITS = 30, 40
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,20 @@ def plan_jobs(
     """Enter the proposals in `results`, fill in what the cache has, and return the other work."""
     planned: list[PlannedJob] = []
     deadline = max((proposal.deadline for proposal in proposals), default=math.inf)
+    # The explanation would fit again on the first Split, which is felt where rounds are small.
+    fits = len(proposals) * len(results.problem.splits)
+    keeps = fits <= _FEW_FITS and results.kept_fits < _MOST_KEPT_FITS
     for (split, shared_key), by_settings in _wanted(results, proposals).items():
         stored = cache.results(shared_key, by_settings) if cache else {}
         for key, result in stored.items():
             for position in by_settings.pop(key):
                 results.put(position, split, result)
-        planned += _jobs(results, split, list(by_settings.values()), shared_key, deadline)
+        problem, is_first = results.problem, split == 0
+        seed = fit_seed(problem.options.seed, split)
+        blank = Job((), problem.splits[split], seed, is_first, is_first and keeps, deadline)
+        for chosen in _in_steps(results, list(by_settings.values())):
+            job = replace(blank, candidates=tuple(results.candidates[own[0]] for own in chosen))
+            planned.append(PlannedJob(job, results, split, chosen, shared_key))
     return planned
 
 
@@ -87,20 +95,13 @@ def _wanted(
     }
 
 
-def _jobs(
-    results: Results, split: int, missing: list[list[int]], shared_key: str, deadline: float
-) -> Iterator[PlannedJob]:
-    problem, candidates = results.problem, results.candidates
-    is_short = len(candidates) * len(problem.splits) <= _FEW_FITS
-    missing.sort(key=lambda positions: candidates[positions[0]].complexity)
+def _in_steps(results: Results, missing: list[list[int]]) -> Iterator[list[list[int]]]:
+    """Candidates that share a fit, the simplest first, in as many Jobs as their Model asks for."""
+    missing.sort(key=lambda positions: results.candidates[positions[0]].complexity)
     while missing:
-        step = candidates[missing[0][0]].model.largest_grid or len(missing)
-        chosen, missing = missing[:step], missing[step:]
-        fitted = tuple(candidates[positions[0]] for positions in chosen)
-        seed = fit_seed(problem.options.seed, split)
-        is_first = split == 0
-        job = Job(fitted, problem.splits[split], seed, is_first, is_first and is_short, deadline)
-        yield PlannedJob(job, results, split, chosen, shared_key)
+        step = results.candidates[missing[0][0]].model.largest_grid or len(missing)
+        yield missing[:step]
+        missing = missing[step:]
 
 
 def fit_seed(seed: int, split: int | None) -> int:

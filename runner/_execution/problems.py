@@ -12,7 +12,8 @@ from runner._analysis.stakes import Stakes
 from runner._config.decision_keys import shown_choices
 from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions, shown_settings
-from runner._config.keys import MOST_CANDIDATES
+from runner._config.groups import shipped_defaults
+from runner._config.keys import MOST_CANDIDATES, short_name
 from runner._config.model_choice import with_default_models
 from runner._data.dataset import Dataset
 from runner._data.empty_columns import unlearnable_columns
@@ -168,7 +169,13 @@ def named(candidates: Sequence[Candidate]) -> list[Candidate]:
         for c in candidates
     ]
     unasked = {key for c in candidates for key in shown_choices(c) if key not in c.asked}
-    names = candidate_names(described, unasked)
+    # Sampled Candidates vary in many keys, so their names leave out what is at its default.
+    defaults = {
+        (model.name, short_name(key), model.spell(value))
+        for model in {c.model for c in candidates if "space" in c.origin}
+        for key, value in shipped_defaults("model", model.kind).items()
+    }
+    names = candidate_names(described, unasked, defaults)
     return [replace(c, name=name) for c, name in zip(candidates, names, strict=True)]
 
 

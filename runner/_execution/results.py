@@ -30,7 +30,7 @@ class Results:
         self._rows: list[dict[int, Result]] = []
         self._positions: dict[str, int] = {}
         self._decided: dict[int, dict[int, Result]] = {}
-        self._seconds = 0.0
+        self._seconds, self.kept_fits = 0.0, 0
         self.work: dict[str, float] = {}
         self.members: dict[int, dict[int, float]] = {}
         self.unblended: list[int] = []
@@ -52,6 +52,7 @@ class Results:
     def put(self, position: int, split: int, result: Result) -> None:
         self._rows[position][split] = result
         self._decided.pop(position, None)
+        self.kept_fits += result.fitted is not None
         self._seconds += result.scores.get("job_time", 0)
         self.work[self.candidates[position].identity] = self._seconds
 

@@ -15,7 +15,7 @@ from runner._execution.pacing import Field, Pacing, Rounds
 from runner._execution.problems import Problem
 from runner._models.candidate import Candidate
 
-_ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 5_000, 25_000  # of the first rung
+_ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 2_500, 25_000  # of the first rung
 _USUAL_COLUMNS, _USUAL_CLASSES = 30, 4  # with more of either, the first rung has fewer rows
 _FIRST_RUNG_SHARE, _FOLLOWERS_SHARE = 0.25, 0.25  # of the free time
 _ENOUGH_TEST_ROWS, _AMPLE_TEST_ROWS = 2_000, 8_000  # over all Splits
@@ -30,6 +30,7 @@ def scout(pacing: Pacing, field: Field, share: float) -> Rounds[Field]:
     results = pacing.results
     origins = {results.enter(on_rung(results.candidates[p], rung)): p for p in field}
     climbing = yield from pacing.fit(list(origins), 1, _FIRST_RUNG_SHARE)
+    untried = [origin for position, origin in origins.items() if not results.of(position)]
     while climbing and rung:
         climbing = _by_usefulness(pacing, climbing)
         able = [position for position in climbing if _can_grow(pacing, position, 1)]
@@ -45,6 +46,8 @@ def scout(pacing: Pacing, field: Field, share: float) -> Rounds[Field]:
                 origins[higher] = origins[position]
                 is_last = steps == most or not climbing
                 climbing += yield from pacing.fit([higher], 1, 1 if is_last else _FOLLOWERS_SHARE)
+    if climbing:  # all the rows are within reach after all
+        climbing += yield from pacing.fit(untried, 1, share)
     return _by_usefulness(pacing, climbing)
 
 
@@ -93,7 +96,7 @@ def _first_rung(pacing: Pacing) -> int:
     width = max(problem.dataset.features.shape[1] / _USUAL_COLUMNS, 1)
     width *= max(len(problem.dataset.schema.classes) / _USUAL_CLASSES, 1)
     rows = np.clip(_ROWS_A_SECOND * pacing.budget.seconds, _LEAST_ROWS, _MOST_ROWS) / width
-    return max(int(np.log2(len(problem.splits[0].train) / max(rows, 1_000))), 0)
+    return max(int(np.log2(len(problem.splits[0].train) / max(rows, 500))), 0)
 
 
 def _by_usefulness(pacing: Pacing, field: Field) -> Field:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib.util import find_spec
 
@@ -99,9 +99,11 @@ class _Fitter:
                 start = time.monotonic()
                 waits: list[str] = []
                 self._load(planned, note)
+                loading = time.monotonic() - start
                 if timed and waits:
-                    timed.excused += time.monotonic() - start
-                self._fit(planned, lambda count: refresh())
+                    timed.excused += loading
+                later = [replace(work, job=work.job.postponed(loading)) for work in planned]
+                self._fit(later, lambda count: refresh())
 
     def _load(self, planned: Sequence[PlannedJob], note: Note) -> None:
         models = {work.job.model for work in planned} - self._loaded

@@ -18,13 +18,24 @@ def varied_keys(candidates: Sequence[Described]) -> dict[str, list[str]]:
     }
 
 
-def candidate_names(candidates: Sequence[Described], always: Collection[str] = ()) -> list[str]:
-    """The keys in `always` are part of a name even where they do not vary."""
+def candidate_names(
+    candidates: Sequence[Described],
+    always: Collection[str] = (),
+    unsaid: Collection[tuple[str, str, str]] = (),
+) -> list[str]:
+    """The keys in `always` are part of a name even where they do not vary.
+
+    No name has the settings in `unsaid`, each a model, a key and a value.
+    """
     varied = varied_keys(candidates)
     names, uses = [], Counter[str]()
     for model, settings in candidates:
         keys = dict.fromkeys([*varied[model], *sorted(always)])
-        parts = [f"{key}={settings[key]}" for key in keys if key in settings]
+        parts = [
+            f"{key}={settings[key]}"
+            for key in keys
+            if key in settings and (model, key, settings[key]) not in unsaid
+        ]
         name = " ".join([model, *parts])
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name} ({uses[name]})")

@@ -30,7 +30,7 @@ def test_a_search_may_leave_holes(sweep, cli, monkeypatch):
     words = ("C=1,1e4,1e5", "split.repeats=5")
     with monkeypatch.context() as patch:
         patch.setattr(Grid, "propose", in_two_rounds)
-        run = sweep(*words, "cache=false")
+        run = sweep(*words, "cache=false", report=True)
     summary = run.summary.set_index("candidate")
     assert summary["accuracy"].idxmax() == "logreg C=1"
     assert summary["verdict"]["logreg C=1"] == "dropped"

@@ -39,10 +39,10 @@ def test_ranks_tests_and_tables_follow_from_the_summary(cli, monkeypatch):
 
 
 def test_two_data_sets_are_too_few_to_tell(sweep):
-    run = sweep("dataset=iris,wine", "C=1,1e4", *QUICK)
+    run = sweep("dataset=iris,wine", "C=1,1e4", *QUICK, report=True)
     assert list(pd.read_csv(run.path / "ranks.csv")["verdict"]) == ["best", "tied"]
     assert "too few data sets to tell" in (run.path / "report.md").read_text("utf-8")
 
 
 def test_more_seeds_are_not_more_data_sets(sweep):
-    assert not (sweep("seed=0,1", "C=1,1e4", *QUICK).path / "ranks.csv").exists()
+    assert not (sweep("seed=0,1", "C=1,1e4", *QUICK, report=True).path / "ranks.csv").exists()

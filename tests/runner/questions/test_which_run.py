@@ -10,7 +10,7 @@ QUICK = ("dataset=iris", "split.repeats=2")
 
 def test_a_run_name_names_its_latest_run(sweep, cli):
     sweep(*QUICK, "run_name=first try")
-    second = sweep(*QUICK, "C=10", "run_name=first try")
+    second = sweep(*QUICK, "C=10", "run_name=first try", report=True)
     sweep(*QUICK, "run_name=other")
     assert runner.load("first try").path == second.path
     assert second.info["run_name"] == "first try"

@@ -16,11 +16,6 @@ RANGE = "C=tag(log,interval(0.001,1000))"
 SMALL = ("dataset=wine", "metric=log_loss", "save_model=none")
 
 
-@pytest.fixture(autouse=True)
-def no_report(monkeypatch):
-    monkeypatch.setattr("runner._report.writing.write_report", lambda run: None)
-
-
 def facts(run):
     return json.loads((run.path / "run.json").read_text())
 
