@@ -4,6 +4,7 @@ What is validated and kept is a moving average of the parameters. It removes the
 last steps, which a falling learning rate could do only if the number of epochs were known.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -76,6 +77,17 @@ def train_network(
     return best, curve
 
 
+def epochs_for(checks: int, rows: int) -> int:
+    """How many passes over these training rows it takes to make this many checks."""
+    return math.ceil(checks / math.ceil(_batching(rows)[1] / _MOST_STEPS_BETWEEN_CHECKS))
+
+
+def _batching(rows: int) -> tuple[int, int]:
+    """The rows in a batch, and the batches in an epoch."""
+    batch = int(np.clip(2 ** round(np.log2(rows / 32)), 32, 256))
+    return batch, max(1, rows // batch)
+
+
 def mean_loss(scores: np.ndarray, rows: Rows) -> float:
     if scores.shape[1] == 1:
         losses = (scores[:, 0] - rows.target) ** 2
@@ -96,8 +108,7 @@ def _descend(
     gradient, mean, squares, work = np.zeros((4, len(parameters)), np.float32)
     average = parameters.copy()
     layers, gradients = layers_of(parameters, sizes), layers_of(gradient, sizes)
-    batch = int(np.clip(2 ** round(np.log2(len(training) / 32)), 32, 256))
-    batches = max(1, len(training) // batch)
+    batch, batches = _batching(len(training))
     # Dropout's masks are windows into one pool, since drawing them afresh costs more than a step.
     kept = rng.random((8 * batch, settings.width), np.float32) >= settings.dropout
     pool = kept.astype(np.float32) / np.float32(1 - settings.dropout)

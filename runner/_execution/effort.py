@@ -15,7 +15,7 @@ _SPLITS_A_FIT, _MOST_FITS = 7, 5
 _QUICK_SHARE, _SLOW_SHARE = 0.3, 0.08
 # Any command's start-up pays for this much: rows, cells, and pairs of a test and a training row.
 _FREE_ROWS, _FREE_CELLS, _FREE_PAIRS = 60_000, 3_000_000, 20_000_000
-_LEAST_ROWS, _MOST_ROWS = 60, 5000  # for each column
+_LEAST_ROWS, _MOST_ROWS = 60, 2500  # for each column
 _LEAST_COLUMNS, _MOST_COLUMNS = 30, 300
 _MOST_SHUFFLES = 3
 _DEPENDENCE_COPIES, _MOST_DEPENDENCE_ROWS = 40, 200

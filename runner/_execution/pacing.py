@@ -21,7 +21,7 @@ T = TypeVar("T")
 Rounds = Generator[list[Proposal], None, T]
 Field = list[int]
 
-_UNTRIED_SHARE = 0.45  # of the time left; a fit that takes longer could not be made again to save
+_UNTRIED_SHARE = 0.6  # of the time left; a fit that takes longer could not be made again to save
 _GRACE = 0.04  # of the budget, by which saving a better ensemble may overrun it
 # What the verdict, the ensemble and the Run's tables take: in all, and for each test prediction.
 _CLOSING_SECONDS, _CLOSING_SECONDS_EACH = 0.3, 1e-6

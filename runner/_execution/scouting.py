@@ -7,6 +7,7 @@ the better ones go on to larger shares for as long as they could still be fitted
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from runner._execution.pacing import Field, Pacing, Rounds
 from runner._execution.problems import Problem
 from runner._models.candidate import Candidate
 
-_ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 2_500, 25_000  # of the first rung
+_ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 4_000, 25_000  # of the first rung
 _USUAL_COLUMNS, _USUAL_CLASSES = 30, 4  # with more of either, the first rung has fewer rows
 _FIRST_RUNG_SHARE, _FOLLOWERS_SHARE = 0.25, 0.25  # of the free time
+_FIRST_RUNG_SECONDS = 2
+_MOST_BEHIND = 0.5  # of the leader's loss; more rows will not make up for more
 _ENOUGH_TEST_ROWS, _AMPLE_TEST_ROWS = 2_000, 8_000  # over all Splits
 _SPLITS_SHARE = 0.6  # of the free time, beyond those rows; the rest is for sampling
 
@@ -29,11 +32,14 @@ def scout(pacing: Pacing, field: Field, share: float) -> Rounds[Field]:
         return _by_usefulness(pacing, (yield from pacing.fit(field, 1, share)))
     results = pacing.results
     origins = {results.enter(on_rung(results.candidates[p], rung)): p for p in field}
-    climbing = yield from pacing.fit(list(origins), 1, _FIRST_RUNG_SHARE)
+    wanted = max(_FIRST_RUNG_SHARE, _FIRST_RUNG_SECONDS / max(pacing.free_seconds(), 0.1))
+    climbing = yield from pacing.fit(list(origins), 1, min(wanted, 2 * _FIRST_RUNG_SHARE))
     untried = [origin for position, origin in origins.items() if not results.of(position)]
     while climbing and rung:
         climbing = _by_usefulness(pacing, climbing)
-        able = [position for position in climbing if _can_grow(pacing, position, 1)]
+        losses = pacing.mean_losses(climbing, 1)
+        near = compress(climbing, losses <= losses[0] + _MOST_BEHIND * abs(losses[0]))
+        able = [position for position in near if _can_grow(pacing, position, 1)]
         if not able:
             return []
         most = max(steps for steps in range(1, rung + 1) if _can_grow(pacing, able[0], steps))
@@ -95,8 +101,10 @@ def _first_rung(pacing: Pacing) -> int:
     problem = pacing.results.problem
     width = max(problem.dataset.features.shape[1] / _USUAL_COLUMNS, 1)
     width *= max(len(problem.dataset.schema.classes) / _USUAL_CLASSES, 1)
-    rows = np.clip(_ROWS_A_SECOND * pacing.budget.seconds, _LEAST_ROWS, _MOST_ROWS) / width
-    return max(int(np.log2(len(problem.splits[0].train) / max(rows, 500))), 0)
+    rows = min(_ROWS_A_SECOND * pacing.budget.seconds, _MOST_ROWS) / width
+    # Fewer rows save little, since fits then validate on more folds and run for more epochs.
+    least = _LEAST_ROWS / max(width / 3, 1)
+    return max(int(np.log2(len(problem.splits[0].train) / max(rows, least, 500))), 0)
 
 
 def _by_usefulness(pacing: Pacing, field: Field) -> Field:

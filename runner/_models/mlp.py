@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from algorithms._network.fitting import Networks, fit_networks
-from algorithms._network.training import NetworkSettings
+from algorithms._network.training import NetworkSettings, epochs_for
 from runner._digest import source_digest
 from runner._keys import Key, number, whole
 from runner._models.arrays import pack, unpack
@@ -49,12 +49,13 @@ _KEYS = {
 
 @dataclass
 class NetworkPredictor(Predictor):
-    """`curve` has the first network's validation losses, and `rows` is how many it was given."""
+    """`curve` has the first network's validation losses. The longest ran `epochs` on `rows`."""
 
     networks: Networks
     seconds: float = 0.0
     curve: Sequence[float] = ()
     rows: int = 0
+    epochs: int = 0
 
     def predict(self, features: np.ndarray, threads: int) -> Predictions:
         said = self.networks.predict(features)
@@ -64,7 +65,7 @@ class NetworkPredictor(Predictor):
         return pack(self.networks.to_arrays())
 
     def learned(self) -> dict[str, Any]:
-        return {"rows": self.rows}
+        return {"rows": self.rows, "epochs": self.epochs}
 
     def diagnostics(self, training: Training) -> dict[str, Any]:
         if not self.curve:
@@ -126,15 +127,21 @@ class Mlp(Model):
         except FloatingPointError as error:
             return [FitFailed(str(error))] * len(grid)
         seconds = (time.perf_counter() - start) / len(grid)
-        return [NetworkPredictor(networks, seconds, curves[0], rows)] * len(grid)
+        epochs = epochs_for(max(map(len, curves)), rows - len(validations[0])) or settings["epochs"]
+        return [NetworkPredictor(networks, seconds, curves[0], rows, epochs)] * len(grid)
 
     def final_settings(
         self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
     ) -> Settings:
-        if settings["networks"] != "auto" or not learned:
+        """It runs no longer than on any Split, so that a budget can foresee its time."""
+        if not learned:
             return settings
         count = _networks(settings, learned[0]["rows"]) * self.final_effort(settings, learned[0])
-        return {**settings, "networks": round(count)}
+        return {
+            **settings,
+            "networks": round(count),
+            "epochs": max(own["epochs"] for own in learned),
+        }
 
     def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
         """More networks never do worse, and the saved model is fitted only once."""

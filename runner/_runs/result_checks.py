@@ -33,6 +33,8 @@ def result_checks(
 def _edges(ranked: Sequence[CandidateRecord], metric: Metric) -> Iterator[Check]:
     """The best value is the last one tried, and the setting demonstrably matters."""
     best = ranked[0]
+    if best.origin.keys() & {"space", "rung"}:  # a Search chose its values
+        return
     for key, value in best.settings.items():
         if not _is_number(value) or value == 0 or (value == 1 and key in _LIMITED_BY_ONE):
             continue
