@@ -12,7 +12,16 @@ import numpy as np
 
 from algorithms._boosting.layout import ROW_LANES, Rows, Rules
 from algorithms._boosting.losses import curvature
-from algorithms._boosting.vectors import convert, floor, full, load, store, sum_lanes, where
+from algorithms._boosting.vectors import (
+    convert,
+    floor,
+    full,
+    load,
+    reinterpret,
+    store,
+    sum_lanes,
+    where,
+)
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._kernels.randomness import derive
@@ -47,6 +56,16 @@ def hessian_of(word: Any, bits: int) -> Any:
 def count_of(word: Any, bits: int) -> Any:
     # A negative gradient has borrowed 1 from the count.
     return ((word + (1 << (2 * bits - 1))) >> (2 * bits)) & ((1 << (64 - 2 * bits)) - 1)
+
+
+@step
+def unpack_lanes(words: Any, bits: int) -> tuple[Any, Any, Any]:
+    """The counts, gradients and Hessians as int32, worked out on the words' halves."""
+    low, high = convert(words, np.uint32), convert(words >> 32, np.uint32)
+    top = (high << (64 - 2 * bits)) | ((low >> bits) << (32 - bits))
+    count = (high + (1 << (2 * bits - 33))) >> (2 * bits - 32)
+    hessian = reinterpret(low & ((1 << bits) - 1), np.int32)
+    return reinterpret(count, np.int32), reinterpret(top, np.int32) >> (32 - bits), hessian
 
 
 @step

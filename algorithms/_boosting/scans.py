@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from algorithms._boosting.layout import LANES
-from algorithms._boosting.packing import count_of, gradient_of, hessian_of
+from algorithms._boosting.packing import count_of, gradient_of, hessian_of, unpack_lanes
 from algorithms._boosting.vectors import any_lane, convert, floor, full, load, store, where
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import step
@@ -39,8 +39,7 @@ def split_gains(left: Any, total: int, limits: Limits) -> Any:
     A count that has wrapped round is too low, never too high, and its Hessian then vouches for it.
     """
     bits, penalty = limits.bits, limits.penalty
-    count = convert(count_of(left, bits), np.int32)
-    g, h = convert(gradient_of(left, bits), np.int32), convert(hessian_of(left, bits), np.int32)
+    count, g, h = unpack_lanes(left, bits)
     other_count = (count_of(total, bits) - count) & ((1 << (64 - 2 * bits)) - 1)
     other_g, other_h = gradient_of(total, bits) - g, hessian_of(total, bits) - h
     least, ample = full(LANES, limits.least_hessian, np.int32), limits.ample_hessian

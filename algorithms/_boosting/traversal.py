@@ -23,16 +23,18 @@ def add_tree(
         plain_loop()
         split = trees.splits[unsigned(s)]
         bins = load(columns, signed(split[FEATURE]) * columns.shape[1] + row, STRIP)
+        # Each branch moves its own rows: a mask that outlived them would be packed bit by bit.
+        moved = where(leaves == split[LEAF], s - first + 1, leaves)
         if split[SET] < 0:  # subtracting 1 wraps the missing values round to the top
             right = bins - split[MISSING_RIGHT] > split[THRESHOLD] - split[MISSING_RIGHT]
+            leaves = where(right, moved, leaves)
         else:
             members = trees.sets[unsigned(split[SET])]
             word = full(STRIP, members[0], np.uint16)
             for position in range(1, (split[THRESHOLD] >> 4) + 1):
                 plain_loop()
                 word = where(bins >= position * 16, members[position], word)
-            right = (word >> convert(bins & 15, np.uint16)) & 1 != 0
-        leaves = where(right & (leaves == split[LEAF]), s - first + 1, leaves)
+            leaves = where((word >> convert(bins & 15, np.uint16)) & 1 != 0, moved, leaves)
     store(found, 0, leaves)
     values, own = trees.values[first + tree :], scores[row:]
     for i in range(0, STRIP, 4):

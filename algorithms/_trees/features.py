@@ -19,28 +19,30 @@ def read_training_features(estimator: Any, X: Any, marked: Any) -> tuple[np.ndar
     from_dtype = isinstance(marked, str) and marked == "from_dtype"
     if marked is None or (from_dtype and not isinstance(X, pd.DataFrame)):
         return validate_data(estimator, X, **_AS_NUMBERS), {}
-    frame = _as_frame(estimator, X, reset=True)
+    columns = _columns(estimator, X, reset=True)
     if from_dtype:
-        positions = [i for i in range(frame.shape[1]) if _holds_labels(frame.iloc[:, i])]
+        positions = [position for position, column in enumerate(columns) if _holds_labels(column)]
     else:
-        positions = _positions(marked, frame.shape[1], getattr(estimator, "feature_names_in_", []))
-    categories = {position: _labels(frame.iloc[:, position]) for position in positions}
-    return _encode(estimator, frame, categories), categories
+        positions = _positions(marked, len(columns), getattr(estimator, "feature_names_in_", []))
+    categories = {position: _labels(columns[position]) for position in positions}
+    return _encode(estimator, columns, categories), categories
 
 
 def read_features(estimator: Any, X: Any, categories: Categories) -> np.ndarray:
-    if not categories:
+    if not (categories or isinstance(X, pd.DataFrame)):
         return validate_data(estimator, X, reset=False, **_AS_NUMBERS)
-    return _encode(estimator, _as_frame(estimator, X, reset=False), categories)
+    return _encode(estimator, _columns(estimator, X, reset=False), categories)
 
 
-def _as_frame(estimator: Any, X: Any, reset: bool) -> pd.DataFrame:
+def _columns(estimator: Any, X: Any, reset: bool) -> list[pd.Series]:
     if isinstance(X, pd.DataFrame):
-        return validate_data(estimator, X, reset=reset, skip_check_array=True)
-    dtype = None if isinstance(X, np.ndarray) else object  # or a mixed list would become all text
-    return pd.DataFrame(
-        validate_data(estimator, X, reset=reset, dtype=dtype, ensure_all_finite=False)
-    )
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    else:
+        dtype = None if isinstance(X, np.ndarray) else object  # or a mixed list would become text
+        X = pd.DataFrame(
+            validate_data(estimator, X, reset=reset, dtype=dtype, ensure_all_finite=False)
+        )
+    return [column for _, column in X.items()]
 
 
 def _holds_labels(column: pd.Series) -> bool:
@@ -72,7 +74,12 @@ def _positions(marked: Any, n_features: int, names: Any) -> list[int]:
 
 
 def _labels(column: pd.Series) -> np.ndarray:
-    labels = np.asarray(pd.factorize(column, sort=True)[1])
+    if isinstance(coded := column.array, pd.Categorical):
+        labels = np.asarray(coded.categories)[
+            np.bincount(coded.codes + np.intp(1), minlength=len(coded.categories) + 1)[1:] > 0
+        ]
+    else:
+        labels = np.asarray(pd.factorize(column, sort=True)[1])
     if len(labels) > MISSING_CATEGORY:
         raise ValueError(
             f"Column {column.name!r} has {len(labels):,} categories, and a tree takes at most "
@@ -81,11 +88,28 @@ def _labels(column: pd.Series) -> np.ndarray:
     return labels
 
 
-def _encode(estimator: Any, frame: pd.DataFrame, categories: Categories) -> np.ndarray:
+def _encode(estimator: Any, columns: list[pd.Series], categories: Categories) -> np.ndarray:
+    """Column by column, since scikit-learn's check of a whole frame can outlast a small fit."""
+    by_column = np.empty((len(columns), len(columns[0]) if columns else 0))
+    for position, (column, out) in enumerate(zip(columns, by_column, strict=True)):
+        if position in categories:
+            out[:] = _codes(column, categories[position])
+        elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            out[:] = column.to_numpy()
+        else:
+            out[:] = check_array(column.to_frame(), estimator=estimator, **_AS_NUMBERS)[:, 0]
+    return check_array(by_column.T, estimator=estimator, input_name="X", **_AS_NUMBERS)
+
+
+def _codes(column: pd.Series, labels: np.ndarray) -> np.ndarray:
     """An unseen label gets the code -1, which is in no set of categories."""
-    frame = frame.copy(deep=False)
-    for position, labels in categories.items():
-        column = frame.iloc[:, position]
-        codes = pd.Index(labels).get_indexer(pd.Index(column))
-        frame.isetitem(position, np.where(column.isna(), np.nan, codes))
-    return check_array(frame, estimator=estimator, input_name="X", **_AS_NUMBERS)
+    coded = column.array
+    codes, own = (
+        (coded.codes, coded.categories)
+        if isinstance(coded, pd.Categorical)
+        else pd.factorize(coded)
+    )
+    code_of = {label: code for code, label in enumerate(labels.tolist())}
+    return np.array([*(code_of.get(label, -1) for label in np.asarray(own).tolist()), np.nan])[
+        codes
+    ]
