@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-slow lint benchmark
 
 run: .venv/has-runner
 	$(BIN)/python -m runner model=logreg C=0.1,1,10 -m
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -q -n 3 --dist loadgroup
+
+test-slow: .venv/has-test
+	$(BIN)/python -m pytest -q -n 2 --dist loadgroup -m slow
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -5,11 +5,13 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -119,6 +121,38 @@ def mlflow_runs(where):
     uri = where if "://" in str(where) else f"sqlite:///{Path(where).absolute()}/mlflow.db"
     client = MlflowClient(uri, uri)
     return client, client.search_runs([e.experiment_id for e in client.search_experiments()])
+
+
+class WorkerThread:
+    """Stands for the tracking process, to spare each test the import of MLflow."""
+
+    def __init__(self, command, env, **how):
+        (incoming, requests), (answers, replies) = os.pipe(), os.pipe()
+        self._requests, self.stdout = os.fdopen(requests, "w"), os.fdopen(answers)
+        self.stdin = self
+        self.write, self.flush = self._requests.write, self._requests.flush
+        streams = os.fdopen(incoming), os.fdopen(replies, "w")
+        self._thread = threading.Thread(target=self._serve, args=(env, *streams))
+        self._thread.start()
+
+    def _serve(self, env, incoming, replies):
+        import mlflow
+
+        from runner._tracking import worker
+
+        with mock.patch.dict(os.environ, env), replies:
+            worker.serve(worker.Parent(incoming, replies))
+            mlflow.set_tracking_uri(None)
+
+    def close(self):
+        with suppress(OSError):
+            self._requests.close()
+        self.wait()
+
+    def wait(self):
+        self._thread.join()
+
+    kill = wait
 
 
 def customers(rows=160, seed=0):

@@ -87,8 +87,13 @@ class Groups:
         return {**shipped_defaults(group, spell(kind)), **values} if kind else values
 
     def _from_file(self, group: str, name: str) -> dict[str, Any]:
-        content = self.composer.option(group, name)
-        values = {full_name(key): value for key, value in flatten(content).items()}
+        is_shipped = self.folders == [SHIPPED]
+        flat = (
+            shipped_defaults(group, name)
+            if is_shipped
+            else flatten(self.composer.option(group, name))
+        )
+        values = {full_name(key): value for key, value in flat.items()}
         if group == "model":  # `model: logreg` is the Hydra habit for saying which model this is
             said = values.pop("model", None) or values.pop("model.model", None)
             values.update({"model.kind": said} if spell(said) in MODELS else {})
@@ -104,16 +109,21 @@ class Groups:
 
 
 @cache
+def _shipped_composer() -> Composer:
+    return Composer([SHIPPED])
+
+
+@cache
 def shipped_config() -> Mapping[str, Any]:
     """The shipped primary file: its keys, and the option that it takes in each group."""
-    choices, (values,) = Composer([SHIPPED]).study("config", {}, None)
+    choices, (values,) = _shipped_composer().study("config", {}, None)
     return {**flatten(values), **choices}
 
 
 @cache
 def shipped_defaults(group: str, name: str) -> Mapping[str, Any]:
     """Empty if no such option is shipped. Its keys are the ones that this kind has."""
-    composer = Composer([SHIPPED])
+    composer = _shipped_composer()
     return flatten(composer.option(group, name)) if name in composer.options(group) else {}
 
 

@@ -37,9 +37,9 @@ def _state(problem: ProblemRecord, sweep: str) -> dict[str, Any]:
         _RUN_NAME: 240,
         "metrics.`rank`": 60,
         f"metrics.`{problem.metric}`": 110,
-        "metrics.`expected_score`": 130,
         "tags.`verdict`": 80,
         "tags.`recommended`": 120,
+        "metrics.`expected_score`": 130,
     }
     models = ["model"] * (len({candidate.model for candidate in problem.candidates}) > 1)
     settings = [f"params.`{key}`" for key in [*models, *problem.varied][:_MOST_SETTINGS]]

@@ -54,6 +54,7 @@ def numbers(predictions):
     return predictions.values if predictions.probabilities is None else predictions.probabilities
 
 
+@pytest.mark.full_report
 def test_the_contract(problem, tmp_path):
     dataset, last = problem.dataset, problem.candidates[-1]
     model, rows, truth = last.model, dataset.features[TEST], dataset.target[TEST]

@@ -25,6 +25,7 @@ def roles(run):
 
 
 @pytest.mark.parametrize("name", SCHEMES)
+@pytest.mark.full_report
 def test_the_contract(table, sweep, cli, name):
     scheme = SCHEMES[name]
     words = ["dataset=rows.csv", "dataset.target=churn", f"split={name}", "C=0.1,1e6"]

@@ -64,6 +64,7 @@ def toy(here, monkeypatch):
     return "--config-dir", "conf"
 
 
+@pytest.mark.full_report
 def test_it_is_swept_judged_reported_logged_saved_reproduced_and_predicts(toy, sweep, cli):
     wine = load_wine(as_frame=True).frame
     wine.to_csv("wine.csv", index=False)

@@ -75,6 +75,7 @@ def test_the_display_keeps_text_as_text(here):
     assert f"{run.info['problems'][0]['expected_score']['estimate']:.4f}" in repr(run)
 
 
+@pytest.mark.slow
 def test_within_another_hydra_application_it_leaves_all_as_it_was(here):
     write("host/config.yaml", "answer: 42\n")
     write("app.py", HOST_APPLICATION)

@@ -51,6 +51,7 @@ def test_users_text_is_neither_markup_nor_control_codes(cli):
 
 
 @pytest.mark.parametrize("file", ["algorithms.py", "algorithms/__init__.py"])
+@pytest.mark.slow
 def test_a_users_own_algorithms_module_is_not_run_and_does_no_harm(here, file):
     write(file, "raise SystemExit('homework')")
     done = program("model=logreg,tree", "split.repeats=2", "tracking=none", "-m")

@@ -69,6 +69,7 @@ def held_at(event, text, nth=1):
 
 
 @posix_only
+@pytest.mark.slow
 def test_the_same_command_finishes_after_being_stopped_at_each_stage(sweep):
     undisturbed = sweep(*SWEEP[:-1], "output_dir=undisturbed").scores
     store = Path("outputs/mlflow.db")
@@ -108,6 +109,7 @@ def test_ctrl_c_does_not_wait_for_a_fit(here):
     assert finish(process).status == 130
 
 
+@pytest.mark.slow
 def test_four_sweeps_at_once_on_a_fresh_folder(here):
     grids = ["C=1,2", "C=1,2", "C=3,4", "C=5,6"]
     processes = [start(grid, "split.repeats=2", "-m", "--json") for grid in grids]
@@ -121,6 +123,7 @@ def test_four_sweeps_at_once_on_a_fresh_folder(here):
 
 @posix_only
 @pytest.mark.parametrize("more", ["cache=true", "cache=false"])
+@pytest.mark.slow
 def test_a_full_disk_leaves_earlier_runs_whole(sweep, more):
     earlier = sweep("split.repeats=2")
     files = {path: path.read_bytes() for path in earlier.path.rglob("*") if path.is_file()}

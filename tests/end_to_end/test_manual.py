@@ -21,8 +21,15 @@ def runnable(page):
     return [(kind, text) for kind, text in blocks if kind in wanted and "SLURM" not in text]
 
 
+def marked(page):
+    starts_a_cluster = "$ python -m runner engine=dask" in page.read_text("utf-8")
+    return pytest.param(page, marks=[pytest.mark.slow] * starts_a_cluster)
+
+
 @pytest.mark.filterwarnings("ignore::runner.RunnerWarning")
-@pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", list(map(marked, filter(runnable, PAGES))), ids=lambda page: page.name
+)
 def test_the_examples_work(cli, page):
     customers().to_csv("customers.csv", index=False)
     customers(20, seed=1).drop(columns="churn").to_csv("new_customers.csv", index=False)
@@ -36,6 +43,8 @@ def test_the_examples_work(cli, page):
             done = cli(*shlex.split(command, comments=True))
             assert done.status == 0, f"{command}: {done.err}"
             assert "did not get" not in done.text
+    if "mlflow" in names:  # the example pointed it at its own store
+        names["mlflow"].set_tracking_uri(None)
 
 
 @each_page
@@ -50,7 +59,7 @@ def test_the_links_lead_somewhere(page):
 
 def test_every_key_is_documented():
     text = (ROOT / "docs" / "configuration.md").read_text("utf-8")
-    inner = {f"{group}.{IDENTITY[group][0]}" for group in ("split", "engine", "tracking")}
+    inner = {f"{group}.{IDENTITY[group][0]}" for group in ("split", "search", "engine", "tracking")}
     keys = {*GROUPS, *KEYS, *(key for model in MODELS.values() for key in model.KEYS)} - inner
     assert [key for key in keys if f"`{key}`" not in text] == []
 

@@ -30,6 +30,7 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
+@pytest.mark.slow
 def test_it_runs_with_both_models_and_predicts_its_own_rows(public_data, sweep, cli, name):
     rows, *options = FILES[name]
     path, quick = public_data / name, ("n_estimators=10", "split.repeats=2")
@@ -44,6 +45,7 @@ def test_it_runs_with_both_models_and_predicts_its_own_rows(public_data, sweep, 
 
 
 @pytest.mark.parametrize("name", BREIMAN)
+@pytest.mark.slow
 def test_the_forest_is_near_breimans_error(public_data, sweep, name):
     published, options = BREIMAN[name]
     protocol = ("split.test_size=0.1", "split.repeats=40", "save_model=none")
@@ -51,6 +53,7 @@ def test_the_forest_is_near_breimans_error(public_data, sweep, name):
     assert 100 * (1 - run.summary["accuracy"].item()) == pytest.approx(published, abs=2.5)
 
 
+@pytest.mark.slow
 def test_the_forest_beats_c45_on_adults_own_test_file(public_data, sweep):
     files = (f"dataset={public_data}/adult.data", f"split.test_path={public_data}/adult.test")
     run = sweep(*files, "dataset.target=14", "split=holdout", "model=forest", "save_model=none")

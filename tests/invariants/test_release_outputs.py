@@ -27,6 +27,7 @@ def index(here):
 
 
 @pytest.mark.parametrize("label", LABELS)
+@pytest.mark.full_report
 def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label):
     name, trust = index[label]["run"], index[label]["trust"]
     run = runner.load(name)

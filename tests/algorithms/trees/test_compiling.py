@@ -51,6 +51,7 @@ def run_probe(package):
     return ready == "True", int(result), hits == "1"
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_callee_is_noticed(package):
     ready, before, cached = run_probe(package)
     assert not ready and not cached

@@ -70,6 +70,7 @@ def test_another_library_version_is_never_served_stale(sweep, monkeypatch):
     assert counts(sweep(*BASE)) == (2, 0)
 
 
+@pytest.mark.slow
 def test_edited_source_is_never_served_stale_and_is_named_by_reproduce(sweep, here):
     first = sweep(*BASE)
     for name in ("runner", "algorithms", "conf"):

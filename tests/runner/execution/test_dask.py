@@ -64,6 +64,7 @@ def assert_same_scores(ours, theirs):
     )
 
 
+@pytest.mark.slow
 def test_a_worker_killed_mid_sweep_loses_nothing(scheduler, sweep):
     words = (*customers_file(), "model=logreg,forest", "n_estimators=5,20", "split.repeats=10")
     local = sweep(*words, "cache=false")
@@ -108,6 +109,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_says_nothing_stray(sweep):
     assert_same_scores(runner.load(), local)
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler(here):
     done = program("engine=dask", f"engine.address=tcp://127.0.0.1:{free_port()}", "tracking=none")
     assert done.status == 2

@@ -50,10 +50,11 @@ def test_each_data_set_gets_the_default_model_of_its_task(sweep):
 
 
 @pytest.mark.parametrize("standardize", ["true", "false"])
+@pytest.mark.full_report
 def test_the_report_gives_coefficients_in_the_users_units(sweep, standardize):
     words = (*houses(), "l1_ratio=1", "C=10000", f"standardize={standardize}")
     sweep(*words)
-    report = (sweep(*words, report=True).path / "report.md").read_text("utf-8")  # from the cache
+    report = (sweep(*words).path / "report.md").read_text("utf-8")  # from the cache
     rows = [
         line.split(" | ")
         for line in report.partition("Coefficients")[2].replace(",", "").splitlines()
@@ -65,8 +66,9 @@ def test_the_report_gives_coefficients_in_the_users_units(sweep, standardize):
         assert "The lasso dropped 1 of 3 columns in every split: door." in report
 
 
+@pytest.mark.full_report
 def test_the_lasso_is_simpler_than_ridge_and_drops_a_column_only_for_all_classes(sweep):
-    run = sweep("dataset=iris", "C=4", "l1_ratio=0,1", "margin=0.1", "split.repeats=3", report=True)
+    run = sweep("dataset=iris", "C=4", "l1_ratio=0,1", "margin=0.1", "split.repeats=3")
     assert run.info["problems"][0]["recommended"] == "logreg l1_ratio=1"
     report = (run.path / "report.md").read_text("utf-8")
     dropped = next(line for line in report.splitlines() if line.startswith("The lasso"))

@@ -119,6 +119,7 @@ def test_a_bad_object_is_refused_before_any_fit(here, more, said):
     assert not (here / "outputs").exists()
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_runs_its_own_class_on_dask(here):
     script = """
 import runner

@@ -70,6 +70,7 @@ def test_an_edit_to_a_step_is_fitted_afresh(sweep):
         assert sweep(*OWN_YAML, "save_model=none").info["reused"] == reused
 
 
+@pytest.mark.slow
 def test_the_command_finds_a_class_in_the_working_folder_and_so_do_dask_workers(here):
     write("conf/model/mine.yaml", "classifier: own_model.Mine\n")
     write("own_model.py", OWN_CLASS)

@@ -77,9 +77,8 @@ def test_decision_values_give_the_ranking_metrics(sweep, cli, dataset):
     )
 
 
+@pytest.mark.full_report
 def test_decision_values_are_stored_for_the_curves(sweep):
-    page = (sweep("model=svm", "split.repeats=2", report=True).path / "report.md").read_text(
-        "utf-8"
-    )
+    page = (sweep("model=svm", "split.repeats=2").path / "report.md").read_text("utf-8")
     assert "ROC curve" in page
     assert "Calibration curve" not in page

@@ -20,6 +20,7 @@ def test_the_verdict_rests_on_the_tables_numbers(sweep, cli, metric):
     assert stored["p_1"].dtype == np.float64
 
 
+@pytest.mark.full_report
 def test_a_search_may_leave_holes(sweep, cli, monkeypatch):
     def in_two_rounds(self, results):
         _, *others = candidates = results.problem.candidates
@@ -30,7 +31,7 @@ def test_a_search_may_leave_holes(sweep, cli, monkeypatch):
     words = ("C=1,1e4,1e5", "split.repeats=5")
     with monkeypatch.context() as patch:
         patch.setattr(Grid, "propose", in_two_rounds)
-        run = sweep(*words, "cache=false", report=True)
+        run = sweep(*words, "cache=false")
     summary = run.summary.set_index("candidate")
     assert summary["accuracy"].idxmax() == "logreg C=1"
     assert summary["verdict"]["logreg C=1"] == "dropped"

@@ -12,8 +12,7 @@ from tests.support import customers
 QUICK = ("split.repeats=2", "save_model=none", "metric=log_loss")
 
 
-def test_ranks_tests_and_tables_follow_from_the_summary(cli, monkeypatch):
-    monkeypatch.setattr("runner._report.contents._MOST_IN_FULL", 0)  # charts are slow
+def test_ranks_tests_and_tables_follow_from_the_summary(cli):
     names = ["a_1", "b&c", *"defghi"]
     for seed, name in enumerate(names):
         customers(60, seed).to_csv(f"{name}.csv", index=False)
@@ -38,11 +37,13 @@ def test_ranks_tests_and_tables_follow_from_the_summary(cli, monkeypatch):
     assert (folder / "charts" / "1-critical-difference.svg").exists()
 
 
+@pytest.mark.full_report
 def test_two_data_sets_are_too_few_to_tell(sweep):
-    run = sweep("dataset=iris,wine", "C=1,1e4", *QUICK, report=True)
+    run = sweep("dataset=iris,wine", "C=1,1e4", *QUICK)
     assert list(pd.read_csv(run.path / "ranks.csv")["verdict"]) == ["best", "tied"]
     assert "too few data sets to tell" in (run.path / "report.md").read_text("utf-8")
 
 
+@pytest.mark.full_report
 def test_more_seeds_are_not_more_data_sets(sweep):
-    assert not (sweep("seed=0,1", "C=1,1e4", *QUICK, report=True).path / "ranks.csv").exists()
+    assert not (sweep("seed=0,1", "C=1,1e4", *QUICK).path / "ranks.csv").exists()

@@ -13,14 +13,12 @@ from tests.support import customers, customers_file
 COSTS = "decision.costs={fn:5,fp:1}"
 
 
+@pytest.mark.full_report
 def test_a_threshold_is_swept_without_fits_costed_and_saved(sweep, cli):
     words = (*customers_file(rows=600), "split.repeats=4", COSTS)
     sweep(*words)
     run = sweep(
-        *words,
-        "decision.threshold=0.5,0.15,auto",
-        "save_model=logreg decision.threshold=0.15",
-        report=True,
+        *words, "decision.threshold=0.5,0.15,auto", "save_model=logreg decision.threshold=0.15"
     )
     assert run.info["fitted"] == 0
     cost = run.summary.set_index("decision.threshold")["cost"]

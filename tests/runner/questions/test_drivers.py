@@ -46,6 +46,7 @@ def test_importance_is_scikit_learns_and_dependence_is_in_the_users_units(here):
     pd.testing.assert_frame_equal(again.importance, run.importance)
 
 
+@pytest.mark.full_report
 def test_related_columns_are_pointed_out_and_it_can_be_turned_off(here):
     frame = table(400).eval("twin = 2 * large + 0.01 * idle")
     report = (run_on(frame).path / "report.md").read_text("utf-8")
@@ -73,6 +74,7 @@ def test_each_column_gets_a_verdict(here):
 
 
 @pytest.mark.parametrize(("model", "said"), [("linreg", "has flat"), ("tree", "has not flat")])
+@pytest.mark.full_report
 def test_a_learning_curve_says_whether_it_has_flattened(here, model, said):
     keys = {"model": model, "prepare.train_share": [0.25, 0.5, 1], "split.repeats": 10}
     report = (run_on(table(), keys=keys).path / "report.md").read_text("utf-8")

@@ -3,14 +3,17 @@
 import re
 import shutil
 
+import pytest
+
 import runner
 
 QUICK = ("dataset=iris", "split.repeats=2")
 
 
+@pytest.mark.full_report
 def test_a_run_name_names_its_latest_run(sweep, cli):
     sweep(*QUICK, "run_name=first try")
-    second = sweep(*QUICK, "C=10", "run_name=first try", report=True)
+    second = sweep(*QUICK, "C=10", "run_name=first try")
     sweep(*QUICK, "run_name=other")
     assert runner.load("first try").path == second.path
     assert second.info["run_name"] == "first try"

@@ -24,6 +24,7 @@ BROKEN_WORDS = """(() => {
 
 
 @pytest.mark.parametrize("kind", ["descent", "many", "hostile"])
+@pytest.mark.slow
 def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of, kind):
     address = (folder_of(kind) / "report.html").as_uri()
     recommended = runner.load(folder_of(kind)).info["problems"][0]["recommended"]

@@ -176,7 +176,7 @@ def test_time_splits_are_judged_by_their_windows(make_run, blocks_of):
     frame = pd.DataFrame({"day": day, "x": np.sin(day), "y": np.sin(day) + np.cos(3 * day) > 0})
     folder = make_run("split=time", "split.column=day", "dataset.target=y", "C=1,10", data=frame)
     assert "There is no verdict" not in page(folder)
-    assert "windows" in page(folder)
+    assert "stretches of time" in page(folder)
 
 
 def test_an_estimator_without_probabilities_has_no_calibration_curve(make_run, tmp_path):

@@ -53,6 +53,7 @@ def test_one_candidate_has_no_ensemble_and_the_run_says_so(cli):
     assert "There is no ensemble" in cli("dataset=iris", *PAIR[:3], "tracking=none").text
 
 
+@pytest.mark.full_report
 def test_auto_saves_the_best_reports_the_search_and_reproduces(cli):
     words = (*customers_file(), "experiment=auto", "model=logreg,tree", "split.repeats=1")
     done = cli(*words, "search.trials=12", "search.budget=null", "tracking=none", "--json")

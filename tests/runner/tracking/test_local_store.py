@@ -47,13 +47,11 @@ def test_the_terminal_leads_with_the_answer_and_fits_80_columns(made):
     assert [line for line in done.err.splitlines() if not line.startswith("Fitting")] == []
 
 
-def test_the_same_sweep_in_a_copy_adds_nothing_and_mends_what_a_crash_left(
-    made, copied, logging_cli
-):
+def test_the_same_sweep_in_a_copy_adds_nothing_and_mends_what_a_crash_left(made, copied, cli):
     with sqlite3.connect(copied / "mlflow.db") as store:
         store.execute("UPDATE runs SET status = 'RUNNING' WHERE name LIKE '%C=3000 %'")
         metrics = store.execute("SELECT count(*) FROM metrics").fetchone()
-    again = logging_cli(*made.words)
+    again = cli(*made.words)
     assert again.out.split("/#/")[-1] == made.done.out.split("/#/")[-1]
     client, runs = mlflow_runs(copied)
     assert sorted(run.info.status for run in runs) == ["FAILED"] * 3 + ["FINISHED"] * 4
@@ -65,15 +63,15 @@ def test_the_same_sweep_in_a_copy_adds_nothing_and_mends_what_a_crash_left(
         assert place.startswith(copied.absolute().as_uri())
 
 
-def test_a_damaged_store_costs_no_result(logging_cli):
+def test_a_damaged_store_costs_no_result(cli):
     write("outputs/mlflow.db", "not a database" * 100)
-    done = logging_cli("split.repeats=2")
+    done = cli("split.repeats=2")
     assert (done.status, len(runner.load().summary)) == (0, 1)
     assert "move it away" in done.text
 
 
 def test_sync_fills_a_new_store_from_the_runs_alone_beside_the_journal_of_an_old_one(
-    copied, here, logging_cli
+    copied, here, cli
 ):
     killed_while_writing = (
         "import os, sqlite3; store = sqlite3.connect('outputs/mlflow.db'); "
@@ -85,7 +83,7 @@ def test_sync_fills_a_new_store_from_the_runs_alone_beside_the_journal_of_an_old
     odd.mkdir()
     for name in ("runs", "mlflow.db-journal"):
         (copied / name).rename(odd / name)
-    assert "7 MLflow runs added" in logging_cli("sync", f"output_dir={odd}").text
+    assert "7 MLflow runs added" in cli("sync", f"output_dir={odd}").text
     assert {path.name for path in here.iterdir()} == {odd.name, "outputs", "customers.csv"}
     assert len(list(odd.glob("mlartifacts/*/*/artifacts/scores.csv"))) == 7
     with closing(sqlite3.connect(odd / "mlflow.db")) as store:
@@ -94,7 +92,7 @@ def test_sync_fills_a_new_store_from_the_runs_alone_beside_the_journal_of_an_old
         assert finished.fetchone() == (4,)
 
 
-def test_a_sweep_that_loses_the_race_for_a_shared_row_is_logged_whole(copied, logging_cli):
+def test_a_sweep_that_loses_the_race_for_a_shared_row_is_logged_whole(copied, cli):
     raced = {}
 
     def rival(_connection, _cursor, statement, values, *_):
@@ -106,7 +104,7 @@ def test_a_sweep_that_loses_the_race_for_a_shared_row_is_logged_whole(copied, lo
 
     event.listen(Engine, "before_cursor_execute", rival)
     try:
-        assert logging_cli("sync", "tracking.experiment=shared").status == 0
+        assert cli("sync", "tracking.experiment=shared").status == 0
     finally:
         event.remove(Engine, "before_cursor_execute", rival)
     client = mlflow_runs(copied)[0]
@@ -119,7 +117,7 @@ def test_a_sweep_that_loses_the_race_for_a_shared_row_is_logged_whole(copied, lo
     assert f"mlflow.sharedViewState.{runs[0].data.tags['sweep']}" in experiment.tags
 
 
-def test_runs_that_were_logged_without_a_rank_get_one(copied, logging_cli):
+def test_runs_that_were_logged_without_a_rank_get_one(copied, cli):
     with closing(sqlite3.connect(copied / "mlflow.db")) as store:
         store.executescript(
             "DELETE FROM metrics WHERE key IN ('rank', 'order');"
@@ -127,27 +125,25 @@ def test_runs_that_were_logged_without_a_rank_get_one(copied, logging_cli):
             "DELETE FROM tags WHERE key IN ('tabular_runner.problems', 'tabular_runner.created');"
             "UPDATE tags SET value = '1' WHERE key = 'tabular_runner.format'"
         )
-    assert "nothing was missing" in logging_cli("sync").text
+    assert "nothing was missing" in cli("sync").text
     client, runs = mlflow_runs(copied)
     in_view = "tags.`tabular_runner.problems` LIKE '%-1-%'"
     ranked = client.search_runs([runs[0].info.experiment_id], in_view, order_by=["metrics.`order`"])
     assert [run.info.run_name for run in ranked] == [*runner.load().summary["candidate"], "summary"]
 
 
-def test_a_value_from_the_environment_is_stored_as_its_reference(
-    copied, here, logging_cli, monkeypatch
-):
+def test_a_value_from_the_environment_is_stored_as_its_reference(copied, here, cli, monkeypatch):
     (here / "customers.csv").rename("token-9f8e7d.csv")
     monkeypatch.setenv("DATA", "token-9f8e7d.csv")
-    done = logging_cli("dataset=${oc.env:DATA}", "dataset.target=churn", "split.repeats=2")
+    done = cli("dataset=${oc.env:DATA}", "dataset.target=churn", "split.repeats=2")
     assert (done.status, "did not get" in done.text) == (0, False)
     assert files_holding("token-9f8e7d", "outputs") == []
     assert files_holding("oc.env:DATA", "outputs")
-    assert logging_cli("reproduce", "latest").status == 0
+    assert cli("reproduce", "latest").status == 0
 
 
-def test_a_run_name_names_the_summary_and_tags_every_run(made, copied, logging_cli):
-    logging_cli(*made.words, "run_name=second look")
+def test_a_run_name_names_the_summary_and_tags_every_run(made, copied, cli):
+    cli(*made.words, "run_name=second look")
     _, runs = mlflow_runs(copied)
     named = [run.info.run_name for run in runs if run.data.tags.get("run_name") == "second look"]
     assert (len(runs), len(named), named[0]) == (14, 7, "second look")

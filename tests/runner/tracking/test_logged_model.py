@@ -77,6 +77,7 @@ def test_loaded_it_takes_raw_rows_and_agrees_with_predict(logged):
     assert all("==" in line and "runner" not in line for line in lines)
 
 
+@pytest.mark.slow
 def test_it_loads_without_this_package_or_any_that_it_does_not_require(logged):
     folder, _, model, run = logged
     place = mlflow.artifacts.download_artifacts(model.artifact_location)
@@ -101,9 +102,9 @@ def test_served_it_agrees_with_predict(logged):
     assert refused.value.get_http_status_code() == 400
 
 
-def test_a_table_without_a_header_is_taken_by_position_or_by_column_number(copied, logging_cli):
+def test_a_table_without_a_header_is_taken_by_position_or_by_column_number(copied, cli):
     customers().to_csv("bare.csv", index=False, header=False)
-    assert logging_cli("dataset=bare.csv", "dataset.target=4", "split.repeats=2").status == 0
+    assert cli("dataset=bare.csv", "dataset.target=4", "split.repeats=2").status == 0
     loaded, rows = latest_model(), pd.read_csv("bare.csv", header=None)
     expected = runner.load().predict(rows)
     for given in (rows, rows[[0, 1, 2, 3]], rows[[1, 2, 3, 4]], rows[[1, 2, 3]].to_numpy()):
@@ -112,7 +113,7 @@ def test_a_table_without_a_header_is_taken_by_position_or_by_column_number(copie
     pd.testing.assert_frame_equal(served(loaded, "records", shuffled), expected)
 
 
-def test_the_latest_version_and_report_are_those_of_the_latest_run(made, copied, logging_cli):
+def test_the_latest_version_and_report_are_those_of_the_latest_run(made, copied, cli):
     client = mlflow_runs(copied)[0]
 
     def check(versions):
@@ -126,22 +127,22 @@ def test_the_latest_version_and_report_are_those_of_the_latest_run(made, copied,
         report = mlflow.artifacts.load_text(f"{summary.info.artifact_uri}/report.md")
         assert report == (run.path / "report.md").read_text("utf-8")
 
-    logging_cli(*made.words, "save_model=logreg C=3000 solver=auto")
+    cli(*made.words, "save_model=logreg C=3000 solver=auto")
     check(versions=2)
-    logging_cli(*made.words)
+    cli(*made.words)
     check(versions=3)
-    assert "nothing was missing" in logging_cli("sync").text
+    assert "nothing was missing" in cli("sync").text
     check(versions=3)
 
 
-def test_a_run_that_arrives_late_is_not_taken_for_the_latest(made, copied, logging_cli):
+def test_a_run_that_arrives_late_is_not_taken_for_the_latest(made, copied, cli):
     (early,) = (copied / "runs").iterdir()
     late = ("tracking.experiment=late", "tracking.register=Anne's model")
     client = mlflow_runs(copied)[0]
     client.delete_registered_model("Anne's model")
     extended = [word.replace("3000", "3000,7") for word in made.words[:-2]]
-    logging_cli(*extended, *late, "save_model=logreg C=7 solver=auto")
-    assert logging_cli("sync", early, late[0]).status == 0
+    cli(*extended, *late, "save_model=logreg C=7 solver=auto")
+    assert cli("sync", early, late[0]).status == 0
     versions = client.search_model_versions(order_by=["version_number"])
     names = [client.get_run(version.run_id).info.run_name.split()[1] for version in versions]
     assert names == ["C=7", "C=1.0001", "C=7"]

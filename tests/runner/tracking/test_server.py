@@ -55,38 +55,38 @@ def connections_to(server):
     return count
 
 
-def test_a_run_outlives_a_server_that_is_down_and_keeps_no_password(here, logging_cli, monkeypatch):
+def test_a_run_outlives_a_server_that_is_down_and_keeps_no_password(here, cli, monkeypatch):
     address = f"http://anne:{PASSWORD}@127.0.0.1:{free_port()}"
     monkeypatch.setenv("SERVER", address)
     for folder, uri, later in [
         ("typed", address, "password"),
         ("referred", "${oc.env:SERVER}", "cannot be reached"),
     ]:
-        done = logging_cli("split.repeats=2", f"tracking.uri={uri}", f"output_dir={folder}")
+        done = cli("split.repeats=2", f"tracking.uri={uri}", f"output_dir={folder}")
         assert (done.status, len(runner.load(output_dir=folder).summary)) == (0, 1)
         assert "cannot be reached" in done.text
         assert "python -m runner sync" in done.text
         assert PASSWORD not in done.text
-        assert later in logging_cli("sync", f"output_dir={folder}").text
+        assert later in cli("sync", f"output_dir={folder}").text
     assert files_holding(PASSWORD, here) == []
 
 
-def test_a_silent_server_is_given_up_on_when_we_or_the_user_say(copied, logging_cli, monkeypatch):
+def test_a_silent_server_is_given_up_on_when_we_or_the_user_say(copied, cli, monkeypatch):
     monkeypatch.setattr("runner._tracking.tracker._SERVER_PATIENCE", 0.3)
     limits = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "1"}
     for name, value in limits.items():
         monkeypatch.setitem(runner._tracking.tracker._REQUEST_LIMITS, name, value)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         words = ("sync", f"tracking.uri=http://127.0.0.1:{silent.getsockname()[1]}")
-        assert "did not answer within" in logging_cli(*words).text
+        assert "did not answer within" in cli(*words).text
         assert connections_to(silent) == 1
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
-        assert "the server did not answer." in logging_cli(*words).text
+        assert "the server did not answer." in cli(*words).text
         assert connections_to(silent) == 2
 
 
 @pytest.mark.parametrize("role", ["typed", "ui", "registry", "in the output folder"])
-def test_a_database_of_an_older_mlflow_is_left_as_it_is(copied, logging_cli, monkeypatch, role):
+def test_a_database_of_an_older_mlflow_is_left_as_it_is(copied, cli, monkeypatch, role):
     theirs = Path(shutil.copy(copied / "mlflow.db", "team.db"))
     with closing(sqlite3.connect(theirs)) as store:
         store.executescript(
@@ -101,11 +101,12 @@ def test_a_database_of_an_older_mlflow_is_left_as_it_is(copied, logging_cli, mon
     else:
         words.append("tracking.uri=sqlite:///team.db?timeout=5")
     before = theirs.read_bytes()
-    done = logging_cli(*words)
+    done = cli(*words)
     assert (done.status, theirs.read_bytes() == before) == (2, True)
     assert "mlflow db upgrade" in done.text
 
 
+@pytest.mark.tracking_process
 def test_a_plugin_gets_its_addresses_and_the_users_limits_unchanged(copied, here, cli, monkeypatch):
     write("site/our_plugin.py", PLUGIN)
     write("site/our_plugin-1.dist-info/METADATA", "Name: our-plugin\nVersion: 1\n")
@@ -132,6 +133,7 @@ def test_a_plugin_gets_its_addresses_and_the_users_limits_unchanged(copied, here
 
 
 @pytest.mark.parametrize("address", ["localhost:5000", "mlruns", "file:///mlruns"])
+@pytest.mark.tracking_process
 def test_an_address_that_mlflow_would_refuse_stops_the_sweep_at_once(cli, address):
     done = cli(f"tracking.uri={address}")
     assert (done.status, "http://host:5000" in done.text) == (2, True)

@@ -32,7 +32,8 @@ def rows_of(page, link):
     return [" ".join(row.all_inner_texts()) for row in rows]
 
 
-def test_ui_shows_each_ranking_of_a_store_that_has_moved(made, copied, logging_cli, browser):
+@pytest.mark.slow
+def test_ui_shows_each_ranking_of_a_store_that_has_moved(made, copied, cli, browser):
     port = free_port()
     server = start("ui", "--port", port)
     try:
@@ -54,14 +55,14 @@ def test_ui_shows_each_ranking_of_a_store_that_has_moved(made, copied, logging_c
         address = f"http://127.0.0.1:{port}/get-artifact?path=report.html&run_uuid="
         assert fetch(address + report.parents[1].name) == b"the copy's own"
 
-        check_a_long_sweep_of_two_problems(page, logging_cli, port)
+        check_a_long_sweep_of_two_problems(page, cli, port)
         check_registering(page, link, copied)
         page.close()
-        check_it_as_a_server(logging_cli, f"127.0.0.1:{port}")
+        check_it_as_a_server(cli, f"127.0.0.1:{port}")
         server.send_signal(signal.SIGINT)
         assert finish(server).status == 0
         wait_until(lambda: not answers(f"http://127.0.0.1:{port}/health"), 20)
-        assert f":{port}/" not in logging_cli("sync", "latest").text
+        assert f":{port}/" not in cli("sync", "latest").text
     finally:
         kill_all(server)
 
