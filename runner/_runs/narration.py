@@ -126,7 +126,8 @@ def _surer(problem: ProblemRecord) -> str:
     if SCHEMES[problem.split["scheme"]].unit == "time":
         return "Only a longer history would narrow the intervals."
     if problem.more_splits_help or problem.split["count"] == problem.split.get("repeats") == 1:
-        return "More splits would narrow the intervals: raise split.repeats."
+        key = "search.budget" if problem.budget else "split.repeats"
+        return f"More splits would narrow the intervals: raise {key}."
     if problem.method == "row_bootstrap":
         return "Only more test rows would narrow the intervals."
     return "More splits would hardly narrow the intervals; only more data would."

@@ -25,7 +25,8 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     truth = rows.target[tested]
     pooled = Predictions.concatenate(list(tables.predictions(candidate.position).values()))
     settings = ", ".join(f"{key}={value}" for key, value in candidate.spelled.items())
-    yield Paragraph(f"{candidate.model} with {settings}." if settings else candidate.model)
+    if settings:
+        yield Paragraph(f"{candidate.model} with {settings}.")
     yield _scores(problem, candidate)
     if problem.classes:
         yield from classification(problem, truth, pooled, 1 / np.bincount(tested)[tested])
