@@ -46,7 +46,23 @@ def read_and_prepare(path: Path, threads: int | None = None) -> tuple[int, ...]:
     return tuple(map(len, parts))
 
 
+def wide(options: Options) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "wide.csv"
+        frame = pd.DataFrame(np.random.default_rng(0).standard_normal((100, 20_000)).round(4))
+        frame.add_prefix("x").assign(label=np.arange(100) % 2).to_csv(path, index=False)
+        asked = DatasetOptions(path.name, path=str(path), target="label")
+        entrants = {
+            "pandas": partial(pd.read_csv, path),
+            "ours": partial(load_dataset, asked, SPLIT),
+        }
+        bare, ours = race(entrants, options.repeats).values()
+    row = [f"{bare.median:.2f}", f"{ours.median:.2f}", f"{bare.speedup_over(ours):.2f}x"]
+    print_table("Reading 100 x 20,000 numbers", ["pandas.read_csv, s", "ours, s", "we take"], [row])
+
+
 def main(options: Options) -> None:
+    wide(options)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "numbers.csv"
