@@ -16,6 +16,8 @@ from algorithms._linear.columns import Columns
 from algorithms._linear.loss import Loss, Point
 
 MEMORY = 50  # secants
+# Where a Hessian costs only a gradient or two, going through many secants would cost more.
+CHEAP_HESSIAN, FEW_SECANTS = 2, 3
 
 # As the classes draw apart, curvature falls with the loss. A secant from where the loss was this
 # many times higher misleads more than it helps.
@@ -71,6 +73,7 @@ class Curvature(ABC):
         self.loss = loss
         self._penalty = np.zeros(loss.size)
         self._secants: list[_Secant] = []
+        self._memory = MEMORY
 
     def set_penalty(self, penalty: np.ndarray) -> None:
         secants, shift = self._secants, penalty - self._penalty
@@ -108,7 +111,7 @@ class Curvature(ABC):
         product = move.dot(change)
         if product > 0:  # as convexity promises, but for rounding
             self._secants.append(_Secant(move, change, product, loss))
-            del self._secants[:-MEMORY]
+            del self._secants[: -self._memory]
 
     @abstractmethod
     def _first_guess(self, vector: np.ndarray) -> np.ndarray:
@@ -157,6 +160,8 @@ class HessianCurvature(Curvature):
     def __init__(self, loss: Loss) -> None:
         super().__init__(loss)
         self.price = hessian_price(loss)
+        if self.price < CHEAP_HESSIAN:
+            self._memory = FEW_SECANTS
         self._hessian: np.ndarray | None = None
         self._inverse: np.ndarray | None = None
         self._slow_steps = 0

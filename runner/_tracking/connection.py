@@ -70,7 +70,7 @@ class Connection:
         database, root = destination.database, destination.artifact_root
         if database and root:
             sqlite_store.create_if_absent(database, root)
-        sqlite_store.prepare(destination)
+        self.own_database = database if sqlite_store.prepare(destination) else None
         set_tracking_uri(destination.address)  # the registry looks models up through this
         self.client = _ReportingClient(MlflowClient(destination.address), tell)
         self.experiment_id = self._experiment()

@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 from runner._runs.frames import scores_frame, to_csv
 from runner._runs.record import RunRecord
 from runner._tracking import entries
+from runner._tracking.bulk import write_like
 from runner._tracking.connection import CREATED_TAG, FORMAT_TAG, Connection, Entry
 from runner._tracking.leaderboard import save_views
 from runner._tracking.logged_model import log_model
@@ -40,6 +41,7 @@ class SweepLog:
                 connection.tell(waiting=True)
         found = connection.runs_of(self._sweep)
         self._runs = {key: logged.info for key, logged in found.items()}
+        self._unread: dict[str, str] = {}  # the ids of the runs that were written together
         # The tags of runs that were there before, and may still be changed.
         self._earlier = {
             key: logged.data.tags
@@ -67,24 +69,44 @@ class SweepLog:
         self._connection.tell(total=sum(map(self._is_missing, keys)))
         config = (run.path / "config.yaml").read_bytes()
         for problem in run.problems:
-            by_candidate = scores_frame(run, [problem]).groupby("candidate")
+            by_candidate, missing = scores_frame(run, [problem]).groupby("candidate"), {}
             for rank in entries.logged_ranks(problem):
                 candidate = problem.candidates[rank - 1]
                 entry = entries.candidate_entry(run, self._sweep, problem, rank)
                 if self._is_missing(key := entries.candidate_key(problem, candidate)):
                     scores = to_csv(by_candidate.get_group(candidate.name)).encode()
-                    self._write(key, entry, {"config.yaml": config, "scores.csv": scores})
-                    self._connection.tell(logged=True)
+                    missing[key] = entry, {"config.yaml": config, "scores.csv": scores}
                 elif self._earlier.get(key, {}).get(FORMAT_TAG) == "1":
                     view = {entries.PROBLEMS_TAG: entry.tags[entries.PROBLEMS_TAG]}
                     places = {name: entry.metrics[name] for name in ("rank", "order")}
                     self._connection.amend(self._runs[key], places, view)
+            self._write_all(missing)
+
+    def _write_all(self, missing: dict[str, tuple[Entry, dict[str, bytes]]]) -> None:
+        """Of one Problem. In our own store, the first serves as the pattern for the others."""
+        database = self._connection.own_database
+        while missing:
+            first = next(iter(missing))
+            self._write(first, *missing.pop(first))
+            self._connection.tell(logged=1)
+            if database and (new := [key for key in missing if key not in self._runs]):
+                pattern = self._runs[first].run_id
+                self._connection.check()
+                ids = write_like(database, pattern, [missing[key] for key in new])
+                for key, run_id in zip(new, ids, strict=False):
+                    self._unread[key] = run_id
+                    del missing[key]
+                self._added, database = self._added + len(ids), None
+                self._connection.tell(logged=len(ids))
 
     def _models(self, run: RunRecord) -> None:
         for problem in run.problems:
             if problem.saved_model:
                 candidate = problem.candidate(problem.saved_model)
-                info = self._runs[entries.candidate_key(problem, candidate)]
+                key = entries.candidate_key(problem, candidate)
+                info = (
+                    self._runs.get(key) or self._connection.client.get_run(self._unread[key]).info
+                )
                 if info.lifecycle_stage == "active":
                     log_model(self._connection, run, problem, info)
 

@@ -37,13 +37,15 @@ def create_if_absent(database: Path, artifact_root: Path) -> None:
                 SqlAlchemyStore(sqlite_uri(scratch), artifact_root.as_uri()).engine.dispose()
 
 
-def prepare(destination: Destination) -> None:
-    """Mend the store in the output folder if it is ours, and leave any other as it is."""
+def prepare(destination: Destination) -> bool:
+    """Whether the store is our own in the output folder. That is mended, and no other."""
     database, root = destination.database, destination.artifact_root
-    if not (destination.uri is None and database and root and _follow_move(database, root)):
-        from runner._tracking.schema_check import require_current_schema
+    if destination.uri is None and database and root and _follow_move(database, root):
+        return True
+    from runner._tracking.schema_check import require_current_schema
 
-        require_current_schema(destination.address)
+    require_current_schema(destination.address)
+    return False
 
 
 def _follow_move(database: Path, artifact_root: Path) -> bool:

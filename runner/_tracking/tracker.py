@@ -77,7 +77,7 @@ class Tracker:
                     working = observer.working("Logging to MLflow", reply["total"])
                     advance = stack.enter_context(working)
                 if advance and "logged" in reply:
-                    advance(1)
+                    advance(reply["logged"])
                 if "pages" in reply:
                     return Delivery(self._destination, reply["pages"], reply["added"])
         return Delivery(self._destination, failure=scrub(str(self._failure), self._secrets))

@@ -147,3 +147,20 @@ def test_a_run_name_names_the_summary_and_tags_every_run(made, copied, cli):
     _, runs = mlflow_runs(copied)
     named = [run.info.run_name for run in runs if run.data.tags.get("run_name") == "second look"]
     assert (len(runs), len(named), named[0]) == (14, 7, "second look")
+
+
+def test_runs_that_are_written_together_equal_those_of_mlflows_client(copied, cli):
+    def described(where):
+        client, runs = mlflow_runs(where)
+        found = {}
+        for run in runs:
+            info, data = run.info, run.data
+            files = {file.path: file.file_size for file in client.list_artifacts(info.run_id)}
+            history = [m.value for m in client.get_metric_history(info.run_id, "rank")]
+            inputs = [each.to_dictionary() for each in run.inputs.dataset_inputs]
+            facts = info.status, info.start_time, info.end_time, info.user_id, info.lifecycle_stage
+            found[info.run_name] = facts, data.to_dictionary(), inputs, files, history
+        return found
+
+    assert cli("sync", "tracking.uri=sqlite:///plain/mlflow.db").status == 0
+    assert described(copied) == described("plain")
