@@ -1,4 +1,4 @@
-"""What release 1.0.0 promised. Later releases may add to these lists and never take from them."""
+"""What the releases promised. A later one may add to these lists and never take from them."""
 
 import inspect
 import pkgutil
@@ -15,22 +15,24 @@ from runner._models.table import MODELS
 FLAGS = {
     "sweep": "-m --multirun --dry-run --json --debug --cfg -c --config-dir -cd --config-name -cn"
     " --version",
-    "list": "--config-dir",
+    "list": "--config-dir --all",
     "ui": "--port",
     "clean": "--dry-run",
     "sync": "--debug",
     "report": "--debug",
     "compare": "--debug",
     "reproduce": "--debug",
-    "predict": "-o --output --keep --problem --trust",
+    "predict": "-o --output --keep --problem --trust --interval",
 }
 OPTIONS = {
-    "model": "logreg tree forest hist_gb",
+    "model": "logreg tree forest hist_gb linreg extra_trees boost mlp knn svm lightgbm xgboost"
+    " catboost",
+    "search": "grid race random tpe",
     "dataset": "wdbc iris wine digits diabetes",
-    "split": "random kfold group time holdout",
+    "split": "random kfold group group_kfold time holdout",
     "engine": "local dask",
     "tracking": "mlflow none",
-    "experiment": "logreg_wdbc forest_iris models_wdbc",
+    "experiment": "logreg_wdbc forest_iris models_wdbc auto",
 }
 CONFIG_KEYS = """
     dataset.path dataset.builtin dataset.name dataset.target dataset.drop dataset.keep
@@ -39,16 +41,44 @@ CONFIG_KEYS = """
     dataset.sheet split.scheme split.repeats split.test_size split.stratify split.folds
     split.column split.test_path seed standardize metric margin save_model output_dir cache
     engine.kind engine.workers engine.address tracking.kind tracking.uri tracking.experiment
-    tracking.register
+    tracking.register dataset.numeric dataset.yearfirst split.gap prepare.without
+    prepare.train_share prepare.log_target decision.threshold decision.calibrate decision.costs
+    decision.top search.kind search.budget search.trials search.ensemble search.portfolio run_name
+    explain.importance
 """
 TREE_SETTINGS = "depth criterion min_samples_leaf max_features class_weight"
+SETTINGS = {
+    "logreg": "C solver alpha batch_size tol max_iter class_weight l1_ratio",
+    "linreg": "C l1_ratio",
+    "tree": TREE_SETTINGS,
+    "forest": f"{TREE_SETTINGS} n_estimators voting",
+    "extra_trees": f"{TREE_SETTINGS} n_estimators voting",
+    "boost": "n_estimators learning_rate leaves depth min_samples_leaf max_features subsample"
+    " leaf_penalty random_splits class_weight",
+    "mlp": "width layers bins learning_rate weight_decay dropout epochs networks class_weight",
+}
+BOOSTER = (
+    "n_estimators='auto', *, learning_rate=0.05, max_leaf_nodes=24, max_depth=None,"
+    " min_samples_leaf=5, max_features=0.3, subsample=0.8, leaf_penalty=1.0, random_splits=False,"
+    " categorical_features='from_dtype', n_jobs=None, random_state=None"
+)
 METRICS = """
     accuracy balanced_accuracy precision recall f1 roc_auc average_precision log_loss brier mcc
-    rmse mae r2
+    rmse mae r2 cost precision_at_top mape rmsle auto
 """
 ESTIMATORS = {
     "LogisticRegression": "C=1.0, *, solver='auto', alpha=None, tol=None, max_iter=None,"
-    " batch_size=None, class_weight=None, random_state=None",
+    " batch_size=None, class_weight=None, random_state=None, l1_ratio=0.0",
+    "LinearRegression": "C=1.0, *, l1_ratio=0.0",
+    "GradientBoostingClassifier": f"{BOOSTER}, class_weight=None",
+    "GradientBoostingRegressor": BOOSTER,
+    "ExtraTreesClassifier": "n_estimators=100, *, criterion='entropy', max_depth=None,"
+    " min_samples_leaf=1, max_features='auto', voting='soft', class_weight=None,"
+    " categorical_features='from_dtype', bootstrap=False, oob_score=False, n_jobs=None,"
+    " random_state=None",
+    "ExtraTreesRegressor": "n_estimators=100, *, criterion='mse', max_depth=None,"
+    " min_samples_leaf=1, max_features='all', categorical_features='from_dtype', bootstrap=False,"
+    " oob_score=False, n_jobs=None, random_state=None",
     "DecisionTreeClassifier": "*, criterion='entropy', max_depth=None, min_samples_leaf=1,"
     " max_features='all', class_weight=None, categorical_features='from_dtype', random_state=None",
     "DecisionTreeRegressor": "*, criterion='mse', max_depth=None, min_samples_leaf=1,"
@@ -98,9 +128,8 @@ def test_commands_and_flags(command):
 def test_config_keys_and_options():
     assert not missing(CONFIG_KEYS, KEYS)
     assert not missing(METRICS, KEYS["metric"].choices)
-    assert not missing("C solver alpha batch_size tol max_iter class_weight", MODELS["logreg"].KEYS)
-    assert not missing(TREE_SETTINGS, MODELS["tree"].KEYS)
-    assert not missing(f"{TREE_SETTINGS} n_estimators voting", MODELS["forest"].KEYS)
+    for model, settings in SETTINGS.items():
+        assert not missing(settings, MODELS[model].KEYS)
     for group, options in OPTIONS.items():
         assert not missing(options, Groups().options(group))
 
@@ -109,10 +138,14 @@ def test_the_python_api():
     errors = "ConfigError DataError RunnerError RunnerWarning StorageError"
     assert not missing(f"{errors} run __version__ load run", runner.__all__)
     assert all(hasattr(runner, name) for name in runner.__all__)
-    assert not missing("info name path predict scores summary", dir(runner.Run))
-    assert not breaks("overrides=(), data=None, *, config_dir=None, config_name=None", runner.run)
+    members = "info name path predict scores summary importance load_model model predictions"
+    assert not missing(members, dir(runner.Run))
+    keywords = "config_dir=None, config_name=None, models=None, metrics=None"
+    assert not breaks(f"overrides=(), data=None, *, {keywords}", runner.run)
     assert not breaks("run='latest', *, output_dir='outputs'", runner.load)
-    assert not breaks("self, frame, *, problem=None, trust=()", runner.Run.predict)
+    assert not breaks("self, frame, *, problem=None, trust=(), interval=None", runner.Run.predict)
+    assert not breaks("self, candidate=None, *, problem=None", runner.Run.predictions)
+    assert not breaks("self, *, problem=None, trust=()", runner.Run.load_model)
 
 
 @pytest.mark.parametrize("name", ESTIMATORS)
