@@ -109,9 +109,8 @@ def main(options: Options) -> None:
                 said = checks_on(frame, table, fault.overrides).get(fault.code)
                 caught[fault.name].append(said is not None and fault.column in said)
         if table.name not in IN_TIME_ORDER:
-            fired = [
-                code for code in checks_on(table.frame.head(6000), table, ()) if code in ALARMS
-            ]
+            kept = table.frame.sample(min(len(table.y), 6000), random_state=0).sort_index()
+            fired = [code for code in checks_on(kept, table, ()) if code in ALARMS]
             clean, alarms = clean + 1, alarms + [f"{table.name}: {', '.join(fired)}"] * bool(fired)
     rows = [[name, f"{sum(found)} of {len(found)}"] for name, found in caught.items()]
     print_table("Planted faults that are caught", ["fault", "tables"], rows)

@@ -5,7 +5,7 @@ split: {scheme: kfold, folds: 5, repeats: 3} # at most: many rows or little time
 search: tpe
 search.budget: 60
 search.ensemble: true
-# Tried first, in this order, for as long as there is time.
+# Tried first, in this order, for as long as there is time. With many classes, boost comes later.
 search.portfolio:
   - {model: logreg}
   - {model: linreg}

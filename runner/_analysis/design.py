@@ -27,6 +27,7 @@ class Entrant:
     converged: bool
     train_score: float = np.nan
     training_share: float = np.nan  # of the test loss, where there is no training score
+    sampled: bool = False  # its settings were drawn, in the light of earlier scores
 
     @property
     def answers(self) -> list[Predictions]:

@@ -83,6 +83,7 @@ class Judgement:
             error=self._compared.error[place],
             influences=self._influences[place],
             trivial=trivial,
+            adaptive=any(entrant.sampled for entrant in self._entrants),
         )
 
     def _standings(self) -> list[Standing]:

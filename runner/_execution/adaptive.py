@@ -13,7 +13,7 @@ from runner._execution.budget import Budget
 from runner._execution.origins import family, listed_candidates, suited
 from runner._execution.pacing import Field, Pacing, Rounds
 from runner._execution.results import Results
-from runner._execution.scouting import affordable_splits, scout, useful_splits
+from runner._execution.scouting import affordable_splits, cheap_first, scout, useful_splits
 from runner._execution.search import Proposal, Search
 from runner._models.candidate import Candidate
 from runner._runs.narration import counted, figure
@@ -79,6 +79,7 @@ class Adaptive(Search):
         if self.budget:
             if options.samples and len(self._variants(field[0])) > 1:
                 pacing.held = _VARIANTS_SHARE * self.budget.seconds
+            field = cheap_first(results, field) if listed and options.samples else field
             field = yield from self._scout(field, chooses)
             yield from pacing.fit(field[:1], pacing.splits)  # from here on, there is an answer
         if drawn:

@@ -14,12 +14,14 @@ import numpy as np
 from runner._execution.budget import job_seconds
 from runner._execution.pacing import Field, Pacing, Rounds
 from runner._execution.problems import Problem
+from runner._execution.results import Results
 from runner._models.candidate import Candidate
 
 _ROWS_A_SECOND, _LEAST_ROWS, _MOST_ROWS = 600, 4_000, 25_000  # of the first rung
 _USUAL_COLUMNS, _USUAL_CLASSES = 30, 4  # with more of either, the first rung has fewer rows
 _FIRST_RUNG_SHARE, _FOLLOWERS_SHARE = 0.25, 0.25  # of the free time
 _FIRST_RUNG_SECONDS = 2
+_FEW_CLASSES = 3
 _MOST_BEHIND = 0.5  # of the leader's loss; more rows will not make up for more
 _ENOUGH_TEST_ROWS, _AMPLE_TEST_ROWS = 2_000, 8_000  # over all Splits
 _SPLITS_SHARE = 0.6  # of the free time, beyond those rows; the rest is for sampling
@@ -55,6 +57,16 @@ def scout(pacing: Pacing, field: Field, share: float) -> Rounds[Field]:
     if climbing:  # all the rows are within reach after all
         climbing += yield from pacing.fit(untried, 1, share)
     return _by_usefulness(pacing, climbing)
+
+
+def cheap_first(results: Results, portfolio: Field) -> Field:
+    """With many classes, a model that fits each of them waits in proportion for its turn."""
+    delay = max(len(results.problem.dataset.schema.classes) / _FEW_CLASSES, 1)
+    turns = {
+        position: turn * (delay if results.candidates[position].model.fits_each_class else 1)
+        for turn, position in enumerate(portfolio, 1)
+    }
+    return sorted(portfolio, key=turns.__getitem__)
 
 
 def on_rung(candidate: Candidate, rung: int) -> Candidate:

@@ -73,6 +73,7 @@ class Model(ABC):
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     scale_matters: ClassVar[bool] = True
     slow_to_predict: ClassVar[bool] = False  # predicting a row may cost as much as fitting one
+    fits_each_class: ClassVar[bool] = False  # so that a fit's time grows with their number
     largest_grid: ClassVar[int | None] = None  # Candidates in a Job, to store long work in steps
     rank: ClassVar[float] = 3  # among kinds, smaller is simpler; Runs store it, so it never changes
     # Solvers add in an order that depends on the BLAS library, its threads and the path's grid.

@@ -56,6 +56,7 @@ class Boost(Model):
     kind = "boost"
     KEYS = _KEYS
     scale_matters = False
+    fits_each_class = True
     rank = 2.5
     tolerance = 1e-12  # the trees repeat exactly, but an exponential's last bit may differ by CPU
     content = "booster"

@@ -204,6 +204,7 @@ def entrant(
         tuple(candidate.complexity),
         candidate.converged,
         candidate.means.get("train_score", math.nan),
+        sampled="space" in candidate.origin,
     )
 
 

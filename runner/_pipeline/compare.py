@@ -77,6 +77,7 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     )
     # The same Candidate with the same scores counts once, however many Runs hold it.
     distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
+    keys: dict[tuple[int, str], object] = {}
     everyone = [candidate for _, problem in members for candidate in problem.candidates]
     unsaid = _unsaid_defaults(everyone)
     for number, (run, problem) in enumerate(members, start=1):
@@ -90,16 +91,21 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
             candidate = replace(candidate, settings=said)
             key = (candidate.model, repr(candidate.spelled), own.round(6).tobytes())
             distinct.setdefault(key, (candidate, tables, own, []))[-1].append(number)
+            keys[number, candidate.name] = key
     names = candidate_names([(c.model, c.spelled) for c, *_ in distinct.values()])
+    renamed = {
+        key: f"{name} {spell(distinct[key][-1])}" for key, name in zip(distinct, names, strict=True)
+    }
     candidates, entrants = [], {}
-    for position, (candidate, tables, own, numbers) in enumerate(distinct.values()):
+    for position, (same, (candidate, tables, own, numbers)) in enumerate(distinct.items()):
         means = {metric: mean_of(own), **candidate.means}
         if candidate.is_judged and not math.isnan(means[metric]):
             entrants[position] = entrant(candidate, tables.predictions(candidate.position), own)
         verdict = None if candidate.is_judged else candidate.verdict
         unjudged: dict[str, Any] = {"verdict": verdict, "low": math.nan, "high": math.nan}
-        name = f"{names[position]} {spell(numbers)}"
-        candidates.append(replace(candidate, name=name, position=position, means=means, **unjudged))
+        weights = {renamed[keys[numbers[0], name]]: w for name, w in candidate.members.items()}
+        candidate = replace(candidate, name=renamed[same], position=position, members=weights)
+        candidates.append(replace(candidate, means=means, **unjudged))
     trivial = baseline(design, [split.train for split in rows.splits])
     margin = first.margin if first.margin_within_kind else None
     judged = ranked(candidates, entrants, design, margin, trivial)

@@ -1,7 +1,8 @@
-"""A whole output folder of release 1.0.0: six Runs, their cache and their MLflow store.
+"""A whole output folder of each release: Runs, their cache and their MLflow store.
 
-It is never made again. Between them the Runs, on a simulated table, have every model, every split
-scheme, regression and an outside class. The one with time splits was not sent to MLflow.
+None is ever made again. The Runs are on a simulated table. Those of 1.0.0 have its every model and
+split scheme, regression and an outside class; the one with time splits was not sent to MLflow.
+Those of 1.1.0 add its models, searches, ensemble, preparations, decision rules and intervals.
 """
 
 import json
@@ -14,19 +15,22 @@ import pytest
 import runner
 from tests.support import ROOT, mlflow_runs
 
-ARCHIVE = ROOT / "tests" / "fixtures" / "release-1.0.0-outputs.tar.xz"
-LABELS = ["random", "one-split", "kfold", "group", "time", "holdout"]
+LABELS = {
+    "1.0.0": ["random", "one-split", "kfold", "group", "time", "holdout"],
+    "1.1.0": ["boost", "linreg", "extra_trees", "mlp", "search", "ensemble", "svm"],
+}
+each_release = pytest.mark.parametrize("release", LABELS)
 
 
 @pytest.fixture
-def index(here):
-    """For each Run, its name and the types that its saved model needs trusted."""
-    with tarfile.open(ARCHIVE) as archive:
+def index(here, release):
+    """For each Run, its name, the types that its saved model needs trusted, and predict's flags."""
+    with tarfile.open(ROOT / "tests" / "fixtures" / f"release-{release}-outputs.tar.xz") as archive:
         archive.extractall(filter="data")
     return json.loads((here / "expected" / "runs.json").read_bytes())
 
 
-@pytest.mark.parametrize("label", LABELS)
+@pytest.mark.parametrize(("release", "label"), [(r, own) for r in LABELS for own in LABELS[r]])
 @pytest.mark.full_report
 def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label):
     name, trust = index[label]["run"], index[label]["trust"]
@@ -37,10 +41,12 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
         numbers = written.select_dtypes("number").astype(float)
         pd.testing.assert_frame_equal(getattr(run, table)[list(numbers)].astype(float), numbers)
 
+    rtol = 1e-4 if label == "mlp" else 1e-12  # a network sums float32 in its CPU's order
     expected = pd.read_csv(f"expected/{label}.csv")
-    done = cli("predict", name, "later.csv", "-o", "now.csv", "--trust", ",".join(trust))
+    flags = ("--trust", ",".join(trust), *index[label].get("options", ()))
+    done = cli("predict", name, "later.csv", "-o", "now.csv", *flags)
     assert done.status == 0, done.text
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), expected, rtol=1e-12)
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), expected, rtol=rtol)
 
     (run.path / "report.html").unlink()
     assert cli("report", name).status == 0
@@ -54,6 +60,7 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
     assert reproduced.status == 0, reproduced.text
 
 
+@pytest.mark.parametrize("release", ["1.0.0"])
 def test_an_old_run_is_compared_with_a_new_one(index, cli, sweep):
     data = ("dataset=rows.csv", "dataset.target=churn", "split.repeats=3")
     new = sweep(*data, "C=10,1000", "max_iter=20")
@@ -63,6 +70,7 @@ def test_an_old_run_is_compared_with_a_new_one(index, cli, sweep):
     assert "logreg C=1000 [2]" in done.text
 
 
+@each_release
 def test_the_runs_are_listed_and_the_cache_is_cleared(index, cli, here):
     listed = cli("list").text
     assert all(entry["run"] in listed for entry in index.values())
@@ -71,19 +79,27 @@ def test_the_runs_are_listed_and_the_cache_is_cleared(index, cli, here):
     assert not list((here / "outputs" / "cache").rglob("*.entry"))
 
 
-def test_sync_adds_to_the_store_only_what_it_lacks(index, cli):
+@pytest.mark.parametrize(
+    ("release", "unsent", "lacking"),
+    [
+        ("1.0.0", "time", ["summary", "tree depth=1", "tree depth=3"]),
+        ("1.1.0", "svm", ["knn", "svm", "svm"]),
+    ],
+)
+def test_sync_adds_to_the_store_only_what_it_lacks(index, cli, unsent, lacking):
     before = {run.info.run_id: run.data.metrics for run in mlflow_runs("outputs")[1]}
-    for done in (cli("sync"), cli("sync", index["time"]["run"])):
+    for done in (cli("sync"), cli("sync", index[unsent]["run"])):
         assert done.status == 0, done.text
     client, runs = mlflow_runs("outputs")
     added = [run.info.run_name for run in runs if run.info.run_id not in before]
-    assert sorted(added) == ["summary", "tree depth=1", "tree depth=3"]
+    assert sorted(added) == lacking
     for run in runs:
         assert before.get(run.info.run_id, {}).items() <= run.data.metrics.items()
-        if run.info.run_name == "summary":
-            assert "report.html" in [file.path for file in client.list_artifacts(run.info.run_id)]
+    files = [file.path for run in runs for file in client.list_artifacts(run.info.run_id)]
+    assert files.count("report.html") == len(index)
 
 
+@each_release
 def test_it_holds_no_path_of_a_machine(index, here):
     absolute = re.compile(rb"/(tmp|home|root|work|Users)/")
     assert [p for p in here.rglob("*") if p.is_file() and absolute.search(p.read_bytes())] == []

@@ -183,6 +183,17 @@ def test_skill_beats_the_baseline_and_guessing_does_not(metric, splits):
     assert not beats(design, entrant(design, guesses), trivial(design))
 
 
+@pytest.mark.parametrize(("errors", "least", "most"), [(190, 0, 0.3), (60, 0.999, 1)])
+def test_a_sampler_keeps_only_a_lead_that_luck_cannot_give(errors, least, most):
+    design = make_design()
+    own, floor = entrant(design, erring(0, errors)), trivial(design).scores.mean()
+    typed, sampled = (
+        Judgement(design, [replace(own, sampled=how)], None).expected_score(0, floor).estimate
+        for how in (False, True)
+    )
+    assert least <= (sampled - floor) / (typed - floor) <= most
+
+
 def test_a_lead_within_chance_does_not_beat_the_baseline():
     design = make_design()
     barely = entrant(design, erring(0, 190))

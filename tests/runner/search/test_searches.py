@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier
 
 from runner._analysis.influence import influence
 from runner._analysis.racing import stages
+from runner._models.table import MODELS
 from tests.support import customers_file, without_times, write
 
 GRID = "C=0.001,0.01,0.1,1,3,10,30,100,300,1000,3000,10000"
@@ -106,6 +107,22 @@ def test_a_table_too_large_for_the_budget_is_learned_in_part(cli, slow, monkeypa
     assert "of the rows. Raise search.budget" in done.text
     assert "prepare.train_share" in done.json["problems"][0]["saved_model"]
     assert cli("reproduce", "latest").status == 0
+
+
+@pytest.mark.parametrize(("data", "first"), [("wine", "boost"), ("digits", "tree")])
+def test_with_many_classes_a_booster_waits_for_its_turn(sweep, monkeypatch, data, first):
+    fitted = []
+    for model in (MODELS["boost"], MODELS["tree"]):
+
+        def noted(self, *given, fit=model.fit):
+            fitted.append(self.kind)
+            return fit(self, *given)
+
+        monkeypatch.setattr(model, "fit", noted)
+    words = ("search=random", "search.trials=1", "search.budget=1000", "engine.workers=1")
+    models = ("model=boost,tree", "n_estimators=2", "depth=interval(1,3)", "split.repeats=1")
+    sweep(f"dataset={data}", *words, *models, "search.portfolio=[{model:boost},{model:tree}]")
+    assert fitted[0] == first
 
 
 def test_a_budget_that_is_ample_changes_nothing(sweep):
