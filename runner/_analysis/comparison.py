@@ -44,8 +44,9 @@ def compare(design: TestDesign, scores: np.ndarray, influences: np.ndarray) -> C
     shortfall, paired_error, paired_freedom = mean_and_error(
         design, sign * (scores[best] - scores), influences[best] - influences
     )
+    continuity = _step(design) / 2 if design.method == "row_bootstrap" else 0
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistics = shortfall / paired_error
+        statistics = (shortfall - continuity) / paired_error
     # A shortfall that never varies is certain, unless it is only rounding.
     is_rounding = np.abs(shortfall) + paired_error <= ROUNDING * abs(mean[best])
     statistics = np.where(is_rounding, -np.inf, statistics)
@@ -82,13 +83,18 @@ def mean_and_error(
     units = influences.shape[1]
     between_units = np.where(units > 1, units - 1.0, np.nan)
     of_units = np.sqrt(np.einsum("cu,cu->c", influences, influences) * units / between_units)
-    counts_rows = design.n_classes and not design.metric.needs_probabilities
-    step = 1 / max(map(len, design.tests)) if counts_rows else 0.0
+    step = _step(design)
     if design.method != "corrected_t":
         error = np.maximum(of_units, step / np.sqrt(12 * len(design.tests)))
         return mean_of_defined(scores), error, np.full(len(scores), between_units)
     mean, error, freedom = corrected_mean(scores, design.test_train_ratio, step)
     return mean, np.maximum(error, np.nan_to_num(of_units)), 1 / (1 / freedom + _doubt(design))
+
+
+def _step(design: TestDesign) -> float:
+    """What one test row is worth to a score that counts rows."""
+    counts_rows = design.n_classes and not design.metric.needs_probabilities
+    return 1 / max(map(len, design.tests)) if counts_rows else 0.0
 
 
 def _doubt(design: TestDesign) -> float:

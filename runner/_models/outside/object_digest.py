@@ -1,4 +1,4 @@
-"""A digest of a Python object that is equal from one session to the next.
+"""A digest of a Python object that is equal from one process to the next.
 
 A pickle will not do. It names a notebook's function without its code, and it varies with the
 order of sets and with which equal values happen to be one object.

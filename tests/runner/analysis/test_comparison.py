@@ -111,7 +111,7 @@ def test_one_holdout_has_the_binomial_interval_and_the_paired_test():
     wilson = stats.binomtest(800, 1000).proportion_ci(method="wilson")
     assert (found[0].low, found[0].high) == pytest.approx(wilson, abs=1e-4)
     # 40 rows against 30 may be chance; 15 against none is not.
-    assert found[1].p_value == pytest.approx(3 * stats.norm.sf(10 / np.sqrt(70)), abs=0.01)
+    assert found[1].p_value == pytest.approx(3 * stats.norm.sf(9.5 / np.sqrt(70)), abs=0.01)
     assert [standing.verdict for standing in found] == ["best", "tied", "worse", "tied"]
 
 
