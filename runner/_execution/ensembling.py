@@ -33,7 +33,7 @@ class Pool:
         }
         self.positions = [p for p, own in self._said.items() if all(map(_is_sound, own))]
         rows = np.concatenate([split.test for split in problem.splits])
-        self._rows = np.count_nonzero(np.bincount(rows))
+        self._rows = int(np.count_nonzero(np.bincount(rows)))
         self._step = -(-len(rows) // _MOST_ENTRIES)
         self._truth = problem.dataset.target[rows[:: self._step]]
         self._loss = loss_for(problem.metric.name, bool(problem.dataset.schema.classes))
