@@ -65,6 +65,7 @@ def test_folders_that_merely_share_our_names_do_no_harm(here):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_with_the_time_left(here):
     ours, theirs = os.openpty()
     process = start("tracking=none", stderr=theirs, env={"TERM": "xterm"})

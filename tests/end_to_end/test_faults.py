@@ -150,6 +150,7 @@ def test_a_place_that_cannot_be_written_is_refused_before_any_fit(cli):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_reader_that_stops_early_does_not_cost_the_run(here):
     process = start("split.repeats=2", "tracking=none")
     process.stdout.close()

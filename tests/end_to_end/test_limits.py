@@ -63,6 +63,7 @@ def test_a_run_without_its_config_says_so_and_still_predicts(cli, sweep, left):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is full")
+@pytest.mark.slow
 def test_a_full_output_costs_no_run(here):
     with open("/dev/full", "w") as full:
         done = program("tracking=none", "split.repeats=2", stdout=full)

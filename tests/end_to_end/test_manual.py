@@ -22,8 +22,7 @@ def runnable(page):
 
 
 def marked(page):
-    starts_a_cluster = "$ python -m runner engine=dask" in page.read_text("utf-8")
-    return pytest.param(page, marks=[pytest.mark.slow] * starts_a_cluster)
+    return pytest.param(page, marks=[pytest.mark.slow] * (page.name != "README.md"))
 
 
 @pytest.mark.filterwarnings("ignore::runner.RunnerWarning")

@@ -63,6 +63,7 @@ def test_an_edit_to_a_callee_is_noticed(package):
 
 
 # Permissions do not stop root, so a file stands where each cache folder would be made.
+@pytest.mark.slow
 def test_a_read_only_package_compiles_only_once(package):
     (package / "__pycache__").touch()
     ready, result, _ = run_probe(package)

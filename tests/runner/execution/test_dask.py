@@ -90,6 +90,7 @@ def test_a_worker_with_other_code_is_refused(scheduler, cli, here):
     assert "version 0.0.1" in done.text
 
 
+@pytest.mark.slow
 def test_a_local_cluster_listens_on_loopback_only_and_says_nothing_stray(sweep):
     words = ("C=1,10", "split.repeats=4", "cache=false")
     local = sweep(*words)

@@ -96,6 +96,7 @@ def test_a_table_too_wide_for_one_hot_coding_goes_to_the_other_models(cli, monke
         runner.run([*customers_file(), "tracking=none"])
 
 
+@pytest.mark.slow
 def test_ridge_needs_neither_numba_nor_scikit_learn(here):
     runs = [[*words, "tracking=none", *QUICK] for words in (houses(), customers_file())]
     script = f"""if True:

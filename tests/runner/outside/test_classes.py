@@ -70,6 +70,7 @@ def test_a_type_that_skops_does_not_vouch_for_needs_trust_to_load(sweep, cli):
     assert (predicted == customers()["churn"]).mean() > 0.7
 
 
+@pytest.mark.slow
 def test_a_users_own_class_may_fail_and_is_refitted_when_edited(here):
     write("conf/model/mine.yaml", "classifier: fragile.Fragile\n")
     words = (*OWN_YAML, "breaks=false,true", "tracking=none", "save_model=none", "-m", "--json")

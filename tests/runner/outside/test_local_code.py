@@ -48,6 +48,7 @@ def edit(here, monkeypatch):
 
 
 @pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.slow
 def test_an_edit_to_a_helper_is_fitted_afresh(edit, sweep, route):
     top, inside = ROUTES[route]
     write("constant.py", MODEL.format(top=top, inside=inside))

@@ -32,6 +32,7 @@ def test_a_moved_run_gives_the_same_bytes_and_no_warning(folder_of, tmp_path, ki
     assert report_files(moved) == report_files(folder_of(kind))
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_same_bytes_in_another_environment(folder_of, tmp_path):
     moved = moved_without_report(folder_of("forest"), tmp_path)
     (tmp_path / "matplotlibrc").write_text("font.size: 30\ntext.usetex: True\nlines.color: red\n")
@@ -50,6 +51,7 @@ def test_a_notebooks_settings_are_neither_used_nor_changed(folder_of, tmp_path):
     assert report_files(moved) == report_files(folder_of("regression"))
 
 
+@pytest.mark.slow
 def test_it_needs_neither_pyplot_nor_scikit_learn(folder_of, tmp_path):
     script = (
         "import sys, pathlib; from runner._report import writing\n"

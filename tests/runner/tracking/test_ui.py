@@ -96,7 +96,9 @@ def check_registering(page, link, store):
     page.click("text=Create New model >> visible=true")
     page.fill("#modelName", "by hand")
     page.get_by_role("button", name="Register", exact=True).click()
-    page.get_by_role("link", name="by hand").wait_for()
+    page.get_by_text("+1", exact=True).wait_for()  # MLflow folds all versions but the first
+    page.goto(link.partition("/#/")[0] + "/#/models/by%20hand/versions/1")
+    page.get_by_text("Version 1").first.wait_for()
     place = mlflow_runs(store)[0].get_model_version_download_uri("by hand", 1)
     assert len(mlflow.pyfunc.load_model(place).predict(customers(5))) == 5
 
