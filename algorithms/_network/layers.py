@@ -15,14 +15,18 @@ def count_parameters(sizes: Sequence[int]) -> int:
     return sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
 
 
-def layers_of(flat: np.ndarray, sizes: Sequence[int]) -> Layers:
-    """Views into `flat`. `sizes` runs from the inputs to the outputs."""
-    layers, start = [], 0
+def blocks_of(flat: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+    """Each layer's weights with its biases as a last row. `sizes` runs from inputs to outputs."""
+    blocks, start = [], 0
     for inputs, outputs in pairwise(sizes):
-        block = flat[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
-        layers.append((block[:-1], block[-1]))
-        start += block.size
-    return layers
+        blocks.append(flat[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs))
+        start += blocks[-1].size
+    return blocks
+
+
+def layers_of(flat: np.ndarray, sizes: Sequence[int]) -> Layers:
+    """Views into `flat`."""
+    return [(block[:-1], block[-1]) for block in blocks_of(flat, sizes)]
 
 
 def forward(layers: Layers, inputs: np.ndarray) -> np.ndarray:

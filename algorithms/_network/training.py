@@ -1,4 +1,4 @@
-"""Training one network with AdamW, until its loss on validation rows stops falling.
+"""Training one network, until its loss on validation rows stops falling.
 
 What is validated and kept is a moving average of the parameters. It removes the noise of the
 last steps, which a falling learning rate could do only if the number of epochs were known.
@@ -18,13 +18,10 @@ from algorithms._network.layers import (
     layers_of,
     softmax,
 )
+from algorithms._network.optimizers import OPTIMIZERS
 
-_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
 _MOST_STEPS_BETWEEN_CHECKS = 200
-_PATIENCE = 6  # checks without progress, and a share of those before them
-_PATIENCE_SHARE = 0.25
-_LEAST_PROGRESS = 1e-3
-_AVERAGED_SHARE = 0.15  # of the steps so far
+_PATIENCE_SHARE = 0.25  # of the checks before a stall, that are added to the optimizer's patience
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class NetworkSettings:
     weight_decay: float = 0.01
     dropout: float = 0.0
     epochs: int = 200
+    optimizer: str = "adam"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +56,7 @@ def train_network(
     """The best parameters, and the validation loss at each check."""
     training = np.setdiff1d(np.arange(len(rows.target)), validation, assume_unique=True)
     held = Rows(rows.inputs[validation], rows.target[validation], rows.weights[validation])
+    optimizer = OPTIMIZERS[settings.optimizer]
     best, best_loss, last_progress, curve = None, np.inf, 0, []
     for check, average in enumerate(_descend(rows, training, sizes, settings, rng)):
         if time.monotonic() > deadline:
@@ -66,25 +65,26 @@ def train_network(
             best = average
             continue
         curve.append(loss := mean_loss(forward(layers_of(average, sizes), held.inputs), held))
-        if loss < best_loss * (1 - _LEAST_PROGRESS):
+        if loss < best_loss * (1 - optimizer.least_progress):
             last_progress = check
         if loss < best_loss:
             best, best_loss = average.copy(), loss
-        if check - last_progress >= _PATIENCE + _PATIENCE_SHARE * last_progress:
+        if check - last_progress >= optimizer.patience + _PATIENCE_SHARE * last_progress:
             break
     if best is None or not np.isfinite(best).all():
         raise FloatingPointError("The network diverged. Lower learning_rate.")
     return best, curve
 
 
-def epochs_for(checks: int, rows: int) -> int:
+def epochs_for(checks: int, rows: int, optimizer: str) -> int:
     """How many passes over these training rows it takes to make this many checks."""
-    return math.ceil(checks / math.ceil(_batching(rows)[1] / _MOST_STEPS_BETWEEN_CHECKS))
+    return math.ceil(checks / math.ceil(_batching(rows, optimizer)[1] / _MOST_STEPS_BETWEEN_CHECKS))
 
 
-def _batching(rows: int) -> tuple[int, int]:
+def _batching(rows: int, optimizer: str) -> tuple[int, int]:
     """The rows in a batch, and the batches in an epoch."""
-    batch = int(np.clip(2 ** round(np.log2(rows / 32)), 32, 256))
+    kind = OPTIMIZERS[optimizer]
+    batch = int(np.clip(2 ** round(np.log2(rows / kind.batches)), 32, kind.largest_batch))
     return batch, max(1, rows // batch)
 
 
@@ -105,10 +105,11 @@ def _descend(
 ) -> Iterator[np.ndarray]:
     """Yield the averaged parameters after each epoch, and within long ones."""
     parameters = _initial(rows, training, sizes, rng)
-    gradient, mean, squares, work = np.zeros((4, len(parameters)), np.float32)
+    gradient, work = np.zeros((2, len(parameters)), np.float32)
+    optimizer = OPTIMIZERS[settings.optimizer](sizes)
     average = parameters.copy()
     layers, gradients = layers_of(parameters, sizes), layers_of(gradient, sizes)
-    batch, batches = _batching(len(training))
+    batch, batches = _batching(len(training), settings.optimizer)
     # Dropout's masks are windows into one pool, since drawing them afresh costs more than a step.
     kept = rng.random((8 * batch, settings.width), np.float32) >= settings.dropout
     pool = kept.astype(np.float32) / np.float32(1 - settings.dropout)
@@ -121,24 +122,12 @@ def _descend(
             weights = rows.weights[chosen] / len(chosen)
             fill_gradient(gradients, layers, inputs, rows.target[chosen], weights, masks)
             step += 1
-            # Both moments are kept as plain decayed sums; `rate` holds their scales.
-            rate = settings.learning_rate * (1 - _MOMENTUM) / (1 - _MOMENTUM**step)
-            rate *= ((1 - _SQUARES_MOMENTUM**step) / (1 - _SQUARES_MOMENTUM)) ** 0.5
             gradient += 1e-15  # keeps the sums of an idle parameter clear of subnormal numbers
-            mean *= _MOMENTUM
-            mean += gradient
-            gradient *= gradient
-            squares *= _SQUARES_MOMENTUM
-            squares += gradient
-            np.sqrt(squares, out=work)
-            work += 1e-7
-            np.divide(mean, work, out=work)
-            work *= rate
             parameters *= 1 - settings.learning_rate * settings.weight_decay
-            parameters -= work
+            parameters -= optimizer.step(gradient, step, settings.learning_rate)
             if step % 2:
                 np.subtract(parameters, average, out=work)
-                work *= 1 / (1 + _AVERAGED_SHARE * step / 2)
+                work *= 1 / (1 + optimizer.averaged_share * step / 2)
                 average += work
             if index + 1 == batches or (index + 1) % _MOST_STEPS_BETWEEN_CHECKS == 0:
                 yield average

@@ -7,5 +7,6 @@ learning_rate: 0.005
 weight_decay: 0.1
 dropout: 0.1
 epochs: 200
+optimizer: adam
 networks: auto
 class_weight: null

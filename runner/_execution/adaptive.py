@@ -13,7 +13,7 @@ from runner._execution.budget import Budget
 from runner._execution.origins import family, listed_candidates, suited
 from runner._execution.pacing import Field, Pacing, Rounds
 from runner._execution.results import Results
-from runner._execution.scouting import affordable_splits, cheap_first, scout, useful_splits
+from runner._execution.scouting import affordable_splits, scout, useful_splits
 from runner._execution.search import Proposal, Search
 from runner._models.candidate import Candidate
 from runner._runs.narration import counted, figure
@@ -25,6 +25,7 @@ _BATCH = 4  # Candidates drawn at once; it must not depend on the number of core
 _MOST_LEADERS = 3  # a sampled Candidate goes on only from among these
 _LEAST_SAMPLING_SECONDS = 1.5  # importing Optuna takes half of it
 _TELLING_TEST_ROWS = 500  # with fewer, more Splits are worth more than more Candidates
+_ALSO_RANS_SHARE = 0.25  # of the free time, for those that such a Split showed no use for
 _VARIANTS_SHARE = 0.5  # of a budget, kept for prepare.without=each
 
 
@@ -75,19 +76,24 @@ class Adaptive(Search):
             results.keep_splits(useful_splits(results.problem))
         listed = [results.enter(own) for own in listed_candidates(results.problem, options)]
         drawn = [] if listed else self._draw()
-        field = listed or drawn
+        field, share = listed or drawn, 1.0
         if self.budget:
             if options.samples and len(self._variants(field[0])) > 1:
                 pacing.held = _VARIANTS_SHARE * self.budget.seconds
-            field = cheap_first(results, field) if listed and options.samples else field
-            field = yield from self._scout(field, chooses)
+            is_ample = chooses and len(results.problem.splits[0].test) >= _TELLING_TEST_ROWS
+            field, useful = yield from self._scout(
+                field, chooses, is_ample, not drawn and options.samples
+            )
             yield from pacing.fit(field[:1], pacing.splits)  # from here on, there is an answer
+            if is_ample and not drawn:
+                yield from pacing.fit(useful, pacing.splits)
+                share = _ALSO_RANS_SHARE
         if drawn:
             yield from self._challenge(drawn, field)
         elif options.kind == "race":
             yield from self._race(field)
         else:
-            yield from pacing.fit(field, pacing.splits)
+            yield from pacing.fit(field, pacing.splits, share)
         while field and options.samples and (field := self._draw()):
             field = yield from self._challenge(field, field)
         pacing.held = 0
@@ -119,13 +125,18 @@ class Adaptive(Search):
         results = self._pacing.results
         return family(results.candidates[position].origin, results.problem, self.options)
 
-    def _scout(self, field: Field, chooses: bool) -> Rounds[Field]:
-        """Try the field on the first Split, and keep as many Splits as there is time for."""
+    def _scout(
+        self, field: Field, chooses: bool, is_ample: bool, is_portfolio: bool
+    ) -> Rounds[tuple[Field, Field]]:
+        """Try the field on the first Split, and keep as many Splits as there is time for.
+
+        It returns those that were tried, and those of them that would be saved.
+        """
         results = self._pacing.results
         problem = results.problem
-        is_ample = chooses and len(problem.splits[0].test) >= _TELLING_TEST_ROWS
         results.keep_splits(1)
-        field = yield from scout(self._pacing, field, 0.85 if is_ample else 0.5)
+        field = yield from scout(self._pacing, field, 0.85 if is_ample else 0.5, is_portfolio)
+        useful = [position for position in field if position in self._pacing.kept()]
         count = affordable_splits(self._pacing, field, problem, chooses)
         results.problem = replace(problem, splits=problem.splits[:count])
         if count < len(problem.splits) and not chooses:
@@ -133,7 +144,7 @@ class Adaptive(Search):
                 f"There was time for only {count:,} of the {len(problem.splits):,} splits. "
                 "Raise search.budget: the run goes on from the cache."
             )
-        return field
+        return field, useful
 
     def _race(self, field: Field) -> Rounds[None]:
         pacing, ends, everyone = self._pacing, stages(self._pacing.splits), list(field)
@@ -189,9 +200,10 @@ class Adaptive(Search):
         for position, loss in zip(tried, pacing.mean_losses(tried, first), strict=True):
             name = results.candidates[position].model.name
             losses[name] = min(loss, losses.get(name, math.inf))
+        delays = {model.name: wait for model, wait in pacing.delays().items() if self.budget}
         batch = []
         for _ in range(min(_BATCH, (self.options.trials or MOST_CANDIDATES) - self._trials)):
-            if candidate := self._sampler.draw(results.identities, losses):
+            if candidate := self._sampler.draw(results.identities, losses, delays):
                 batch.append(results.enter(candidate))
                 self._trials += 1
         return batch

@@ -55,13 +55,13 @@ def job_seconds(results: Results, position: int, growth: float = 1) -> float:
     return fit * growth**_GROWTH_POWER + (whole - fit) * growth**0.5
 
 
-def refit_seconds(results: Results, position: int) -> float:
+def refit_seconds(results: Results, position: int, weight: float = 1) -> float:
     """For the fit on all rows, to be saved, and for one to be explained unless that was kept."""
     candidate, first = results.candidates[position], results.of(position).get(0)
     if first is None or first.failure:
         return 0.0
     growth = len(results.problem.dataset.target) / len(results.problem.splits[0].train)
-    effort = candidate.model.final_effort(candidate.settings, first.learned)
+    effort = candidate.model.final_effort(candidate.settings, first.learned, weight)
     fits = effort * growth**_GROWTH_POWER + (first.fitted is None)
     return fits * _mean(results, position, "fit_time")
 

@@ -76,7 +76,7 @@ def add_ensemble(results: Results) -> None:
         return
     weights = pool.weights()
     members = [
-        (replace(final_candidate(results, position), decision=DecisionRule()), weight)
+        (replace(final_candidate(results, position, weight), decision=DecisionRule()), weight)
         for position, weight in weights.items()
     ]
     heaviest = results.candidates[next(iter(weights))]

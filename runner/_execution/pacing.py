@@ -7,21 +7,25 @@ Results filled in when they resume.
 import math
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from runner._execution.budget import Budget, refit_seconds
+from runner._execution.budget import Budget, job_seconds, refit_seconds
 from runner._execution.ensembling import Pool
 from runner._execution.results import Results
 from runner._execution.search import Proposal
+from runner._models.base import Model
 
 T = TypeVar("T")
 Rounds = Generator[list[Proposal], None, T]
 Field = list[int]
 
 _UNTRIED_SHARE = 0.6  # of the time left; a fit that takes longer could not be made again to save
+_A_TURN_BEHIND = 0.1  # of the leader's loss, for a model to wait twice as long
+_FEW_CLASSES, _OVERRUN_DELAY = 3, 4
+_LIGHT = 0.25  # the weight in an ensemble that a newcomer is taken to get
 _GRACE = 0.04  # of the budget, by which saving a better ensemble may overrun it
 # What the verdict, the ensemble and the Run's tables take: in all, and for each test prediction.
 _CLOSING_SECONDS, _CLOSING_SECONDS_EACH = 0.3, 1e-6
@@ -33,7 +37,8 @@ class Pacing:
     def __init__(self, results: Results, budget: Budget | None, saves: bool, blends: bool) -> None:
         self.results, self.budget, self._saves, self._blends = results, budget, saves, blends
         self.held = 0.0  # seconds that are kept back for a later step
-        self._kept: tuple[object, Field] = (None, [])
+        self.overran: set[int] = set()  # Candidates that were cut off before their first result
+        self._kept: tuple[object, dict[int, float]] = (None, {})
 
     @property
     def splits(self) -> int:
@@ -68,23 +73,27 @@ class Pacing:
         field = self.reached(field, count)
         return [field[index] for index in np.argsort(self.mean_losses(field, count), kind="stable")]
 
-    def kept(self) -> Field:
-        """The Candidates that would be saved now: the ensemble's members, or else the best."""
+    def kept(self) -> dict[int, float]:
+        """What would be saved now, with weights: the ensemble's members, or else the best."""
         complete = self.results.complete()
         if self._kept[0] != (state := (complete, self.splits)):
-            members = list(Pool(self.results).weights()) if self._blends else []
-            self._kept = state, members or self.ranked(complete, self.splits)[:1]
+            members = Pool(self.results).weights() if self._blends else {}
+            self._kept = state, members or dict.fromkeys(self.ranked(complete, self.splits)[:1], 1)
         return self._kept[1]
 
-    def refit_seconds(self, field: Sequence[int]) -> float:
-        return self._saves * sum(refit_seconds(self.results, position) for position in field)
+    def refit_seconds(self, weights: Mapping[int, float]) -> float:
+        return self._saves * sum(refit_seconds(self.results, *own) for own in weights.items())
+
+    def _saving_seconds(self) -> float:
+        """For the ensemble or for the best Candidate alone, since either may win."""
+        best = self.ranked(self.results.complete(), self.splits)[:1]
+        return max(self.refit_seconds(self.kept()), self.refit_seconds(dict.fromkeys(best, 1)))
 
     def free_seconds(self) -> float:
         """What is left for fits, once the work after the Search is provided for."""
         if self.budget is None:
             return math.inf
-        reserve = self._closing_seconds() + self.refit_seconds(self.kept()) + self.held
-        return self.budget.left - reserve
+        return self.budget.left - self._closing_seconds() - self._saving_seconds() - self.held
 
     def too_slow_to_save(self) -> list[int]:
         """The Candidates that the ensemble must do without, for its members to be saved in time."""
@@ -92,11 +101,33 @@ class Pacing:
         if self.budget:
             left = self.budget.left + _GRACE * self.budget.seconds - self._closing_seconds()
             while len(weights := Pool(self.results, barred).weights()) > 1:
-                if self.refit_seconds(list(weights)) <= left:
+                if self.refit_seconds(weights) <= left:
                     break
-                lighter = list(weights)[1:]
-                barred.append(max(lighter, key=lambda p: self.refit_seconds([p]) / weights[p]))
+                costs = {p: self.refit_seconds({p: own}) / own for p, own in weights.items()}
+                barred.append(max(list(costs)[1:], key=costs.__getitem__))
         return barred
+
+    def delays(self) -> dict[Model, float]:
+        """How much longer each model should wait for a turn, for being behind the leader or slower.
+
+        Of one without a result, it is known only whether it overran, and how many classes it fits.
+        """
+        results, bests = self.results, dict[Model, int]()
+        classes = max(len(results.problem.dataset.schema.classes) / _FEW_CLASSES, 1)
+        delays = {
+            own.model: (classes if own.model.fits_each_class else 1) for own in results.candidates
+        }
+        for position in self.overran:
+            delays[results.candidates[position].model] *= _OVERRUN_DELAY
+        for position in self.ranked(range(len(results.candidates)), 1):
+            bests.setdefault(results.candidates[position].model, position)
+        losses = self.mean_losses(list(bests.values()), 1)
+        if bests and np.isfinite(losses[0]):
+            seconds = np.array([job_seconds(results, best) for best in bests.values()]) + 0.01
+            behind = (losses - losses[0]) / (abs(losses[0]) or 1)
+            waits = (1 + behind / _A_TURN_BEHIND) * np.maximum(seconds / seconds[0], 1) ** 0.5
+            delays.update(zip(bests, waits.tolist(), strict=True))
+        return delays
 
     def _closing_seconds(self) -> float:
         results, problem = self.results, self.results.problem
@@ -122,6 +153,7 @@ class Pacing:
                     allowed = min(allowed, _UNTRIED_SHARE * self.free_seconds())
                 deadline = time.time() + allowed
             yield [Proposal(candidates[position], splits, deadline) for position in group]
+            self.overran.update(position for position in group if not self.results.of(position))
         return self.reached(field, count)
 
     def _affordable(self, group: Field, count: int, allowed: float) -> Field:
@@ -129,9 +161,12 @@ class Pacing:
         assert self.budget
         chosen: Field = []
         for position in group:
-            saved = [position] if count == self.splits and position not in self.kept() else []
+            saving = 0.0
+            if count == self.splits and position not in self.kept():
+                alone = self.refit_seconds({position: 1}) - self._saving_seconds()
+                saving = max(alone, self._blends * self.refit_seconds({position: _LIGHT}))
             fits = self.budget.for_splits(self.results, [*chosen, position], count)
-            if allowed > 0 and fits + self.refit_seconds(saved) <= allowed:
+            if allowed > 0 and fits + saving <= allowed:
                 chosen.append(position)
         return chosen
 

@@ -71,11 +71,11 @@ def fit_key(results: Results, candidate: Candidate) -> str:
     )
 
 
-def final_candidate(results: Results, position: int) -> Candidate:
+def final_candidate(results: Results, position: int, weight: float = 1) -> Candidate:
     """The Candidate, with the settings and the rule that its fits on the Splits call for."""
     problem, candidate, own = results.problem, results.candidates[position], results.of(position)
     learned = [result.learned for result in own.values() if not result.failure]
     growth = len(problem.dataset.target) / np.mean([len(problem.splits[s].train) for s in own])
-    settings = candidate.model.final_settings(candidate.settings, learned, float(growth))
+    settings = candidate.model.final_settings(candidate.settings, learned, float(growth), weight)
     decision = final_rule(problem, candidate.decision, results.undecided(position))
     return replace(candidate, settings=settings, decision=decision)

@@ -38,13 +38,16 @@ class Sampler:
         self._studies = [_Study(space, guided, self._random) for space in spaces]
         self._open: dict[str, tuple[_Study, optuna.Trial]] = {}
 
-    def draw(self, seen: Collection[str], losses: Mapping[str, float]) -> Candidate | None:
+    def draw(
+        self, seen: Collection[str], losses: Mapping[str, float], delays: Mapping[str, float]
+    ) -> Candidate | None:
         """A Candidate whose identity is not in `seen`, or None if there is none left.
 
-        `losses` has the least loss so far of each model, by name.
+        `losses` has the least loss so far of each model, by name, and `delays` how much longer it
+        should wait for its turns.
         """
         while self._studies:
-            study = self._next_study(losses)
+            study = self._next_study(losses, delays)
             for attempt in range(11 * _ATTEMPTS):
                 trial, draws = study.ask() if attempt < _ATTEMPTS else (None, study.blind())
                 candidate = self._suit(study.space.candidate(draws))
@@ -61,11 +64,13 @@ class Sampler:
         study, trial = self._open.pop(candidate.identity)
         study.study.tell(trial, loss if math.isfinite(loss) else math.inf)
 
-    def _next_study(self, losses: Mapping[str, float]) -> "_Study":
+    def _next_study(self, losses: Mapping[str, float], delays: Mapping[str, float]) -> "_Study":
         """The one that is furthest behind its share. A model without a loss yet ranks first."""
-        own = np.array([losses.get(each.space.option.name, -math.inf) for each in self._studies])
-        ranks = 1 + (own[:, None] > own).sum(axis=1) * self._guided
-        due = np.array([each.drawn + 0.5 for each in self._studies]) * ranks**_RANK_POWER
+        names = [each.space.option.name for each in self._studies]
+        own = np.array([losses.get(name, -math.inf) for name in names])
+        ranks = 1 + (own[:, None] > own).sum(axis=1)
+        waits = np.maximum(ranks**_RANK_POWER, [delays.get(name, 1) for name in names])
+        due = np.array([each.drawn + 0.5 for each in self._studies]) * waits**self._guided
         return self._studies[int(due.argmin())]
 
 

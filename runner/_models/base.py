@@ -183,15 +183,15 @@ class Model(ABC):
         """The outcome for each of these settings, whose `shared` is equal."""
 
     def final_settings(
-        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
         """The settings for the fit on all rows, which are `growth` times a Split's training rows.
 
-        `learned` has each Split's `Predictor.learned`.
+        `learned` has each Split's `Predictor.learned`. It has this `weight` in what is saved.
         """
         return settings
 
-    def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
+    def final_effort(self, settings: Settings, learned: Mapping[str, Any], weight: float) -> float:
         """How many times a Split's fit the one with `final_settings` costs, on as many rows."""
         return 1
 

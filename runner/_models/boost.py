@@ -114,7 +114,7 @@ class Boost(Model):
         ]
 
     def final_settings(
-        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
         from algorithms._boosting.stopping import scaled_rounds
 
@@ -123,7 +123,7 @@ class Boost(Model):
         rounds = float(np.median([each["rounds"] for each in learned]))
         return {**settings, "n_estimators": scaled_rounds(rounds, growth)}
 
-    def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
+    def final_effort(self, settings: Settings, learned: Mapping[str, Any], weight: float) -> float:
         """The saved model's rounds are known, so it makes none of the fits that find them."""
         return float(learned["rounds"] / learned["rounds_fitted"])
 

@@ -66,6 +66,7 @@ class Ensemble(Model):
     kind = content = NAME
     scale_matters = False
     rank = 4
+    tolerance = 1e-3  # as for a network, which may be a member
     title = "an ensemble"
     slow_to_predict = True
 

@@ -134,7 +134,7 @@ class External(Model):
         return [fit_estimator(recipe, settings, training) for settings in grid]
 
     def final_settings(
-        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
         keys = {key for each in learned for key in each}
         rounds = {key: statistics.median(each[key] for each in learned) for key in keys}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from algorithms._network.fitting import Networks, fit_networks
+from algorithms._network.optimizers import OPTIMIZERS
 from algorithms._network.training import NetworkSettings, epochs_for
 from runner._digest import source_digest
-from runner._keys import Key, number, whole
+from runner._keys import Key, number, one_of, whole
 from runner._models.arrays import pack, unpack
 from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
@@ -36,6 +38,7 @@ _KEYS = {
         "share of units left out of a step", "from 0 to 0.9", lambda p: 0 <= p <= 0.9
     ),
     "epochs": whole("most passes over the rows", 1, 100_000),
+    "optimizer": one_of("how a gradient becomes a step", *OPTIMIZERS),
     "networks": Key(
         "how many networks are averaged; auto goes by the number of rows",
         f"auto or {_COUNT.expects}",
@@ -87,6 +90,7 @@ class Mlp(Model):
     kind = "mlp"
     KEYS = _KEYS
     rank = 2.8
+    tolerance = 1e-3  # it sums float32 in its CPU's order, over thousands of steps
     content = "networks"
     title = "a neural network"
     gap_remedy = "more dropout or weight_decay, a smaller width"
@@ -127,25 +131,27 @@ class Mlp(Model):
         except FloatingPointError as error:
             return [FitFailed(str(error))] * len(grid)
         seconds = (time.perf_counter() - start) / len(grid)
-        epochs = epochs_for(max(map(len, curves)), rows - len(validations[0])) or settings["epochs"]
+        checks, fitted_rows = max(map(len, curves)), rows - len(validations[0])
+        epochs = epochs_for(checks, fitted_rows, settings["optimizer"]) or settings["epochs"]
         return [NetworkPredictor(networks, seconds, curves[0], rows, epochs)] * len(grid)
 
     def final_settings(
-        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float
+        self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
         """It runs no longer than on any Split, so that a budget can foresee its time."""
         if not learned:
             return settings
-        count = _networks(settings, learned[0]["rows"]) * self.final_effort(settings, learned[0])
+        effort = self.final_effort(settings, learned[0], weight)
         return {
             **settings,
-            "networks": round(count),
+            "networks": round(_networks(settings, learned[0]["rows"]) * effort),
             "epochs": max(own["epochs"] for own in learned),
         }
 
-    def final_effort(self, settings: Settings, learned: Mapping[str, Any]) -> float:
+    def final_effort(self, settings: Settings, learned: Mapping[str, Any], weight: float) -> float:
         """More networks never do worse, and the saved model is fitted only once."""
-        return 3 if settings["networks"] == "auto" and learned["rows"] < _MANY_ROWS else 1
+        is_open = settings["networks"] == "auto" and learned["rows"] < _MANY_ROWS
+        return math.ceil(3 * weight) if is_open else 1
 
     @classmethod
     def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
