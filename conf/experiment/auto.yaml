@@ -1,6 +1,6 @@
 # Find the best model in search.budget seconds: a portfolio, then a search, then an ensemble.
 metric: auto
-save_model: best
+save_model: auto # the ensemble if it is tied with the best, and else the best
 split: {scheme: kfold, folds: 5, repeats: 3} # at most: many rows or little time get fewer
 search: tpe
 search.budget: 60

@@ -12,7 +12,9 @@ import numpy as np
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 STEPS = 20
-_PRIOR = 4.0  # in nats over all rows, for all the weight on one member
+# The penalty for all the weight on one member, in nats over all rows, is the number of members,
+# since more of them are more chances to be lucky. It stays within these bounds.
+_LEAST_PRIOR, _MOST_PRIOR = 4, 20
 
 
 def _log_loss(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -46,11 +48,10 @@ def greedy_weights(outputs: np.ndarray, truth: np.ndarray, loss: Loss, rows: flo
     if not len(truth):
         return np.full(len(outputs), 1 / len(outputs))
     unit = 1 if loss is _log_loss else 4 * loss(outputs, truth).min()
+    prior = min(max(len(outputs), _LEAST_PRIOR), _MOST_PRIOR)
     counts, total = np.zeros(len(outputs)), np.zeros(len(truth), outputs.dtype)
     for step in range(1, STEPS + 1):
-        unevenness = (
-            _PRIOR * unit / rows * 2 * counts / step**2
-        )  # what a share adds, but a constant
+        unevenness = prior * unit / rows * 2 * counts / step**2  # what a share adds, but a constant
         chosen = np.argmin(loss((outputs + total) / step, truth) + unevenness)
         counts[chosen] += 1
         total += outputs[chosen]

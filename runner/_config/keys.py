@@ -121,7 +121,7 @@ RUN_KEYS = {
         shape="verbatim",
     ),
     "explain.importance": flag("measure what drives the recommended candidate"),
-    "save_model": text("recommended, best, none, or a candidate's name", nullable=True),
+    "save_model": text("recommended, best, auto, none, or a candidate's name", nullable=True),
     "output_dir": text("where runs, the cache and the MLflow store go", shape="verbatim"),
     "cache": flag("reuse and store results"),
     "engine.kind": one_of("where jobs run", "local", "dask"),

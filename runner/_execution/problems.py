@@ -182,7 +182,7 @@ def named(candidates: Sequence[Candidate]) -> list[Candidate]:
 def _check_model_to_save(experiment: Experiment, problems: Sequence[Problem]) -> None:
     choice, search = experiment.save_model, experiment.search
     for problem in problems:
-        valid = ["recommended", "best", "none", *["ensemble"] * search.ensemble]
+        valid = ["recommended", "best", "auto", "none", *["ensemble"] * search.ensemble]
         if search.samples and choice not in valid:
             raise ConfigError(
                 f"save_model={choice} is not valid: before a search has sampled its candidates, "
@@ -191,6 +191,6 @@ def _check_model_to_save(experiment: Experiment, problems: Sequence[Problem]) ->
         valid += [candidate.name for candidate in problem.candidates]
         if find_name(choice, valid) is None:
             raise ConfigError(
-                f"save_model={choice} is not valid: save_model must be recommended, best, none or "
-                f"a candidate's name, such as '{valid[-1]}'.{did_you_mean(choice, valid)}"
+                f"save_model={choice} is not valid: save_model must be recommended, best, auto, "
+                f"none or a candidate's name, such as '{valid[-1]}'.{did_you_mean(choice, valid)}"
             )

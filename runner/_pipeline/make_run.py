@@ -206,10 +206,8 @@ def _save_models(
 ) -> RunRecord:
     records, warnings = [], list[str]()
     for record, own in zip(run.problems, results, strict=True):
-        choices = {"recommended": record.recommended, "best": record.best, "none": None}
         named = find_name(experiment.save_model, [c.name for c in record.candidates])
-        name = choices.get(experiment.save_model, named)
-        if name is not None:
+        if experiment.save_model != "none" and (name := record.expected_for or named):
             chosen = record.candidate(name)
             with _noting_failure(warnings, f"{name} was not saved."):
                 files = refit(own, chosen.position, experiment.engine.workers, cache, observer)

@@ -64,7 +64,15 @@ def explanation(problem: ProblemRecord) -> list[str]:
     """Sentences that say why, how sure that is, and what would make it surer."""
     if problem.recommended is None:
         return []
-    return list(filter(None, (said(problem) for said in (_why, _simplest, _honest_score, _surer))))
+    parts = (_why, _simplest, _why_blend, _honest_score, _surer)
+    return list(filter(None, (said(problem) for said in parts)))
+
+
+def _why_blend(problem: ProblemRecord) -> str:
+    saved = problem.expected_for and problem.candidate(problem.expected_for)
+    if not (saved and saved.members and saved.verdict == "tied"):
+        return ""
+    return "The ensemble is tied with the best, whose lead is partly luck, and is the safer bet."
 
 
 def _simplest(problem: ProblemRecord) -> str:

@@ -49,16 +49,30 @@ def test_the_ensemble_follows_the_decision_rule(sweep):
     np.testing.assert_array_equal(model.predict(new) == "yes", flagged)
 
 
+@pytest.mark.parametrize("verdict", ["tied", "worse"])
+def test_save_model_auto_prefers_the_ensemble_only_while_it_is_tied(sweep, monkeypatch, verdict):
+    """The weights are forced onto a slightly weaker member, or onto a useless one."""
+    weights = np.array([0.0, 1.0])
+    monkeypatch.setattr("runner._execution.ensembling.greedy_weights", lambda *given: weights)
+    weaker = "C=1,1.5" if verdict == "tied" else "C=1,1e6"
+    words = ("dataset=wdbc", "model=logreg", weaker, "metric=log_loss", *PAIR[:3])
+    run = sweep(*words, "save_model=auto")
+    (problem,) = run.info["problems"]
+    assert run.summary.set_index("candidate").verdict["ensemble"] == verdict
+    assert problem["saved_model"] == ("ensemble" if verdict == "tied" else problem["best"])
+
+
 def test_one_candidate_has_no_ensemble_and_the_run_says_so(cli):
     assert "There is no ensemble" in cli("dataset=iris", *PAIR[:3], "tracking=none").text
 
 
 @pytest.mark.full_report
-def test_auto_saves_the_best_reports_the_search_and_reproduces(cli):
+def test_auto_saves_a_tied_ensemble_reports_the_search_and_reproduces(cli):
     words = (*customers_file(), "experiment=auto", "model=logreg,tree", "split.repeats=1")
     done = cli(*words, "search.trials=12", "search.budget=null", "tracking=none", "--json")
     (problem,) = done.json["problems"]
-    assert (problem["metric"], problem["saved_model"]) == ("log_loss", problem["best"])
+    assert (problem["metric"], problem["saved_model"]) == ("log_loss", "ensemble")
+    assert runner.load("latest").summary.set_index("candidate").verdict["ensemble"] != "worse"
     report = (runner.load("latest").path / "report.md").read_text()
     for title in ("The ensemble", "against the time spent", "Which settings mattered"):
         assert title in report
