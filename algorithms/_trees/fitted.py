@@ -10,9 +10,9 @@ import numpy as np
 
 from algorithms._kernels.jit import read_only
 from algorithms._trees import prediction
-from algorithms._trees.importances import importances
+from algorithms._trees.importances import importances, tree_gains
 from algorithms._trees.junctions import Layout, Map, Payouts
-from algorithms._trees.layout import NODE_TYPES, Nodes, Trees
+from algorithms._trees.layout import Nodes, Trees, kept_types
 from algorithms._trees.outlines import outline_tree
 from algorithms._trees.settings import is_hard_voting, whole_number
 from algorithms._trees.storage import FORMAT, in_batches, read_arrays, read_format_1, write_nodes
@@ -41,12 +41,15 @@ class Forest:
     oob_shares: np.ndarray  # by tree, the share of rows left out; empty without bootstrap
     in_bag: np.ndarray | None = None  # (trees, bytes): a bit for each training row; not stored
     n_training_rows: int | None = None
+    # By batch, where the splits' own gains were spared: their `tree_gains` as grown. Not stored.
+    summed_gains: tuple[np.ndarray, ...] = ()
 
     def __post_init__(self) -> None:
         given: Any = self.batches
         if isinstance(given, Nodes):
             given = in_batches(read_format_1(given._asdict(), self.n_classes), self.categorical)
-        batches = [Trees(*map(read_only, nodes, NODE_TYPES.values())) for nodes in given]
+        types = kept_types(len(self.categorical)).values()
+        batches = [Trees(*map(read_only, nodes, types)) for nodes in given]
         object.__setattr__(self, "batches", tuple(batches))
         object.__setattr__(self, "categorical", read_only(self.categorical, np.bool_))
         object.__setattr__(self, "oob_shares", read_only(self.oob_shares, np.float64))
@@ -67,7 +70,8 @@ class Forest:
     @property
     def has_gains(self) -> bool:
         """False for a forest that was stored without its details."""
-        return all(nodes.gain.size == nodes.feature.size for nodes in self.batches)
+        whole = (nodes.gain.size == nodes.feature.size for nodes in self.batches)
+        return bool(self.summed_gains) or all(whole)
 
     @property
     def n_features(self) -> int:
@@ -117,7 +121,13 @@ class Forest:
         """(depths, sizes, features): shares of the impurity decrease; zeros if there is none."""
         if not self.has_gains:
             raise ValueError("This forest was stored without its gains.")
-        return importances(self.batches, self.n_features, *self._grid(depths, sizes))
+        levels, counts = self._grid(depths, sizes)
+        gains = (tree_gains(nodes, self.n_features, levels.tolist()) for nodes in self.batches)
+        if not self.summed_gains:
+            return importances(gains, counts)
+        if (next(gains) != self.summed_gains[0]).any():  # the first batch keeps its details
+            raise ValueError("This forest does not hold the details for a smaller depth.")
+        return importances(self.summed_gains, counts).repeat(len(levels), axis=0)
 
     def outline(self, tree: int = 0, max_depth: int | None = 3) -> dict[str, Any]:
         """The top of one tree as nested dictionaries that JSON can hold.

@@ -11,15 +11,15 @@ from algorithms._kernels.threads import spans, stream_spans
 from algorithms._trees.criteria import tabulate_terms
 from algorithms._trees.fitted import Forest
 from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
+from algorithms._trees.importances import tree_gains
 from algorithms._trees.layout import DETAILS, MOST_CLASSES, MSE, Routes, Rules, Training, Trees
-from algorithms._trees.memory import new_nodes, new_scratch, written_part
+from algorithms._trees.memory import kept_copy, new_nodes, new_scratch, written_part
 from algorithms._trees.ranks import rank_columns
 from algorithms._trees.settings import criterion_code, features_per_node, whole_number
 
 ROUTES = Routes()
 _MOST_ROWS = 2**30
 _ROWS_PER_CALL = 200_000  # of all the trees in one kernel call, which Ctrl-C cannot interrupt
-_SPARED = set(DETAILS) - {"gain"}
 _TARGET_EXPONENT = 400  # the scaled target is under 2**400, so its sums of squares are finite
 
 
@@ -46,7 +46,7 @@ def grow_forest(
     `X` is (rows, features), with NaN for missing values. `y` holds class codes below `n_classes`,
     or numbers when `n_classes` is 0. `categorical` marks the columns that hold category codes, and
     `class_weight` has a weight for each class code. `random_splits` grows extra trees.
-    docs/trees.md defines the rest. Unless it is `detailed`, which takes half as much memory again,
+    docs/trees.md defines the rest. Unless it is `detailed`, which takes twice the memory,
     the forest cannot be cut at a smaller depth, and can outline only its first tree.
     """
     X, y = read_only(X, np.float64), np.asarray(y)
@@ -75,7 +75,7 @@ def grow_forest(
     exponent = 0 if n_classes else _target_exponent(y)
     data = _prepare(X, y, exponent, weights, categorical, rules, threads)
 
-    batches, in_bag = _grow(data, rules, n_trees, exponent, detailed, threads)
+    batches, gains, in_bag = _grow(data, rules, n_trees, exponent, detailed, threads)
     left_out = n_rows - np.bitwise_count(in_bag).sum(axis=1, dtype=np.int64)
     return Forest(
         n_classes=int(n_classes),
@@ -84,6 +84,7 @@ def grow_forest(
         oob_shares=left_out / n_rows if bootstrap else np.zeros(0),
         in_bag=in_bag if bootstrap else None,
         n_training_rows=n_rows,
+        summed_gains=() if detailed else gains,
     )
 
 
@@ -156,8 +157,8 @@ class _Workspace(threading.local):
 
 def _grow(
     data: Training, rules: Rules, n_trees: int, exponent: int, detailed: bool, threads: int
-) -> tuple[tuple[Trees, ...], np.ndarray]:
-    n_rows = len(data.X)
+) -> tuple[tuple[Trees, ...], tuple[np.ndarray, ...], np.ndarray]:
+    n_rows, n_features = data.X.shape
     batches = spans(
         n_trees, _ROWS_PER_CALL // max(n_rows, n_rows * rules.max_features // 8), threads
     )
@@ -165,20 +166,21 @@ def _grow(
     in_bag = np.zeros((n_trees, -(-n_rows // 8)), np.uint8)
     own = _Workspace(data, rules, longest)
 
-    def grow_batch(trees: range) -> Trees:
+    def grow_batch(trees: range) -> tuple[Trees, np.ndarray]:
         bags = in_bag[trees.start : trees.stop]
         while (
             filled := grow_trees((data, rules, own.scratch, own.out), trees.start, bags)
         ).nodes == OUT_OF_ROOM:
             own.values_per_node *= 4
             own.out = new_nodes(data, rules, longest, own.values_per_node)
-        spared = () if detailed or trees.start == 0 else _SPARED
-        nodes = written_part(own.out, len(trees), filled, spared)
+        nodes = written_part(own.out, len(trees), filled)
         if rules.criterion == MSE:
             for values in nodes.leaf_value, nodes.inner_value:
                 np.ldexp(values, -exponent, out=values)
             np.ldexp(nodes.gain, -2 * _TARGET_EXPONENT, out=nodes.gain)
-        return nodes
+        gains = np.zeros(0) if detailed else tree_gains(nodes, n_features, [rules.max_depth])
+        return kept_copy(nodes, n_features, () if detailed or trees.start == 0 else DETAILS), gains
 
     with closing(stream_spans(grow_batch, batches, threads)) as parts:
-        return tuple(parts), in_bag
+        grown, gains = zip(*parts, strict=True)
+    return grown, gains, in_bag

@@ -4,7 +4,7 @@ A tree's gains are added in node order, which cutting the tree at a depth does n
 cell of the grid is exactly what the smaller forest would give.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,29 +13,34 @@ from algorithms._kernels.jit import kernel, unsigned
 from algorithms._trees.layout import LEAF, Trees
 
 
-def importances(
-    batches: Sequence[Trees], n_features: int, depths: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """Each tree's gains as shares of its total, averaged over the trees that gain anything."""
-    sums, first = np.zeros((depths.size, sizes.size, n_features)), 0
-    running = np.zeros((depths.size, 1, n_features))
-    for nodes in batches:
-        n_trees = nodes.tree_size.size
-        levels, pending = np.zeros((2, nodes.feature.size + 2), np.int64)
-        find_levels(nodes.kind, pending, levels)
-        trees = np.repeat(np.arange(n_trees), nodes.tree_size // 2)
-        cells, shares = trees * n_features + nodes.feature, np.empty((n_trees + 1, n_features))
-        wanted = np.flatnonzero((sizes > first) & (sizes <= first + n_trees))
-        for d, depth in enumerate(depths):
-            counted = nodes.gain * (levels[:-2] < depth)
-            gains = np.bincount(cells, counted, n_trees * n_features).reshape(n_trees, -1)
-            totals = gains.cumsum(axis=1)[:, -1:]  # unlike `sum`, in a fixed order
-            shares[0], shares[1:] = running[d], gains / np.where(totals > 0, totals, 1)
-            np.cumsum(shares, axis=0, out=shares)
-            running[d], sums[d, wanted] = shares[-1], shares[sizes[wanted] - first]
-        first += n_trees
+def importances(gains: Iterable[np.ndarray], sizes: np.ndarray) -> np.ndarray:
+    """Each tree's gains as shares of its total, averaged over the trees that gain anything.
+
+    `gains` has the `tree_gains` of each batch. The result is (depths, sizes, features).
+    """
+    found, first, running = [], 0, 0.0
+    for batch in gains:
+        totals = batch.cumsum(axis=2)[..., -1:]  # unlike `sum`, in a fixed order
+        shares = batch / np.where(totals > 0, totals, 1)
+        shares[:, 0] += running
+        np.cumsum(shares, axis=1, out=shares)
+        last = first + batch.shape[1]
+        found.append(shares[:, sizes[(sizes > first) & (sizes <= last)] - first - 1])
+        first, running = last, shares[:, -1]
+    sums = np.concatenate(found, axis=1)
     totals = sums.sum(axis=2, keepdims=True)
     return np.divide(sums, totals, out=sums, where=totals > 0)
+
+
+def tree_gains(nodes: Trees, n_features: int, depths: Sequence[int]) -> np.ndarray:
+    """(depths, trees, features): the gains of the splits above each depth."""
+    n_trees = nodes.tree_size.size
+    levels, pending = np.zeros((2, nodes.feature.size + 2), np.int64)
+    find_levels(nodes.kind, pending, levels)
+    cells = np.repeat(np.arange(n_trees), nodes.tree_size // 2) * n_features + nodes.feature
+    counted = (nodes.gain * (levels[:-2] < depth) for depth in depths)
+    gains = np.array([np.bincount(cells, own, n_trees * n_features) for own in counted], float)
+    return gains.reshape(len(depths), n_trees, n_features)
 
 
 @kernel

@@ -52,8 +52,9 @@ class Layout:
         words, self._slots = np.empty(2 * nodes.kind.size), np.empty(nodes.kind.size, np.uint32)
         self.map = Map(starts(nodes.tree_size), words, words.view(np.uint32), nodes.category_sets)
         pending = np.zeros((int(nodes.tree_size.max()) // 2 + 2, 2), np.int64)
+        features = read_only(nodes.feature, np.uint32)
         self.depth = fill_junctions(
-            nodes.kind, nodes.feature, nodes.threshold, categorical, pending, self.map, self._slots
+            nodes.kind, features, nodes.threshold, categorical, pending, self.map, self._slots
         )
 
     @cached_property

@@ -15,7 +15,7 @@ Masses and amounts are integers, so their sums do not depend on the order of add
 every route through the kernels grows the same tree.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -202,6 +202,11 @@ NODE_TYPES = {
     "gain": np.float64,
 }
 DETAILS = ("inner_count", "inner_class", "inner_value", "rows", "gain")
+
+
+def kept_types(n_features: int) -> dict[str, Any]:
+    """The types in a fitted forest. The kernels get `feature` as NODE_TYPES has it."""
+    return {**NODE_TYPES, "feature": np.min_scalar_type(n_features)}
 
 
 class Filled(NamedTuple):

@@ -1,7 +1,9 @@
 """Allocating the arrays that the growing kernel works in and writes to."""
 
 import math
+import mmap
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +18,11 @@ from algorithms._trees.layout import (
     Scratch,
     Training,
     Trees,
+    kept_types,
 )
 
 _CODES = MISSING_CATEGORY + 1
+_OWN_PAGES_BYTES = 2**19
 
 
 def new_scratch(data: Training, rules: Rules) -> Scratch:
@@ -97,15 +101,26 @@ def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) 
     )
 
 
-def written_part(out: Trees, n_trees: int, filled: Filled, without: Collection[str]) -> Trees:
-    """A copy, so that `out` can be used again. The arrays named in `without` are left empty."""
+def written_part(out: Trees, n_trees: int, filled: Filled) -> Trees:
     lengths = _lengths(n_trees, filled, out.leaf_count.size > 0)
-    return Trees(
-        *(
-            array[: 0 if name in without else length].copy()
-            for name, array, length in zip(Trees._fields, out, lengths, strict=True)
-        )
-    )
+    return Trees(*(array[:length] for array, length in zip(out, lengths, strict=True)))
+
+
+def kept_copy(nodes: Trees, n_features: int, without: Collection[str]) -> Trees:
+    """A copy in which the arrays named in `without` are empty, and features take fewer bytes."""
+    types = kept_types(n_features)
+    parts = {name: own[:0] if name in without else own for name, own in nodes._asdict().items()}
+    return Trees(**{name: _copy(part, types[name]) for name, part in parts.items()})
+
+
+def _copy(array: np.ndarray, dtype: Any) -> np.ndarray:
+    """A large one gets its own pages, as a thread's heap keeps what a dropped forest has freed."""
+    size = array.size * np.dtype(dtype).itemsize
+    if size < _OWN_PAGES_BYTES:
+        return array.astype(dtype)
+    copy = np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 def _lengths(n_trees: int, filled: Filled, has_classes: bool) -> tuple[int, ...]:

@@ -24,6 +24,7 @@ from runner._predictions import Predictions
 
 FORMAT = 2
 _PLAIN = ("scores", "diagnostics", "learned", "warnings", "converged")
+_MOST_FILE_BYTES = 50_000_000
 _CHECKSUM_LENGTH = 32
 
 
@@ -68,6 +69,9 @@ class Cache:
         return {name: array.tobytes() for name, array in entry[1].items()} if entry else None
 
     def store_files(self, key: str, files: Mapping[str, bytes]) -> None:
+        """Huge ones are left out: an entry would need their size twice more in memory."""
+        if sum(map(len, files.values())) > _MOST_FILE_BYTES:
+            return
         arrays = {name: np.frombuffer(content, dtype="uint8") for name, content in files.items()}
         _write(self._shelf(key) / "model.entry", {}, arrays)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from algorithms._trees import fitted, fitting, storage
+from algorithms._trees import fitted, fitting, memory, storage
 from algorithms._trees.fitted import Forest
 from tests.algorithms.trees.cases import assert_same_forest, random_case, stored
 
@@ -97,11 +97,16 @@ def test_a_lean_forest_predicts_alike_and_refuses_what_needs_details(monkeypatch
     expected = whole.training_grid(case.X, *grid)
     monkeypatch.setattr(fitting, "_ROWS_PER_CALL", 1)
     monkeypatch.setattr(fitted, "KEPT_NODES", 1)
+    monkeypatch.setattr(memory, "_OWN_PAGES_BYTES", 1)
     lean = case.grow(**how, detailed=False)
     np.testing.assert_array_equal(lean.training_grid(case.X, *grid, threads=2), expected)
     np.testing.assert_array_equal(lean.importances_grid(*grid), whole.importances_grid(*grid))
     assert lean.outline(0) == whole.outline(0)
-    for use in lambda: lean.predict_grid(case.X, [1], [3]), lambda: lean.outline(1):
+    for use in (
+        lambda: lean.predict_grid(case.X, [1], [3]),
+        lambda: lean.importances_grid([1], [3]),
+        lambda: lean.outline(1),
+    ):
         with pytest.raises(ValueError, match="does not hold the details"):
             use()
 
