@@ -20,7 +20,7 @@ NO_GAIN = 1e-20  # what rounding in the gradient can promise by itself
 MAX_BACKTRACKS = 40
 
 # Over a shorter way, the quadratic model finds the next optimum better than the Trail does.
-LONG_LEAP = 0.01
+LONG_LEAP = 1e-4
 
 
 class _Position(NamedTuple):

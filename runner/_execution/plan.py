@@ -14,6 +14,7 @@ from runner._execution.results import Results
 from runner._execution.search import Proposal
 from runner._models.base import Model
 
+_STEPS_OF_A_HUGE_GRID = 5
 _FEW_FITS, _MOST_KEPT_FITS = 30, 40
 
 
@@ -98,8 +99,9 @@ def _wanted(
 def _in_steps(results: Results, missing: list[list[int]]) -> Iterator[list[list[int]]]:
     """Candidates that share a fit, the simplest first, in as many Jobs as their Model asks for."""
     missing.sort(key=lambda positions: results.candidates[positions[0]].complexity)
+    least = len(missing) // _STEPS_OF_A_HUGE_GRID  # each step starts cold, and is stored apart
     while missing:
-        step = results.candidates[missing[0][0]].model.largest_grid or len(missing)
+        step = max(results.candidates[missing[0][0]].model.largest_grid or len(missing), least)
         yield missing[:step]
         missing = missing[step:]
 
