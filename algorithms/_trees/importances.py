@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from algorithms._kernels.instructions import choose, plain_loop
-from algorithms._kernels.jit import kernel, unsigned
+from algorithms._kernels.jit import kernel, read_only, unsigned
 from algorithms._trees.layout import LEAF, Trees
 
 
@@ -36,7 +36,7 @@ def tree_gains(nodes: Trees, n_features: int, depths: Sequence[int]) -> np.ndarr
     """(depths, trees, features): the gains of the splits above each depth."""
     n_trees = nodes.tree_size.size
     levels, pending = np.zeros((2, nodes.feature.size + 2), np.int64)
-    find_levels(nodes.kind, pending, levels)
+    find_levels(read_only(nodes.kind, np.uint8), pending, levels)
     cells = np.repeat(np.arange(n_trees), nodes.tree_size // 2) * n_features + nodes.feature
     counted = (nodes.gain * (levels[:-2] < depth) for depth in depths)
     gains = np.array([np.bincount(cells, own, n_trees * n_features) for own in counted], float)

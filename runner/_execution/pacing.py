@@ -24,7 +24,7 @@ Field = list[int]
 
 _UNTRIED_SHARE = 0.6  # of the time left; a fit that takes longer could not be made again to save
 _A_TURN_BEHIND = 0.1  # of the leader's loss, for a model to wait twice as long
-_FEW_CLASSES, _OVERRUN_DELAY = 3, 4
+_OVERRUN_DELAY = 4
 _LIGHT = 0.25  # the weight in an ensemble that a newcomer is taken to get
 _GRACE = 0.04  # of the budget, by which saving a better ensemble may overrun it
 # What the verdict, the ensemble and the Run's tables take: in all, and for each test prediction.
@@ -113,7 +113,7 @@ class Pacing:
         Of one without a result, it is known only whether it overran, and how many classes it fits.
         """
         results, bests = self.results, dict[Model, int]()
-        classes = max(len(results.problem.dataset.schema.classes) / _FEW_CLASSES, 1)
+        classes = max(len(results.problem.dataset.schema.classes) / 2, 1)
         delays = {
             own.model: (classes if own.model.fits_each_class else 1) for own in results.candidates
         }

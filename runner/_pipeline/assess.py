@@ -89,7 +89,7 @@ def ranked(
     places: dict[str | None, int] = {records[i].name: i for i in judgement.ranking}
     choices = {"best": judgement.ranking[0], "recommended": judgement.recommended}
     # The best mean is partly luck, and a cross-fitted ensemble's is not: a tied one does better.
-    blends = [places[c.name] for c in judged if c.members and c.verdict == "tied"]
+    blends = [places[c.name] for c in judged if len(c.members) > 1 and c.verdict == "tied"]
     choices["auto"] = blends[0] if blends else choices["best"]
     named = places.get(find_name(save_model, [candidate.name for candidate in candidates]))
     saved = choices.get("recommended" if save_model == "none" else save_model, named)

@@ -64,8 +64,11 @@ def explanation(problem: ProblemRecord) -> list[str]:
     """Sentences that say why, how sure that is, and what would make it surer."""
     if problem.recommended is None:
         return []
-    parts = (_why, _simplest, _why_blend, _honest_score, _surer)
-    return list(filter(None, (said(problem) for said in parts)))
+    why = _why(problem)
+    if problem.expected_for not in (None, problem.recommended):  # the headline names two
+        why = why.replace("It", "The recommended one", 1)
+    rest = (said(problem) for said in (_simplest, _why_blend, _honest_score, _surer))
+    return [why, *filter(None, rest)]
 
 
 def _why_blend(problem: ProblemRecord) -> str:

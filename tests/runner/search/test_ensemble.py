@@ -52,7 +52,7 @@ def test_the_ensemble_follows_the_decision_rule(sweep):
 @pytest.mark.parametrize("verdict", ["tied", "worse"])
 def test_save_model_auto_prefers_the_ensemble_only_while_it_is_tied(sweep, monkeypatch, verdict):
     """The weights are forced onto a slightly weaker member, or onto a useless one."""
-    weights = np.array([0.0, 1.0])
+    weights = np.array([0.05, 0.95])
     monkeypatch.setattr("runner._execution.ensembling.greedy_weights", lambda *given: weights)
     weaker = "C=1,1.5" if verdict == "tied" else "C=1,1e6"
     words = ("dataset=wdbc", "model=logreg", weaker, "metric=log_loss", *PAIR[:3])

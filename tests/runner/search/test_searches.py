@@ -109,20 +109,36 @@ def test_a_table_too_large_for_the_budget_is_learned_in_part(cli, slow, monkeypa
     assert cli("reproduce", "latest").status == 0
 
 
+@pytest.fixture
+def turns(sweep, monkeypatch):
+    """The models of a portfolio, in the order in which a budget tries them."""
+
+    def tried(data, portfolio, *words):
+        fitted, names = [], [entry.split(",")[0] for entry in portfolio]
+        for model in {MODELS[name] for name in names}:
+
+            def noted(self, *given, fit=model.fit):
+                fitted.append(self.kind)
+                return fit(self, *given)
+
+            monkeypatch.setattr(model, "fit", noted)
+        listed = ",".join(f"{{model:{entry}}}" for entry in portfolio)
+        words += (f"search.portfolio=[{listed}]", f"model={','.join(dict.fromkeys(names))}")
+        words += ("search=random", "search.trials=1", "search.budget=1000", "engine.workers=1")
+        sweep(f"dataset={data}", "metric=log_loss", "split.repeats=1", *words)
+        return fitted[: len(portfolio)]
+
+    return tried
+
+
 @pytest.mark.parametrize(("data", "first"), [("wine", "boost"), ("digits", "tree")])
-def test_with_many_classes_a_booster_waits_for_its_turn(sweep, monkeypatch, data, first):
-    fitted = []
-    for model in (MODELS["boost"], MODELS["tree"]):
+def test_with_many_classes_a_booster_waits_for_its_turn(turns, data, first):
+    assert turns(data, ["boost", "tree"], "n_estimators=2", "depth=interval(1,3)")[0] == first
 
-        def noted(self, *given, fit=model.fit):
-            fitted.append(self.kind)
-            return fit(self, *given)
 
-        monkeypatch.setattr(model, "fit", noted)
-    words = ("search=random", "search.trials=1", "search.budget=1000", "engine.workers=1")
-    models = ("model=boost,tree", "n_estimators=2", "depth=interval(1,3)", "split.repeats=1")
-    sweep(f"dataset={data}", *words, *models, "search.portfolio=[{model:boost},{model:tree}]")
-    assert fitted[0] == first
+def test_a_model_that_is_far_behind_waits_for_its_turn(turns):
+    portfolio = ["logreg,C:1", "tree,depth:1", "tree,depth:2", "logreg,C:2"]
+    assert turns("wine", portfolio, RANGE) == ["logreg", "tree", "logreg", "tree"]
 
 
 def test_a_budget_that_is_ample_changes_nothing(sweep):
