@@ -95,7 +95,7 @@ def _score_test_rows(dataset: Dataset, split: Split) -> list[float]:
 
 
 def _run_job(dataset: Dataset, split: Split) -> list[float]:
-    defaults = {**dict.fromkeys(MODEL.keys), "solver": "auto"}
+    defaults = {**dict.fromkeys(MODEL.keys), "solver": "auto", "l1_ratio": 0.0}
     grid = tuple(Candidate(MODEL, MODEL.resolve({**defaults, "C": C})) for C in STRENGTHS)
     results = evaluate(dataset, Job(grid, split, seed=0, diagnose=False), threads=1)
     return [result.scores["accuracy"] for result in results]
