@@ -20,7 +20,7 @@ from benchmarks.harness import Options, print_table
 from benchmarks.processes import ROOT
 from benchmarks.public import PublicTable, public_tables
 
-# The portfolio in conf/experiment/auto.yaml was chosen on the other public tables.
+# The portfolio in conf/experiment/auto.yaml was chosen mostly on the other public tables.
 REPORTED = (
     *("vote", "diabetes", "pima", "titanic", "winequality"),
     *("digits", "caravan", "bikeshare", "letter", "adult"),
