@@ -102,6 +102,7 @@ def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) 
 
 
 def written_part(out: Trees, n_trees: int, filled: Filled) -> Trees:
+    """Views of `out`, which the next batch overwrites."""
     lengths = _lengths(n_trees, filled, out.leaf_count.size > 0)
     return Trees(*(array[:length] for array, length in zip(out, lengths, strict=True)))
 

@@ -136,7 +136,8 @@ class Adaptive(Search):
         problem = results.problem
         results.keep_splits(1)
         field = yield from scout(self._pacing, field, 0.85 if is_ample else 0.5, is_portfolio)
-        useful = [position for position in field if position in self._pacing.kept()]
+        kept = self._pacing.kept()
+        useful = [position for position in field if position in kept]
         count = affordable_splits(self._pacing, field, problem, chooses)
         results.problem = replace(problem, splits=problem.splits[:count])
         if count < len(problem.splits) and not chooses:
@@ -200,7 +201,8 @@ class Adaptive(Search):
         for position, loss in zip(tried, pacing.mean_losses(tried, first), strict=True):
             name = results.candidates[position].model.name
             losses[name] = min(loss, losses.get(name, math.inf))
-        delays = {model.name: wait for model, wait in pacing.delays().items() if self.budget}
+        waits = pacing.delays() if self.budget else {}
+        delays = {model.name: wait for model, wait in waits.items()}
         batch = []
         for _ in range(min(_BATCH, (self.options.trials or MOST_CANDIDATES) - self._trials)):
             if candidate := self._sampler.draw(results.identities, losses, delays):

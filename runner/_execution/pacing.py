@@ -24,7 +24,7 @@ Field = list[int]
 
 _UNTRIED_SHARE = 0.6  # of the time left; a fit that takes longer could not be made again to save
 _A_TURN_BEHIND = 0.1  # of the leader's loss, for a model to wait twice as long
-_OVERRUN_DELAY = 4
+_OVERRUN_DELAY = 4  # for each fit that was cut off, of a model that has no result yet
 _LIGHT = 0.25  # the weight in an ensemble that a newcomer is taken to get
 _GRACE = 0.04  # of the budget, by which saving a better ensemble may overrun it
 # What the verdict, the ensemble and the Run's tables take: in all, and for each test prediction.
@@ -160,10 +160,11 @@ class Pacing:
         """One that would finish all Splits may be saved, so it must have time for that too."""
         assert self.budget
         chosen: Field = []
+        kept, reserved = self.kept(), self._saving_seconds()
         for position in group:
             saving = 0.0
-            if count == self.splits and position not in self.kept():
-                alone = self.refit_seconds({position: 1}) - self._saving_seconds()
+            if count == self.splits and position not in kept:
+                alone = self.refit_seconds({position: 1}) - reserved
                 saving = max(alone, self._blends * self.refit_seconds({position: _LIGHT}))
             fits = self.budget.for_splits(self.results, [*chosen, position], count)
             if allowed > 0 and fits + saving <= allowed:

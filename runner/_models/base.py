@@ -187,7 +187,7 @@ class Model(ABC):
     ) -> Settings:
         """The settings for the fit on all rows, which are `growth` times a Split's training rows.
 
-        `learned` has each Split's `Predictor.learned`. It has this `weight` in what is saved.
+        `learned` has each Split's `Predictor.learned`. `weight` is below 1 in an ensemble.
         """
         return settings
 

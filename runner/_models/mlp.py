@@ -138,7 +138,7 @@ class Mlp(Model):
     def final_settings(
         self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
-        """It runs no longer than on any Split, so that a budget can foresee its time."""
+        """Its epochs are capped at the Splits' most, so that a budget can foresee its time."""
         if not learned:
             return settings
         effort = self.final_effort(settings, learned[0], weight)

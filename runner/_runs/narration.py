@@ -64,11 +64,8 @@ def explanation(problem: ProblemRecord) -> list[str]:
     """Sentences that say why, how sure that is, and what would make it surer."""
     if problem.recommended is None:
         return []
-    why = _why(problem)
-    if problem.expected_for not in (None, problem.recommended):  # the headline names two
-        why = why.replace("It", "The recommended one", 1)
-    rest = (said(problem) for said in (_simplest, _why_blend, _honest_score, _surer))
-    return [why, *filter(None, rest)]
+    parts = (_why, _simplest, _why_blend, _honest_score, _surer)
+    return list(filter(None, (said(problem) for said in parts)))
 
 
 def _why_blend(problem: ProblemRecord) -> str:
@@ -90,23 +87,25 @@ def _simplest(problem: ProblemRecord) -> str:
 def _why(problem: ProblemRecord) -> str:
     verdicts = [c.verdict for c in problem.candidates if c.is_judged]
     tied = verdicts.count("tied")
+    # The headline names two candidates when another one is saved.
+    it = "It" if problem.expected_for in (None, problem.recommended) else "The recommended one"
     if problem.method == "none":
-        return "It has the best mean. There is no verdict: the splits are not enough for a test."
+        return f"{it} has the best mean. There is no verdict: the splits are not enough for a test."
     if len(verdicts) == 1:
-        return "It is the only candidate with a score, so there is nothing to compare."
+        return f"{it} is the only candidate with a score, so there is nothing to compare."
     if problem.recommended != problem.best:
         simplest = "the simplest candidate"
         if not problem.margin_within_kind:
             simplest = "the best of the simplest kind of model"
         return (
-            f"It is {simplest} that the data cannot tell from the best "
+            f"{it} is {simplest} that the data cannot tell from the best "
             f"({problem.best}), and is within the margin of {margin(problem)}."
         )
     if not tied:
-        return "It has the best score, and every other candidate is worse by more than chance."
+        return f"{it} has the best score, and every other candidate is worse by more than chance."
     simpler = "simpler" if problem.margin_within_kind else "a simpler kind of model"
     return (
-        f"It has the best score. The data cannot tell {counted(tied, 'other')} from it, "
+        f"{it} has the best score. The data cannot tell {counted(tied, 'other')} from it, "
         f"but none is both {simpler} and within the margin of {margin(problem)}."
     )
 

@@ -13,7 +13,7 @@ FEW_COLUMNS = 200  # whose Gram matrix is cheaper than choosing among them
 FIRST_COLUMNS = 32
 TIED = 0.999  # of the penalty: a column pulled this hard may tie with one that has entered
 LONGEST_STRIDE = 4.0  # the most that the penalty falls, as a factor, between two solutions
-STRIDES = 12  # below so many, what is left of the penalty no longer changes which columns enter
+STRIDES = 12  # below so many, the penalty is too faint to change which columns enter
 
 
 class ElasticNetPath:
