@@ -9,6 +9,7 @@ that each is compiled once. A kernel calls only steps of its own package and of 
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +18,8 @@ import numba
 import numpy as np
 from llvmlite import binding
 from numba.extending import register_jitable
+
+from algorithms._kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,10 +43,10 @@ def _build_digest(package: Path) -> str:
 def kernel(function: Function) -> Function:
     # numba names the cache files after the function, so another build never finds them.
     function.__qualname__ += f"_{_build_digest(Path(function.__code__.co_filename).parent)}"
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache folder is writable
-        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+        compiled._cache = KernelCache(function)  # as `cache=True` does with numba's own class
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:

@@ -1,12 +1,15 @@
 """The kernels are compiled once, cached on disk, and never taken from a stale cache."""
 
+import errno
 import os
 import shutil
 import subprocess
 import sys
 
+import numba
 import pytest
 
+from algorithms._kernels.jit import kernel
 from algorithms._trees.compiling import KERNELS, compile_kernels
 from tests.algorithms.trees.cases import random_case
 from tests.support import ROOT
@@ -76,6 +79,60 @@ def test_kernels_run_where_nothing_can_be_written(package):
     (package / "__pycache__").touch()
     (package.parents[1] / "home").touch()
     assert run_probe(package) == (False, 0xE220A8397B1DCDAF - 2**64, False)  # SplitMix64's first
+
+
+def cut_in_half(content):
+    return content[: len(content) // 2]
+
+
+def overwrite_some(content):
+    return content[:400] + bytes(200) + content[600:]
+
+
+@pytest.fixture
+def new_kernel(tmp_path, monkeypatch):
+    """Makes the same small kernel again and again, as new processes would."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def make():
+        def double(number):
+            return 2 * number
+
+        return kernel(double)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("nbi", cut_in_half),
+        ("nbi", lambda content: b""),
+        ("nbc", cut_in_half),
+        ("nbc", overwrite_some),
+    ],
+)
+def test_a_damaged_cache_is_compiled_again_and_repaired(new_kernel, tmp_path, suffix, damage):
+    assert new_kernel()(3) == 6
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    after_damage, after_repair = new_kernel(), new_kernel()
+    assert after_damage(4) == 8 and not after_damage.stats.cache_hits
+    assert after_repair(5) == 10 and after_repair.stats.cache_hits
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_kernel_runs_on_a_full_disk(new_kernel, tmp_path, monkeypatch, is_damaged):
+    def refuse(source, destination):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if is_damaged:
+        new_kernel()(3)
+        (index,) = tmp_path.rglob("*.nbi")
+        index.write_bytes(cut_in_half(index.read_bytes()))
+    monkeypatch.setattr(os, "replace", refuse)  # the last step of each of numba's writes
+    for double in new_kernel(), new_kernel():
+        assert double(4) == 8 and not double.stats.cache_hits
 
 
 def test_a_later_process_neither_compiles_nor_imports_scikit_learn():
