@@ -34,8 +34,8 @@ from benchmarks.processes import print_compiling, python
 from benchmarks.public import PublicTable, public_tables
 from runner._config.expand import expand
 from runner._config.request import read_request
-from runner._execution.problems import load_problems
 from runner._keys import spell
+from runner._pipeline.bind import load_problems
 
 REAL = ("wdbc", "credit", "ames", "caravan", "telco", "cpu", "bikeshare", "pendigits", "magic04")
 LARGER = ("letter", "adult")

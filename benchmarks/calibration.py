@@ -14,13 +14,13 @@ from scipy.special import expit, ndtr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Options, print_table
-from runner._analysis.design import Entrant, TestDesign
-from runner._analysis.metrics import METRICS, score
-from runner._analysis.verdict import Judgement
 from runner._data.dataset import Dataset
-from runner._data.options import SplitOptions
+from runner._data.row_info import RowInfo
 from runner._data.schema import InputColumn, Schema
-from runner._data.splits import SCHEMES, Split, make_splits
+from runner._data.splits import SCHEMES, Split, SplitOptions, make_splits
+from runner._evaluation.design import ScoredCandidate, TestDesign
+from runner._evaluation.metrics import METRICS, score
+from runner._evaluation.verdict import Verdict
 from runner._predictions import Predictions
 
 TABLES = 500  # simulated for each scenario
@@ -116,7 +116,7 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
         ]
     ).T
     entrants = [
-        Entrant(
+        ScoredCandidate(
             scores[model],
             [predicted[model] for predicted in predictions],
             complexity=(0,),
@@ -127,11 +127,11 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
     design = TestDesign(
         metric, SCHEMES[scenario.split.scheme], dataset.target, [split.test for split in splits],
         float(np.mean([len(split.test) / len(split.train) for split in splits])),
-        dataset.groups, n_classes, positive, seed,
+        dataset.row_info, n_classes, positive, seed,
     )  # fmt: skip
-    alone = Judgement(design, entrants[:1], margin=0).selection_score
+    alone = Verdict(design, entrants[:1], margin=0).selection_score
     # Judged apart, so that the weaker model does not make the test of the equals more lenient.
-    equals, everyone = (Judgement(design, field, 0) for field in (entrants[:EQUALS], entrants))
+    equals, everyone = (Verdict(design, field, 0) for field in (entrants[:EQUALS], entrants))
     truth = np.mean(truths, axis=0)
     best, corrected = equals.ranking[0], equals.selection_score
     standings = [(standing, truth[model]) for model, standing in equals.standings.items()]
@@ -172,8 +172,9 @@ def _simulate(scenario: Scenario, rng: np.random.Generator) -> Dataset:
         hidden if is_number else (hidden > 0).astype(int),
         schema,
         np.arange(rows),
-        groups=groups if scheme == "group" else None,
-        times=np.arange(rows) if scheme == "time" else None,
+        RowInfo(
+            groups if scheme == "group" else None, np.arange(rows) if scheme == "time" else None
+        ),
         holdout_start=rows // 2 if scheme == "holdout" else None,
     )
 

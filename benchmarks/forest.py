@@ -84,7 +84,7 @@ def ydf_fit(criterion: str, drawn: int, threads: int) -> Fit:
 
 
 @dataclass
-class Entrant:
+class ScoredCandidate:
     """Each call fits on the next split, and keeps the model to be scored outside the race."""
 
     fit: Fit
@@ -129,7 +129,7 @@ def hold_contest(
             fit = make(criterion, drawn, options.threads)
             # A small fit and prediction load the library's code before the race.
             fit(training[0][0][:100], training[0][1][:100], 0)(table.X[:1])
-            entrants[library] = Entrant(fit, training)
+            entrants[library] = ScoredCandidate(fit, training)
 
     fitting = race(entrants, rounds)
     scores = {

@@ -15,11 +15,12 @@ from benchmarks.harness import Options, print_table, race
 from runner._config.expand import expand
 from runner._config.experiment import Engine
 from runner._config.request import read_request
-from runner._execution.problems import Problem, load_problems
-from runner._execution.search import Grid
-from runner._execution.sweep import run_sweep
+from runner._execution.problem import Problem
 from runner._keys import spell
 from runner._observer import Observer
+from runner._pipeline.bind import load_problems
+from runner._search.base import Grid
+from runner._search.sweep import run_sweep
 
 DEPTHS = (3, 5, 8, 12, None)
 SCORERS = [

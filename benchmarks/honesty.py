@@ -11,9 +11,9 @@ from benchmarks import faults
 from benchmarks.harness import Options, print_table
 from benchmarks.public import TARGET, PublicTable, public_tables
 from benchmarks.sweeps import Swept, small_grid, sweep
-from runner._analysis.metrics import METRICS
 from runner._data.new_rows import encode_frame
-from runner._execution.refit import fit_on_all_rows
+from runner._evaluation.metrics import METRICS
+from runner._pipeline.refit import fit_on_all_rows
 
 SIZES = (300, 1500)
 MOST_LEFT_OUT, LEAST_LEFT_OUT = 10_000, 1000

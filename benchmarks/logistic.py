@@ -19,13 +19,13 @@ from algorithms._linear.fitting import fit_path
 from algorithms._linear.loss import probabilities_of_each
 from benchmarks.datasets import PUBLIC_FILES, Table, read_public, synthetic_classification
 from benchmarks.harness import Options, print_table, race
-from runner._analysis.metrics import score
 from runner._data.dataset import Dataset
 from runner._data.loading import load_dataset
-from runner._data.options import DatasetOptions, SplitOptions
-from runner._data.splits import Split, make_splits
+from runner._data.splits import Split, SplitOptions, make_splits
+from runner._evaluation.metrics import score
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job
+from runner._io.options import DatasetOptions
 from runner._models.candidate import Candidate
 from runner._models.logreg import Logreg
 from runner._models.training import prepare_training

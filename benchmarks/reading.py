@@ -11,9 +11,9 @@ import pyarrow.csv
 
 from benchmarks.harness import Options, print_table, race
 from runner._data.loading import load_dataset
-from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.preprocessing import learn_preprocessor
-from runner._data.splits import make_splits
+from runner._data.splits import SplitOptions, make_splits
+from runner._io.options import DatasetOptions
 from runner._threads import preparing_with
 
 ROWS, COLUMNS = 1_000_000, 50

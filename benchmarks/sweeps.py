@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.public import TARGET
-from runner._analysis.metrics import METRICS, score
 from runner._config.expand import expand
 from runner._config.experiment import Experiment
 from runner._config.request import read_request
 from runner._data.new_rows import encode_frame
+from runner._evaluation.metrics import METRICS, score
 from runner._execution.plan import fit_seed
-from runner._execution.problems import load_problems
 from runner._execution.results import Results
-from runner._execution.sweep import run_sweep
 from runner._models.fitted import fit_candidates
 from runner._models.training import prepare_training
 from runner._observer import Observer
 from runner._pipeline.assess import assess
-from runner._pipeline.make_run import search_for
-from runner._runs.record import ProblemRecord
+from runner._pipeline.bind import load_problems
+from runner._search.adaptive import search_for
+from runner._search.sweep import run_sweep
+from runner._store.record import ProblemRecord
 
 
 @dataclass(frozen=True)

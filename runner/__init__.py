@@ -7,7 +7,7 @@ from runner._shared_name import share_name
 from runner._version import __version__
 
 if TYPE_CHECKING:
-    from runner._api import Run, load, run
+    from runner._api.run import Run, load, run
 
 __all__ = [
     "ConfigError",
@@ -28,9 +28,9 @@ def __getattr__(name: str) -> Any:
     # On first use, so that `--help` need not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module 'runner' has no attribute '{name}'")
-    from runner import _api
+    from runner._api import run
 
-    return getattr(_api, name)
+    return getattr(run, name)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from runner._runs.record import RunRecord
+    from runner._store.record import RunRecord
 
 
 class Observer:

@@ -98,7 +98,13 @@ def parser_of(command: str) -> argparse.ArgumentParser:
             help="add bounds that hold this share, as 0.9",
         )
         flag("--problem", help="its number or label, if the run has several")
-        flag("--trust", default="", metavar="TYPES", help="let skops load these types")
+        flag(
+            "--force",
+            action="store_true",
+            help="go on although the rows are unlike training's, or OUT is not ours",
+        )
+    if command in ("predict", "reproduce"):
+        flag("--trust", default="", metavar="NAMES", help="let these classes run their code")
     flag("--debug", action="store_true", help="show tracebacks and libraries' warnings")
     return parser
 

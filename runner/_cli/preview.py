@@ -6,15 +6,15 @@ from dataclasses import replace
 from runner._cli.terminal import Terminal
 from runner._config.experiment import Experiment
 from runner._execution.cache import Cache
-from runner._execution.origins import listed_candidates
 from runner._execution.plan import PlannedJob, plan_jobs
-from runner._execution.problems import Problem, named
+from runner._execution.problem import Problem, named
 from runner._execution.results import Results
-from runner._execution.search import Grid
 from runner._observer import Observer
-from runner._pipeline.make_run import understand
-from runner._runs.folder import to_json
-from runner._runs.narration import counted
+from runner._pipeline.run import understand
+from runner._search.base import Grid
+from runner._search.origins import listed_candidates
+from runner._store.folder import to_json
+from runner._wording import counted
 
 _MOST_LISTED = 200
 

@@ -1,10 +1,10 @@
 """A Problem's answer and ranked table."""
 
 from runner._cli.terminal import Terminal
-from runner._runs import narration
-from runner._runs.across_datasets import across_datasets, spell_p
-from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._runs.search_narration import shortlist
+from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._text import narration
+from runner._text.across_datasets import across_datasets, spell_p
+from runner._text.search_narration import shortlist
 
 _MOST_ROWS = 30
 _MOST_WARNINGS = 8

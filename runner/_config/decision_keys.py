@@ -1,11 +1,11 @@
-"""The keys of a Candidate's preparation and decision rule, and of the stakes."""
+"""The keys of a Candidate's preparation and decision rule, and of the user's metrics."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from runner._analysis.metrics import METRICS
-from runner._analysis.stakes import Stakes
 from runner._errors import ConfigError
+from runner._evaluation.metrics import METRICS
+from runner._evaluation.user_metrics import UserMetrics
 from runner._keys import Key, as_number, as_text, flag, number, require, spell
 from runner._models.candidate import Candidate, DecisionRule, Preparation
 
@@ -86,14 +86,16 @@ def preparation_and_rule(
     return preparation, DecisionRule(values["decision.threshold"], values["decision.calibrate"])
 
 
-def ranking_metric(name: str | None, stakes: Stakes, candidates: Sequence[Candidate]) -> str | None:
+def ranking_metric(
+    name: str | None, user_metrics: UserMetrics, candidates: Sequence[Candidate]
+) -> str | None:
     """The metric that was named, or else the one that the stakes define. None is the task's own."""
     if name in (None, "auto"):
-        name = next((own for own in stakes.metrics if own not in stakes.scorers), name)
-    if name is None or name == "auto" or name in stakes.scorers:
+        name = next((own for own in user_metrics.metrics if own not in user_metrics.scorers), name)
+    if name is None or name == "auto" or name in user_metrics.scorers:
         return name
-    metric = stakes.metric(name)
-    if metric.needs and name not in stakes.metrics:
+    metric = user_metrics.metric(name)
+    if metric.needs and name not in user_metrics.metrics:
         example = "'decision.costs={fn:5,fp:1}'" if name == "cost" else "decision.top=0.1"
         raise ConfigError(f"metric={name} needs {metric.needs}. Add it, as in {example}.")
     tuned = any(candidate.decision.threshold == "auto" for candidate in candidates)

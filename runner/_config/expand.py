@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from runner._analysis.stakes import Stakes
 from runner._config.decision_keys import CANDIDATE_KEYS, preparation_and_rule, ranking_metric
 from runner._config.experiment import Engine, Experiment, ProblemOptions, Tracking
 from runner._config.interpolation import pin_plain_values, resolve, secrets_in
@@ -29,8 +28,10 @@ from runner._config.request import Request
 from runner._config.saved_config import stored_config
 from runner._config.spaces import SearchOptions, search_options
 from runner._config.unknown import refuse_unknown_keys
-from runner._data.options import DatasetOptions, SplitOptions
+from runner._data.splits import SplitOptions
 from runner._errors import ConfigError
+from runner._evaluation.user_metrics import UserMetrics
+from runner._io.options import DatasetOptions
 from runner._keys import spell
 from runner._models.candidate import Candidate
 from runner._secrets import passwords_in, scrub
@@ -87,13 +88,15 @@ class _Grid:
         save_model = "none" if save_model.lower() in ("none", "false") else save_model
         if tracking and tracking.register and save_model == "none":
             raise ConfigError("tracking.register needs a saved model. Leave out save_model=none.")
-        stakes = Stakes(run["decision.costs"], run["decision.top"], tuple(self.request.scorers))
+        user_metrics = UserMetrics(
+            run["decision.costs"], run["decision.top"], tuple(self.request.scorers)
+        )
         return Experiment(
             problems=self._problems(),
             candidates=candidates,
             search=search,
-            metric=ranking_metric(run["metric"], stakes, candidates),
-            stakes=stakes,
+            metric=ranking_metric(run["metric"], user_metrics, candidates),
+            user_metrics=user_metrics,
             run_name=written.get("run_name", run["run_name"]),
             margin=run["margin"],
             save_model=save_model,

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runner._analysis.stakes import Stakes
 from runner._config.decision_keys import shown_choices
 from runner._config.keys import short_name
 from runner._config.request import Request
 from runner._config.spaces import SearchOptions
-from runner._data.options import DatasetOptions, SplitOptions
+from runner._data.splits import SplitOptions
+from runner._evaluation.user_metrics import UserMetrics
+from runner._io.options import DatasetOptions
 from runner._models.candidate import Candidate
 
 
@@ -61,7 +62,7 @@ class Experiment:
     candidates: tuple[Candidate, ...]
     search: SearchOptions
     metric: str | None
-    stakes: Stakes
+    user_metrics: UserMetrics
     run_name: str | None
     margin: float | None
     save_model: str

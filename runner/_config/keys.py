@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from runner._analysis.metrics import METRICS
 from runner._config.decision_keys import CANDIDATE_KEYS, STAKE_KEYS
 from runner._config.search_keys import SEARCH_KEYS
-from runner._data.options import BUILT_IN_DATASETS
 from runner._data.splits import SCHEMES
+from runner._evaluation.metrics import METRICS
+from runner._io.options import BUILT_IN_DATASETS
 from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
 
 GROUPS = ("dataset", "model", "split", "search", "engine", "tracking")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from runner._config.options import load_option
 from runner._config.request import Request
-from runner._data.options import Task
 from runner._errors import ConfigError
+from runner._io.options import Task
 from runner._models.table import DEFAULT_MODELS
 
 

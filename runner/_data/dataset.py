@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from runner._data import summary
+from runner._data.row_info import RowInfo
 from runner._data.schema import Schema
-from runner._data.values.column import RawColumn
+from runner._io.cells.raw_column import RawColumn
 from runner._threads import in_threads
 
 _HASHED_CELLS = 1 << 17  # in a block. Runs store fingerprints, so this may never change
@@ -26,8 +27,7 @@ class Dataset:
     target: np.ndarray  # class codes, or float64
     schema: Schema
     source_rows: np.ndarray  # each row's position among its file's data rows
-    groups: np.ndarray | None = None  # split=group: a code for each row
-    times: np.ndarray | None = None  # split=time: each row's rank among the distinct times
+    row_info: RowInfo = field(default_factory=RowInfo)
     holdout_start: int | None = None  # split=holdout: the first row of the second file
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # lines for `describe` on what was asked for or worked out
@@ -80,7 +80,7 @@ class Dataset:
 def _fingerprint(dataset: Dataset) -> str:
     """Hash what can affect a result, and nothing about how or where the table was saved."""
     schema = dataset.schema
-    arrays = (dataset.features, dataset.target, dataset.groups, dataset.times)
+    arrays = (dataset.features, dataset.target, dataset.row_info.groups, dataset.row_info.times)
     outline = [
         [schema.target, schema.task, schema.classes, schema.positive],
         [[feature.name, feature.kind, feature.categories] for feature in schema.features],

@@ -6,7 +6,7 @@ import numpy as np
 
 from runner._data.dataset import Dataset
 from runner._data.splits import Split
-from runner._data.wording import abridge, list_setting, quote
+from runner._wording import abridge, list_setting, quote
 
 
 def unlearnable_columns(dataset: Dataset, splits: Sequence[Split]) -> list[str]:

@@ -8,13 +8,13 @@ import pandas as pd
 from runner._data.dataset import Dataset
 from runner._data.new_files import open_like_training
 from runner._data.new_rows import Encoder, NewRows
-from runner._data.options import DatasetOptions
-from runner._data.readers.formats import options_for_second_file
-from runner._data.rows import read_rows
 from runner._data.target import missing_target_warning
 from runner._data.values.categories import match_categories, merge_warning
-from runner._data.wording import abridge, count, quote
 from runner._errors import DataError
+from runner._io.formats import options_for_second_file
+from runner._io.options import DatasetOptions
+from runner._io.rows import read_rows
+from runner._wording import abridge, counted, quote
 
 
 def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) -> Dataset:
@@ -58,7 +58,7 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
             *_unseen_warning(new, source.label),
         ),
         revised=(*dataset.revised, *source.revised, *read.revised),
-        notes=(*dataset.notes, f"Test rows: the {count(len(used), 'row')} of {source.label}"),
+        notes=(*dataset.notes, f"Test rows: the {counted(len(used), 'row')} of {source.label}"),
     )
 
 

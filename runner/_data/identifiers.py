@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from runner._data.values.categories import missing_labels
-from runner._data.values.column import RawColumn
+from runner._io.cells.raw_column import RawColumn
 
 _MANY_LABELS = 20
 _FEW_ROWS = 5  # in fewer than this, values that all differ say nothing

@@ -9,19 +9,19 @@ import pandas as pd
 
 from runner._data.blocks import map_blocks
 from runner._data.identifiers import labels_identify_rows, may_identify_rows, numbers_identify_rows
-from runner._data.options import DatasetOptions
-from runner._data.readers.source import Source
 from runner._data.roles import Roles
 from runner._data.schema import Feature, InputColumn
 from runner._data.values.categories import read_categories, wordlike_markers
-from runner._data.values.codes import EXACT_INTEGERS, code_sign
-from runner._data.values.column import RawColumn
-from runner._data.values.date_shapes import is_compact
 from runner._data.values.dates import date_part, read_dates, useful_parts
 from runner._data.values.kinds import Kind, infer_kind, number_kind
 from runner._data.values.numbers import read_numbers
-from runner._data.values.text import clean, numeric_markers, to_text
-from runner._data.wording import abridge, list_setting, quote
+from runner._io.cells.codes import EXACT_INTEGERS, code_sign
+from runner._io.cells.date_shapes import is_compact
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import clean, numeric_markers, to_text
+from runner._io.options import DatasetOptions
+from runner._io.source import Source
+from runner._wording import abridge, list_setting, quote
 
 WIDE = 200  # input columns, from which the plain numbers among them are read all at once
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from runner._data.schema import SIZE_LEVELS, InputColumn, Schema, UsualValues
-from runner._data.wording import count, merge_alike, quote
+from runner._wording import counted, merge_alike, quote
 
 _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 50, 1_000_000
 _FEWEST_TRAINED = 10  # numbers, for a column to have a usual size
@@ -109,7 +109,7 @@ class Likeness:
             if units := self._notation.units.get(column.name):
                 yield (
                     f"Column {quote(column.name)} is in the unit {quote(min(units))} "
-                    f"in {count(units.total(), 'row')} of {self._label}, where training had "
+                    f"in {counted(units.total(), 'row')} of {self._label}, where training had "
                     f"{quote(column.unit) if column.unit else 'none'}, so they count as missing; "
                     "convert them to the unit of training."
                 )

@@ -9,25 +9,26 @@ from runner._data.dataset import Dataset
 from runner._data.holdout import append_holdout
 from runner._data.inputs import Input, read_inputs, stack
 from runner._data.likeness import usual_values
-from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.raw_frame import describe_column, raw_frame
-from runner._data.readers import formats
-from runner._data.readers.builtin import open_builtin
-from runner._data.readers.frames import open_frame
-from runner._data.readers.source import Expected, Source
 from runner._data.roles import Roles, assign_roles
-from runner._data.rows import RealLabels, read_rows
+from runner._data.row_info import RowInfo
 from runner._data.sampling import sampled_rows
 from runner._data.schema import InputColumn, Schema, StatedLayout
 from runner._data.sentinels import NumberColumn, sentinel_warnings
 from runner._data.split_column import Division, read_division
-from runner._data.splits import SCHEMES
+from runner._data.splits import SCHEMES, SplitOptions
 from runner._data.target import Target, choose_positive, missing_target_warning, read_target
-from runner._data.values.column import RawColumn
 from runner._data.values.kinds import infer_kind
-from runner._data.values.text import fold
-from runner._data.wording import abridge, merge_alike
 from runner._errors import DataError
+from runner._io import formats
+from runner._io.builtin import open_builtin
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import fold
+from runner._io.frames import open_frame
+from runner._io.options import DatasetOptions
+from runner._io.rows import RealLabels, read_rows
+from runner._io.source import Expected, Source
+from runner._wording import abridge
 
 _MOST_UNUSED = 30
 
@@ -106,10 +107,9 @@ def _build(
         target=target.values.astype(np.int64) if target.classes else target.values,
         schema=replace(schema, usual=usual_values(schema, features, target.values)),
         source_rows=table.source_rows,
-        groups=division.groups,
-        times=division.times,
+        row_info=RowInfo(division.groups, division.times),
         unused=_unused(source, table.rows, roles, inputs, options),
-        warnings=tuple(merge_alike(warnings)),
+        warnings=warnings,
         notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
         revised=(*source.revised, *table.revised, *revised),
     )

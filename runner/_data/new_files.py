@@ -4,14 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from runner._data.options import DatasetOptions
-from runner._data.readers import formats
-from runner._data.readers.files import is_utf8
-from runner._data.readers.source import Expected, Source
 from runner._data.schema import InputColumn, Schema
-from runner._data.values.text import fold
-from runner._data.wording import abridge, count, quote
 from runner._errors import DataError, did_you_mean
+from runner._io import formats
+from runner._io.cells.text import fold
+from runner._io.files import is_utf8
+from runner._io.options import DatasetOptions
+from runner._io.source import Expected, Source
+from runner._wording import abridge, counted, quote
 
 
 def open_like_training(
@@ -85,6 +85,6 @@ def _match_by_position(source: Source, schema: Schema) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(schema.inputs)}
     raise DataError(
         f"The columns of {source.label} are matched by position, since it or the training table "
-        f"has no header, but it has {count(width, 'column')} where training had {schema.width} "
+        f"has no header, but it has {counted(width, 'column')} where training had {schema.width} "
         f"({schema.width - 1} without the target). Give it the same columns in the same order."
     )

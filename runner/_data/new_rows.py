@@ -12,21 +12,21 @@ import pandas as pd
 from runner._data.inputs import stack
 from runner._data.likeness import Likeness, Notation
 from runner._data.new_files import match_columns, open_like_training
-from runner._data.options import DatasetOptions
 from runner._data.preprocessing import MAX_LEVELS
 from runner._data.raw_frame import raw_frame
-from runner._data.readers.frames import open_frame
-from runner._data.readers.source import Source
-from runner._data.rows import RealLabels, stream_rows
 from runner._data.schema import InputColumn, Schema
 from runner._data.values.categories import code_table, match_categories
-from runner._data.values.column import RawColumn
-from runner._data.values.date_shapes import looks_like_date
 from runner._data.values.dates import date_part, read_dates
-from runner._data.values.numbers import read_numbers, unit_of
-from runner._data.values.text import to_text
-from runner._data.wording import merge_alike
+from runner._data.values.numbers import read_numbers
 from runner._errors import DataError
+from runner._io.cells.date_shapes import looks_like_date
+from runner._io.cells.numbers import unit_of
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import to_text
+from runner._io.frames import open_frame
+from runner._io.options import DatasetOptions
+from runner._io.rows import RealLabels, stream_rows
+from runner._io.source import Source
 
 EXPANDED_CELLS = 1 << 22  # at a time
 
@@ -157,7 +157,7 @@ class Encoder:
         return replace(
             last,
             newly_missing={name: n for name, n in last.newly_missing.items() if name not in blank},
-            warnings=(*merge_alike(self.warnings), *self._likeness.warnings()),
+            warnings=(*self.warnings, *self._likeness.warnings()),
         )
 
     def _target(self, rows: pd.DataFrame, notation: Notation) -> np.ndarray | None:

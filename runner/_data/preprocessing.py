@@ -11,9 +11,9 @@ from runner._data.dataset import Dataset
 from runner._data.scaling import measure
 from runner._data.schema import Feature, Schema
 from runner._data.versions import expect, restoring
-from runner._data.wording import abridge, list_setting
 from runner._errors import DataError
 from runner._records import Floats, Integers, read_record, to_document
+from runner._wording import abridge, list_setting
 
 FORMAT = 1
 MAX_LEVELS = 255  # of one column, its pool included

@@ -11,10 +11,10 @@ import pandas as pd
 
 from runner._data.schema import FrameColumn, InputColumn
 from runner._data.values.categories import missing_labels
-from runner._data.values.column import RawColumn
 from runner._data.values.dates import read_dates
 from runner._data.values.numbers import read_numbers
-from runner._data.values.text import to_text
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import to_text
 
 _TRUE = ("true", "1")
 

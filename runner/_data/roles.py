@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from runner._data.options import DatasetOptions, SplitOptions
-from runner._data.readers.source import Source
-from runner._data.splits import SCHEMES
-from runner._data.wording import quote, setting
+from runner._data.splits import SCHEMES, SplitOptions
 from runner._errors import DataError
+from runner._io.options import DatasetOptions
+from runner._io.source import Source
+from runner._wording import quote, setting
 
 
 @dataclass(frozen=True)

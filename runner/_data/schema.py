@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from runner._data.options import Task
 from runner._data.values.years import POSIX_LAST_YEAR
 from runner._data.versions import expect, restoring
+from runner._io.options import Task
 from runner._records import read_record, to_document
 
 FORMAT = 2  # 1 lacks the fields after `missing`, and an InputColumn's after `time_only`

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runner._data.wording import abridge, list_setting, quote
+from runner._wording import abridge, list_setting, quote
 
 _CODE = re.compile(r"-?(9+[6-9](\.9+)?|8{2,}|7{2,}|6{3,})|-(200|1|9)")
 _FEW_VALUES = 5  # distinct, among which a gap says little

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from runner._data.values.categories import read_categories
-from runner._data.values.column import RawColumn
 from runner._data.values.dates import read_dates
 from runner._data.values.kinds import infer_kind
 from runner._data.values.numbers import read_numbers
-from runner._data.wording import count
 from runner._errors import DataError
+from runner._io.cells.raw_column import RawColumn
+from runner._wording import counted
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def read_division(column: RawColumn, unit: str) -> Division:
         note = f"Split in the order of {column.name}, which is not a feature"
         return Division(times=_read_times(column), notes=(note,))
     categories = read_categories(column)
-    found = count(len(categories.labels), "group")
+    found = counted(len(categories.labels), "group")
     note = f"Split by the {found} of {column.name}, which is not a feature"
     groups = _ranks(column, categories.codes, "group")
     return Division(groups=groups, warnings=categories.warnings, notes=(note,))

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from runner._data.options import SplitOptions, Task
-from runner._data.wording import count
+from runner._data.row_info import RowInfo
 from runner._digest import digest, digest_bytes
 from runner._errors import DataError
+from runner._io.options import Column, Task
+from runner._wording import counted
 
 if TYPE_CHECKING:
     from runner._data.dataset import Dataset
@@ -65,13 +66,13 @@ def make_splits(dataset: Dataset, options: SplitOptions, seed: int) -> list[Spli
 def validation_mask(
     target: np.ndarray,
     task: Task,
-    groups: np.ndarray | None,
-    times: np.ndarray | None,
+    row_info: RowInfo,
     share: float,
     seed: int,
 ) -> np.ndarray:
     """About `share` of these rows, set apart as test rows are. It never takes them all."""
     generator, wanted = np.random.default_rng(seed), math.ceil(share * len(target))
+    groups, times = row_info.groups, row_info.times
     if times is not None:
         return times >= max(np.sort(times)[-wanted], times.min() + 1)
     if groups is not None:
@@ -96,7 +97,7 @@ def _kfold(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
     rows, strata = _testable_rows(dataset, options)
     if options.folds > len(rows):
         raise DataError(
-            f"split.folds={options.folds} is more than the {count(len(rows), 'row')} that "
+            f"split.folds={options.folds} is more than the {counted(len(rows), 'row')} that "
             f"{dataset.name} can test on. Use split.folds={len(rows)} or fewer."
         )
     for repeat in range(options.repeats or 1):
@@ -107,32 +108,32 @@ def _kfold(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
 
 
 def _group(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
-    assert dataset.groups is not None
-    groups = int(dataset.groups.max()) + 1
+    assert dataset.row_info.groups is not None
+    groups = int(dataset.row_info.groups.max()) + 1
     wanted = _test_count(options, groups, "group")
     for repeat in range(options.repeats or 1):
         tested = np.random.default_rng([seed, repeat]).permutation(groups) < wanted
-        test = tested[dataset.groups]
+        test = tested[dataset.row_info.groups]
         yield ~test, test
 
 
 def _group_kfold(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
-    assert dataset.groups is not None and options.folds is not None
-    groups = int(dataset.groups.max()) + 1
+    assert dataset.row_info.groups is not None and options.folds is not None
+    groups = int(dataset.row_info.groups.max()) + 1
     if options.folds > groups:
         raise DataError(
-            f"split.folds={options.folds} is more than the {count(groups, 'group')} of "
+            f"split.folds={options.folds} is more than the {counted(groups, 'group')} of "
             f"{dataset.name}. Use split.folds={groups} or fewer."
         )
     for repeat in range(options.repeats or 1):
         folds = np.random.default_rng([seed, repeat]).permutation(groups) % options.folds
         for fold in range(options.folds):
-            test = folds[dataset.groups] == fold
+            test = folds[dataset.row_info.groups] == fold
             yield ~test, test
 
 
 def _time(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
-    times = dataset.times
+    times = dataset.row_info.times
     assert times is not None
     ordered, gap = np.sort(times), options.gap or 0
     for start, stop in pairwise(_window_edges(times, options)):
@@ -141,8 +142,8 @@ def _time(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
         train = times < ordered[max(earlier - gap, 0)]
         if not train.any():
             raise DataError(
-                f"split.gap={gap} leaves none of the {count(earlier, 'row')} before the first test "
-                "window to train on. Lower split.gap or split.test_size."
+                f"split.gap={gap} leaves none of the {counted(earlier, 'row')} before the first "
+                "test window to train on. Lower split.gap or split.test_size."
             )
         yield train, (times >= start) & (times < stop)
 
@@ -175,7 +176,7 @@ def _test_count(options: SplitOptions, total: int, noun: str) -> int:
     wanted = max(1, math.ceil(round(options.test_size * total, 9)))
     if wanted >= total:
         raise DataError(
-            f"split.test_size={options.test_size} of {count(total, noun)} leaves nothing to "
+            f"split.test_size={options.test_size} of {counted(total, noun)} leaves nothing to "
             "train on. Lower split.test_size."
         )
     return wanted
@@ -240,7 +241,7 @@ def _window_edges(times: np.ndarray, options: SplitOptions) -> list[int]:
     if end - first < windows:
         raise DataError(
             f"The last split.test_size={options.test_size} of the rows holds "
-            f"{count(end - first, 'distinct time')}, too few for {windows} test windows. "
+            f"{counted(end - first, 'distinct time')}, too few for {windows} test windows. "
             f"Use split.repeats={end - first} or raise split.test_size."
         )
     edges = [first]
@@ -248,3 +249,17 @@ def _window_edges(times: np.ndarray, options: SplitOptions) -> list[int]:
         # Ties can put two cuts on one time, and every window needs a time of its own.
         edges.append(min(max(int(ordered[cuts[window]]), edges[-1] + 1), end - windows + window))
     return [*edges, end]
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    """The `split.*` keys. A key that the scheme does not have is None."""
+
+    scheme: str
+    repeats: int | None = None
+    test_size: float | None = None
+    stratify: bool | None = None
+    folds: int | None = None
+    column: Column | None = None
+    test_path: str | None = None
+    gap: int | None = None

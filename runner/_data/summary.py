@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from runner._data.schema import Feature, Schema
-from runner._data.wording import abridge, count
+from runner._wording import abridge, counted
 
 _KIND_TITLES = {"number": "Numbers", "category": "Categories", "date": "Dates"}
 
 
 def describe(name: str, schema: Schema, features: np.ndarray, target: np.ndarray) -> list[str]:
     lines = [
-        f"{name}: {count(len(target), 'row')}, {count(len(schema.inputs), 'input column')}",
+        f"{name}: {counted(len(target), 'row')}, {counted(len(schema.inputs), 'input column')}",
         f"Target: {schema.target} ({schema.task}), {_describe_target(schema, target)}",
     ]
     for kind, title in _KIND_TITLES.items():

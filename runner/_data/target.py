@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from runner._data.identifiers import labels_identify_rows, numbers_identify_rows
-from runner._data.options import Task
 from runner._data.schema import InputColumn, LabelType
 from runner._data.values.categories import (
     code_table,
@@ -15,14 +14,15 @@ from runner._data.values.categories import (
     read_categories,
     wordlike_markers,
 )
-from runner._data.values.codes import code_sign
-from runner._data.values.column import RawColumn
 from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
-from runner._data.values.text import clean
 from runner._data.values.truth import negates, plain_positive
-from runner._data.wording import abridge, count, list_setting, quote
 from runner._errors import DataError, did_you_mean
+from runner._io.cells.codes import code_sign
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import clean
+from runner._io.options import Task
+from runner._wording import abridge, counted, list_setting, quote
 
 MAX_CLASSES = 1000
 _SURELY_CLASSES = 5  # distinct whole numbers
@@ -73,7 +73,7 @@ def missing_target_warning(column: RawColumn, missing: np.ndarray, task: Task) -
     elif task == "classification" and (words := _valueless_words(column, missing)):
         remedy = f"add dataset.task=classification if {quote(words[0])} is a real class"
     return [
-        f"Left out {count(int(missing.sum()), 'row')} with no value for the target "
+        f"Left out {counted(int(missing.sum()), 'row')} with no value for the target "
         f"{column.title}, from {column.locate(int(missing.argmax()))}; {remedy}."
     ]
 
@@ -221,7 +221,7 @@ def _refuse_too_many_classes(column: RawColumn) -> None:
         return
     raise DataError(
         f"The target {column.title} has {distinct:,} distinct values in "
-        f"{count(len(column.values), 'row')}, {problem}. Choose another dataset.target, or "
+        f"{counted(len(column.values), 'row')}, {problem}. Choose another dataset.target, or "
         "use dataset.task=regression if it holds amounts."
     )
 

@@ -1,18 +1,18 @@
-"""What follows a fit and needs no other: decision rules, metrics with stakes, and intervals."""
+"""What follows a fit and needs no other: decision rules, the user's metrics, and intervals."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from runner._analysis.calibration import learn_calibration
-from runner._analysis.conformal import Conformal, learn_conformal
-from runner._analysis.cross_fitting import CrossFitting, plan_cross_fitting
-from runner._analysis.metrics import METRICS, score
-from runner._analysis.thresholds import NEUTRAL, best_threshold
+from runner._evaluation.metrics import METRICS, score
+from runner._evaluation.thresholds import NEUTRAL, best_threshold
 from runner._execution.job import Result
-from runner._execution.problems import Problem
+from runner._execution.problem import Problem
 from runner._models.candidate import DecisionRule, Preparation
+from runner._postfit.calibration import learn_calibration
+from runner._postfit.conformal import Conformal, learn_conformal
+from runner._postfit.cross_fitting import CrossFitting, plan_cross_fitting
 from runner._predictions import Predictions
 
 _NO_PROBABILITIES = "It gives no probabilities, which decision.threshold and .calibrate need."
@@ -24,8 +24,7 @@ def cross_fitting(problem: Problem, splits: Collection[int]) -> CrossFitting:
     return plan_cross_fitting(
         [problem.splits[split].test for split in splits],
         problem.options.seed,
-        groups=dataset.groups,
-        times=dataset.times,
+        dataset.row_info,
         classes=dataset.target if dataset.schema.classes else None,
     )
 

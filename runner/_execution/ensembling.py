@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from runner._analysis.ensemble_weights import greedy_weights, loss_for
-from runner._analysis.metrics import score
+from runner._evaluation.metrics import score
 from runner._execution.deciding import cross_fitting
 from runner._execution.job import Result
 from runner._execution.refit import final_candidate
 from runner._execution.results import Results
 from runner._models.candidate import Candidate, DecisionRule, Preparation
 from runner._models.ensemble import Ensemble, weighted_mean
+from runner._postfit.ensemble_weights import greedy_weights, loss_for
 from runner._predictions import Predictions
 
 _MOST_ENTRIES = 30_000  # test predictions that the weights are learned from
@@ -61,19 +61,15 @@ class Pool:
         return said.probabilities[np.arange(len(self._truth)), self._truth].astype("float32")
 
 
-def add_ensemble(results: Results) -> None:
+def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
     """Its scores are cross-fitted, and its members are weighted as all the predictions teach.
 
     It takes the decision rule of its heaviest member. With fewer than two to choose from, there is
     no ensemble.
     """
-    problem, pool = results.problem, Pool(results, results.unblended)
+    problem, pool = results.problem, Pool(results, excluded)
     if len(pool.positions) < 2:
-        results.remarks.append(
-            "There is no ensemble: it needs two candidates that ran on every split and, for "
-            "classes, give probabilities. Try more candidates, or give them more time."
-        )
-        return
+        return False
     weights = pool.weights()
     members = [
         (replace(final_candidate(results, position, weight), decision=DecisionRule()), weight)
@@ -83,12 +79,13 @@ def add_ensemble(results: Results) -> None:
     asked = tuple(key for key in heaviest.asked if key.startswith("decision."))
     unprepared = Preparation(standardize=False)
     ensemble = Candidate(Ensemble.of(members), {}, unprepared, heaviest.decision, asked=asked)
-    position = results.enter(replace(ensemble, origin={"unblended": results.unblended}))
+    position = results.enter(replace(ensemble, origin={"unblended": list(excluded)}))
     results.members[position] = weights
     plan = cross_fitting(problem, range(len(problem.splits)))
     for split, mean in enumerate(plan.by_split(plan.predict(pool.weights, pool.mean))):
         said = Predictions(mean) if mean.ndim == 1 else Predictions.from_probabilities(mean)
         results.put(position, split, _result(results, split, said, list(weights)))
+    return True
 
 
 def _result(results: Results, split: int, said: Predictions, members: Sequence[int]) -> Result:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from runner._analysis.metrics import score
 from runner._data.dataset import Dataset
 from runner._data.schema import Schema
+from runner._evaluation.metrics import score
 from runner._execution.job import Job, Result
 from runner._models.base import FitFailed
 from runner._models.fitted import Fitted, fit_candidates

@@ -56,3 +56,12 @@ class Result:
     converged: bool = True
     failure: str | None = None
     fitted: Fitted | None = None  # if the Job keeps its fits; the cache never does
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A Candidate, and the numbers of the Splits to fit it on by the `deadline`, if it can be."""
+
+    candidate: Candidate
+    splits: Sequence[int]
+    deadline: float = math.inf

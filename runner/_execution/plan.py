@@ -9,9 +9,8 @@ from importlib.metadata import version
 
 from runner._digest import digest, source_digest
 from runner._execution.cache import Cache
-from runner._execution.job import Job, Result
+from runner._execution.job import Job, Proposal, Result
 from runner._execution.results import Results
-from runner._execution.search import Proposal
 from runner._models.base import Model
 
 _STEPS_OF_A_HUGE_GRID = 5
@@ -118,6 +117,6 @@ def code_versions(model: Model) -> dict[str, str]:
 
 @cache
 def _runner_versions() -> dict[str, str]:
-    parts = ("_analysis", "_data", "_execution", "_models", "_predictions.py")
+    parts = ("_data", "_evaluation", "_execution", "_models", "_postfit", "_predictions.py")
     own = source_digest(*(f"runner/{part}" for part in parts))
     return {"runner": own, "numpy": version("numpy"), "scipy": version("scipy")}

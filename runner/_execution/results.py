@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from runner._analysis.metrics import metrics_of
+from runner._evaluation.metrics import metrics_of
 from runner._execution.deciding import decided
 from runner._execution.job import Result
-from runner._execution.problems import Problem
+from runner._execution.problem import Problem
 from runner._models.base import Model
 from runner._models.candidate import Candidate
 from runner._predictions import Predictions
@@ -134,7 +134,7 @@ class Results:
         """A row for each Result, as scores.parquet has them. A failure's scores are missing."""
         metric = self.problem.metric
         sources = {other.name: other.name for other in metrics_of(metric.task)}
-        sources |= {name: name for name in self.problem.stakes.metrics}
+        sources |= {name: name for name in self.problem.user_metrics.metrics}
         sources |= {"train_score": f"train_{metric.name}", "oob_score": f"oob_{metric.name}"}
         sources["fit_time"] = "fit_time"
         cells = [(p, *item) for p in range(len(self.candidates)) for item in self.of(p).items()]

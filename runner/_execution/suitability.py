@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from runner._analysis.metrics import METRICS, Metric, metrics_of
 from runner._config.decision_keys import EACH
 from runner._data.dataset import Dataset
 from runner._data.schema import Schema
-from runner._data.values.text import fold
 from runner._errors import ConfigError, did_you_mean
+from runner._evaluation.metrics import METRICS, Metric, metrics_of
+from runner._io.cells.text import fold
 from runner._keys import spell
 from runner._models.candidate import Candidate
 from runner._models.table import DEFAULT_MODELS

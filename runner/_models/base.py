@@ -14,9 +14,9 @@ from runner._predictions import Predictions
 if TYPE_CHECKING:
     import numpy as np
 
-    from runner._data.options import Task
     from runner._data.preprocessing import Encoding
     from runner._data.schema import Schema
+    from runner._io.options import Task
     from runner._models.training import Training
 
 Settings = Mapping[str, Any]

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from runner._analysis.calibration import Calibration
-from runner._analysis.thresholds import flagged
 from runner._data.target_scale import TargetScale
 from runner._digest import digest
+from runner._evaluation.thresholds import flagged
 from runner._models.base import Model, Settings
+from runner._postfit.calibration import Calibration
 from runner._predictions import Predictions
 
 if TYPE_CHECKING:

@@ -107,9 +107,7 @@ class Ensemble(Model):
         from runner._models.fitted import fit_candidate
 
         rows, schema = np.arange(len(training.target)), training.schema
-        dataset = Dataset(
-            NAME, training.features, training.target, schema, rows, training.groups, training.times
-        )
+        dataset = Dataset(NAME, training.features, training.target, schema, rows, training.row_info)
         members = []
         for candidate, weight in self.members:
             view = candidate.preparation.view(dataset)

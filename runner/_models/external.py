@@ -18,9 +18,9 @@ from runner._models.outside.fitting import fit_estimator, weights_in_codes
 from runner._models.outside.recipe import Recipe, targets_in, versions_in
 
 if TYPE_CHECKING:
-    from runner._data.options import Task
     from runner._data.preprocessing import Encoding
     from runner._data.schema import Schema
+    from runner._io.options import Task
     from runner._models.training import Training
 
 _ANYTHING = Key(

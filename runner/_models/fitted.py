@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from runner._analysis.conformal import Conformal
 from runner._data.dataset import Dataset
 from runner._data.preprocessing import Preprocessor
 from runner._data.schema import Schema
@@ -13,6 +12,7 @@ from runner._data.target_scale import TargetScale
 from runner._models.base import FitFailed, Predictor
 from runner._models.candidate import Candidate, DecisionRule
 from runner._models.training import Training, prepare_training
+from runner._postfit.conformal import Conformal
 from runner._predictions import Predictions
 
 

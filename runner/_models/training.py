@@ -7,6 +7,7 @@ import numpy as np
 
 from runner._data.dataset import Dataset
 from runner._data.preprocessing import Preprocessor, learn_preprocessor
+from runner._data.row_info import RowInfo
 from runner._data.schema import Schema
 from runner._data.splits import validation_mask
 from runner._data.target_scale import TargetScale
@@ -25,8 +26,7 @@ class Training:
 
     features: np.ndarray
     target: np.ndarray
-    groups: np.ndarray | None
-    times: np.ndarray | None
+    row_info: RowInfo
     schema: Schema
     preprocessor: Preprocessor
     seed: int
@@ -35,13 +35,21 @@ class Training:
     actual: np.ndarray = field(kw_only=True)
     deadline: float = math.inf
 
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.row_info.groups
+
+    @property
+    def times(self) -> np.ndarray | None:
+        return self.row_info.times
+
     def validation_rows(self, share: float) -> np.ndarray:
         """A mask of rows to stop early on: whole groups, the latest rows, or a stratified draw.
 
         It is empty where too few rows, groups or times allow none.
         """
         task = self.schema.task
-        return validation_mask(self.target, task, self.groups, self.times, share, self.seed)
+        return validation_mask(self.target, task, self.row_info, share, self.seed)
 
 
 def prepare_training(
@@ -53,11 +61,11 @@ def prepare_training(
     with preparing_with(threads):
         learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
         features = learned.transform(dataset.inputs(encoding), rows)
-    groups, times = (None if by is None else by[rows] for by in (dataset.groups, dataset.times))
+    row_info = dataset.row_info.take(rows)
     scale, actual = candidate.preparation.scale(dataset), dataset.target[rows]
     target, schema = scale.forward(actual), dataset.schema
     return Training(
-        features, target, groups, times, schema, learned, seed, threads, scale, actual=actual
+        features, target, row_info, schema, learned, seed, threads, scale, actual=actual
     )
 
 
@@ -65,9 +73,9 @@ def _share_of(dataset: Dataset, rows: np.ndarray, share: float, seed: int) -> np
     """Whole groups, the latest rows or a stratified draw, in which every class keeps a row."""
     if share == 1:
         return rows
-    groups, times = (None if by is None else by[rows] for by in (dataset.groups, dataset.times))
+    row_info = dataset.row_info.take(rows)
     target = dataset.target[rows]
-    kept = validation_mask(target, dataset.schema.task, groups, times, share, seed)
+    kept = validation_mask(target, dataset.schema.task, row_info, share, seed)
     if dataset.schema.classes:
         classes, first_rows = np.unique(target, return_index=True)
         kept[first_rows[~np.isin(classes, target[kept])]] = True

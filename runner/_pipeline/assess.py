@@ -9,24 +9,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner._analysis.baseline import baseline, unskilled
-from runner._analysis.design import Entrant, TestDesign
-from runner._analysis.intervals import Estimate
-from runner._analysis.metrics import Metric
-from runner._analysis.verdict import DEFAULT_MARGIN, Judgement
 from runner._config.experiment import Experiment, shown_settings
 from runner._data.splits import SCHEMES
 from runner._digest import digest
+from runner._evaluation.baseline import baseline, unskilled
+from runner._evaluation.design import ScoredCandidate, TestDesign
+from runner._evaluation.intervals import Estimate
+from runner._evaluation.metrics import Metric
+from runner._evaluation.verdict import DEFAULT_MARGIN, Verdict
 from runner._execution.plan import code_versions
-from runner._execution.problems import Problem
+from runner._execution.problem import Problem
 from runner._execution.results import Results
+from runner._models.naming import find_name
 from runner._pipeline.checking import all_checks
 from runner._pipeline.what_if import with_findings
 from runner._predictions import Predictions
-from runner._runs.naming import find_name
-from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Rows
 from runner._secrets import scrub
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.tables import Rows
+from runner._text.notices import sentences
 
 
 def design_of(
@@ -38,17 +39,16 @@ def design_of(
         rows.target,
         [split.test for split in rows.splits],
         float(np.mean([len(split.test) / len(split.train) for split in rows.splits])),
-        rows.groups,
+        rows.row_info,
         len(classes),
         None if positive is None else classes.index(positive),
         seed,
-        rows.times,
     )
 
 
 def design_for(problem: Problem) -> TestDesign:
     dataset, options = problem.dataset, problem.options
-    rows = Rows(dataset.target, dataset.groups, problem.splits, dataset.times)
+    rows = Rows(dataset.target, dataset.row_info, problem.splits)
     classes, positive = dataset.schema.classes, _positive(problem)
     return design_of(rows, problem.metric, options.split.scheme, classes, positive, options.seed)
 
@@ -60,10 +60,10 @@ def _positive(problem: Problem) -> str | None:
 
 def ranked(
     candidates: Sequence[CandidateRecord],
-    entrants: Mapping[int, Entrant],
+    entrants: Mapping[int, ScoredCandidate],
     design: TestDesign,
     margin: float | None,
-    trivial: Entrant,
+    trivial: ScoredCandidate,
     save_model: str = "recommended",
 ) -> dict[str, Any]:
     """The fields of a ProblemRecord that the verdict decides. `entrants` are by position."""
@@ -83,7 +83,7 @@ def ranked(
     if not any(entrant.is_complete for entrant in entrants.values()):
         return fields
     field, records = list(entrants.values()), [candidates[position] for position in entrants]
-    judgement = Judgement(design, field, margin)
+    judgement = Verdict(design, field, margin)
     judged = [replace(records[i], **asdict(judgement.standings[i])) for i in judgement.ranking]
     # With no model to save, the score to expect is that of the recommended one.
     places: dict[str | None, int] = {records[i].name: i for i in judgement.ranking}
@@ -146,8 +146,8 @@ def assess(
         metric=metric.name,
         search=experiment.search.kind,
         budget=experiment.search.budget,
-        remarks=results.remarks,
-        stakes=problem.stakes,
+        remarks=sentences(results.remarks),
+        user_metrics=problem.user_metrics,
         **ranked(candidates, entrants, design, experiment.margin, trivial, experiment.save_model),
     )
     record = with_findings(record, results, design, entrants)
@@ -200,8 +200,8 @@ def mean_of(scores: np.ndarray) -> float:
 
 def entrant(
     candidate: CandidateRecord, predictions: Mapping[int, Predictions], scores: np.ndarray
-) -> Entrant:
-    return Entrant(
+) -> ScoredCandidate:
+    return ScoredCandidate(
         scores,
         [predictions.get(split) for split in range(len(scores))],
         tuple(candidate.complexity),

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from runner._analysis.baseline import beats
-from runner._analysis.checks import Check
-from runner._analysis.checks.data import data_checks
-from runner._analysis.checks.predictions import autocorrelation, instability, no_positives
-from runner._analysis.design import Entrant, TestDesign
-from runner._analysis.intervals import loss
-from runner._execution.problems import Problem
-from runner._runs.record import ProblemRecord
-from runner._runs.result_checks import distorted_probabilities, gap, result_checks
+from runner._checks import Check
+from runner._checks.data import data_checks
+from runner._checks.predictions import autocorrelation, instability, no_positives
+from runner._checks.scores import distorted_probabilities, gap, result_checks
+from runner._evaluation.baseline import beats
+from runner._evaluation.design import ScoredCandidate, TestDesign
+from runner._evaluation.intervals import loss
+from runner._execution.problem import Problem
+from runner._store.record import ProblemRecord
 
 _LEADERS = 4
 
@@ -19,8 +19,8 @@ def all_checks(
     record: ProblemRecord,
     problem: Problem,
     design: TestDesign,
-    entrants: Mapping[int, Entrant],
-    trivial: Entrant,
+    entrants: Mapping[int, ScoredCandidate],
+    trivial: ScoredCandidate,
     save_model: str,
 ) -> Iterator[Check]:
     """`entrants` are by position."""

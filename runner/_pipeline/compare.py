@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from runner._analysis.baseline import baseline
-from runner._analysis.design import TestDesign
-from runner._analysis.metrics import METRICS, metrics_of
-from runner._analysis.stakes import Stakes
 from runner._config.groups import shipped_config, shipped_defaults
 from runner._config.keys import short_name
 from runner._errors import ConfigError
+from runner._evaluation.baseline import baseline
+from runner._evaluation.design import TestDesign
+from runner._evaluation.metrics import METRICS, metrics_of
+from runner._evaluation.user_metrics import UserMetrics
 from runner._keys import spell
+from runner._models.naming import candidate_names
 from runner._pipeline.assess import design_of, entrant, mean_of, ranked
-from runner._runs.naming import candidate_names
-from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._runs.tables import Tables, by_split
+from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.tables import Tables, by_split
 
 Member = tuple[RunRecord, ProblemRecord]
 
@@ -71,9 +71,9 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     run, first = members[0]
     metric = _metric([problem for _, problem in members], metric)
     rows, scheme = Tables(run.problem_folder(first)).rows(), first.split["scheme"]
-    stakes = _stakes([problem for _, problem in members], metric)
+    user_metrics = _user_metrics([problem for _, problem in members], metric)
     design = design_of(
-        rows, stakes.metric(metric), scheme, first.classes, first.positive, first.seed
+        rows, user_metrics.metric(metric), scheme, first.classes, first.positive, first.seed
     )
     # The same Candidate with the same scores counts once, however many Runs hold it.
     distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
@@ -109,7 +109,7 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     trivial = baseline(design, [split.train for split in rows.splits])
     margin = first.margin if first.margin_within_kind else None
     judged = ranked(candidates, entrants, design, margin, trivial)
-    unasked: dict[str, Any] = {"checks": [], "findings": [], "stakes": stakes}
+    unasked: dict[str, Any] = {"checks": [], "findings": [], "user_metrics": user_metrics}
     return replace(first, metric=metric, **unasked, **judged)
 
 
@@ -151,10 +151,12 @@ def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
     return asked or used[0]
 
 
-def _stakes(problems: Sequence[ProblemRecord], metric: str) -> Stakes:
+def _user_metrics(problems: Sequence[ProblemRecord], metric: str) -> UserMetrics:
     """Those of the Runs that define the metric, which must agree. They score the others too."""
     key = METRICS[metric].needs
-    defining = [problem.stakes for problem in problems if metric in problem.stakes.metrics]
+    defining = [
+        problem.user_metrics for problem in problems if metric in problem.user_metrics.metrics
+    ]
     values = list(dict.fromkeys(spell(getattr(s, key.partition(".")[2])) for s in defining))
     if key and len(values) != 1:
         found = f"they have {' and '.join(values)}" if values else "none of them has it"
@@ -162,4 +164,4 @@ def _stakes(problems: Sequence[ProblemRecord], metric: str) -> Stakes:
             f"metric={metric} needs one {key} for all the runs, and {found}. Choose another "
             "metric, or run the sweeps again with one value; their fits are reused."
         )
-    return defining[0] if defining else Stakes()
+    return defining[0] if defining else UserMetrics()

@@ -8,8 +8,8 @@ import yaml
 from runner._config.groups import flatten, shipped_config, shipped_defaults
 from runner._config.keys import GROUPS, short_name
 from runner._keys import spell
-from runner._runs.folder import reading
-from runner._runs.record import RunRecord
+from runner._store.folder import reading
+from runner._store.record import RunRecord
 
 ABSENT = "-"
 _NAMING_KEYS = {

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from runner._analysis.metrics import score
 from runner._data.new_rows import NewRows, read_new_rows
-from runner._data.options import DatasetOptions
 from runner._data.schema import Schema
+from runner._evaluation.metrics import score
+from runner._io.options import DatasetOptions
 from runner._predictions import Predictions
-from runner._runs.frames import to_csv
-from runner._runs.narration import counted
-from runner._runs.saved_model import SavedModel
+from runner._store.frames import to_csv
+from runner._store.saved_model import SavedModel
+from runner._wording import counted
 
 _MOST_SCORED_NUMBERS = 10_000_000  # ranking metrics need all their rows in memory at once
 

@@ -8,23 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner._analysis.metrics import METRICS
 from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions
 from runner._config.request import read_request
 from runner._config.spaces import SearchOptions
 from runner._errors import ConfigError, DataError
-from runner._execution.origins import rebuilt
-from runner._execution.problems import Problem, load_problems
-from runner._execution.search import Proposal, Replay
-from runner._execution.sweep import run_sweep
+from runner._evaluation.metrics import METRICS
+from runner._execution.job import Proposal
+from runner._execution.problem import Problem
 from runner._models.candidate import Candidate
 from runner._observer import Observer
-from runner._runs.frames import scores_frame, summary_frame
-from runner._runs.narration import counted
-from runner._runs.provenance import provenance
-from runner._runs.record import ProblemRecord, RunRecord
-from runner._runs.tables import Tables
+from runner._pipeline.bind import load_problems
+from runner._search.base import Replay
+from runner._search.origins import rebuilt
+from runner._search.sweep import run_sweep
+from runner._store.frames import scores_frame, summary_frame
+from runner._store.provenance import provenance
+from runner._store.record import ProblemRecord, RunRecord
+from runner._store.tables import Tables
+from runner._wording import counted
 
 _AS_IF_NEW = ("tracking=none", "engine=local", "cache=false", "save_model=none")
 
@@ -156,8 +158,8 @@ def _replay(
 ) -> None:
     """Fit each Candidate on the Splits that it ran on, and compare the scores."""
     again = _counterparts(record, problem, experiment.search)
-    unchecked = {"candidate", "split", "fit_time", "converged", *record.stakes.scorers}
-    if record.metric in record.stakes.scorers:
+    unchecked = {"candidate", "split", "fit_time", "converged", *record.user_metrics.scorers}
+    if record.metric in record.user_metrics.scorers:
         unchecked |= {"train_score", "oob_score"}
     names = [name for name in stored if name not in unchecked]
     before = dict(list(stored.set_index("split").groupby("candidate")[names]))
@@ -195,7 +197,7 @@ def _replay(
         )
         found.agreements += [
             f"{name} was not checked: it is a scorer, which a run does not store."
-            for name in record.stakes.scorers
+            for name in record.user_metrics.scorers
         ]
 
 

@@ -11,10 +11,10 @@ from runner._errors import StorageError
 from runner._execution.results import Results
 from runner._files import write_file
 from runner._pipeline.effects import effects_over_splits
-from runner._runs.folder import write_candidates, write_run_json
-from runner._runs.frames import scores_frame, summary_frame, to_csv
-from runner._runs.record import FORMAT, CandidateRecord, Diagnostics, ProblemRecord, RunRecord
-from runner._runs.tables import Rows, Tables
+from runner._store.folder import write_candidates, write_run_json
+from runner._store.frames import scores_frame, summary_frame, to_csv
+from runner._store.record import FORMAT, CandidateRecord, Diagnostics, ProblemRecord, RunRecord
+from runner._store.tables import Rows, Tables
 
 
 def store_results(
@@ -39,7 +39,7 @@ def _store_problem(
     dataset, tables = results.problem.dataset, Tables(run.problem_folder(record))
     write_candidates(run, record)
     tables.write_scores(scores)
-    rows = Rows(dataset.target, dataset.groups, results.problem.splits, dataset.times)
+    rows = Rows(dataset.target, dataset.row_info, results.problem.splits)
     tables.write_rows(rows, dataset.source_rows)
     fitted = sorted(c.position for c in record.candidates if c.failure is None)
     if fitted:

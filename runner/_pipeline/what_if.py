@@ -5,21 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from runner._analysis.comparison import SIGNIFICANCE
-from runner._analysis.contrasts import shortfalls
-from runner._analysis.design import Entrant, TestDesign
-from runner._analysis.ranks import holm
+from runner._evaluation.comparison import SIGNIFICANCE
+from runner._evaluation.contrasts import shortfalls
+from runner._evaluation.design import ScoredCandidate, TestDesign
+from runner._evaluation.ranks import holm
 from runner._execution.deciding import final_rule
 from runner._execution.results import Results
-from runner._runs import findings
-from runner._runs.record import CandidateRecord, Contrast, ProblemRecord
+from runner._store.record import CandidateRecord, Contrast, ProblemRecord
+from runner._text import findings
 
 # A loss is small below this much of a score from 0 to 1, or this share of an error.
 _SMALL_SCORE, _SMALL_ERROR = 0.01, 0.02
 
 
 def with_findings(
-    problem: ProblemRecord, results: Results, design: TestDesign, entrants: Mapping[int, Entrant]
+    problem: ProblemRecord,
+    results: Results,
+    design: TestDesign,
+    entrants: Mapping[int, ScoredCandidate],
 ) -> ProblemRecord:
     if problem.recommended is None:
         return problem
@@ -34,7 +37,7 @@ def with_findings(
         row_worth=_row_worth(problem, design, entrants),
     )
     said: list[str] = []
-    if threshold is not None or problem.stakes.costs or problem.stakes.top:
+    if threshold is not None or problem.user_metrics.costs or problem.user_metrics.top:
         truth = design.target[np.concatenate(design.tests)]
         values = np.concatenate([own.values for own in entrants[position].answers])
         said += findings.flagging(problem, truth == design.positive, values == design.positive)
@@ -43,7 +46,7 @@ def with_findings(
 
 
 def _column_worth(
-    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, Entrant]
+    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, ScoredCandidate]
 ) -> list[Contrast]:
     """Each variant that lacks columns against the one that has them all, the worst first."""
     variants = _variants(problem, "prepare.without", entrants)
@@ -55,7 +58,7 @@ def _column_worth(
 
 
 def _row_worth(
-    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, Entrant]
+    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, ScoredCandidate]
 ) -> list[Contrast]:
     """Each smaller share of the training rows against the largest, the smallest first."""
     variants = _variants(problem, "prepare.train_share", entrants)
@@ -64,7 +67,7 @@ def _row_worth(
 
 
 def _variants(
-    problem: ProblemRecord, key: str, entrants: Mapping[int, Entrant]
+    problem: ProblemRecord, key: str, entrants: Mapping[int, ScoredCandidate]
 ) -> list[CandidateRecord]:
     """The recommended Candidate, and those with a score that differ from it in this key alone."""
     chosen = problem.candidate(problem.recommended)
@@ -80,7 +83,7 @@ def _variants(
 def _contrasts(
     design: TestDesign,
     variants: Sequence[CandidateRecord],
-    entrants: Mapping[int, Entrant],
+    entrants: Mapping[int, ScoredCandidate],
     adjusted: bool,
 ) -> list[Contrast]:
     reference, *others = variants

@@ -16,10 +16,10 @@ from runner._report.sections.search import search
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
 from runner._report.sections.what_if import what_if
-from runner._runs.across_datasets import across_datasets
-from runner._runs.record import ProblemRecord, RunRecord
-from runner._runs.result_checks import listed
-from runner._runs.tables import Tables
+from runner._store.record import ProblemRecord, RunRecord
+from runner._store.tables import Tables
+from runner._text.across_datasets import across_datasets
+from runner._wording import listed
 
 _MOST_IN_FULL = 10  # problems
 _ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} problems have charts. See summary.csv."

@@ -17,7 +17,7 @@ from matplotlib.ticker import FixedLocator, Formatter, MaxNLocator
 
 from runner._report.abridging import fitted, width
 from runner._report.elements import Chart
-from runner._runs.record import ProblemRecord
+from runner._store.record import ProblemRecord
 
 # The first two are report.css's accent and recommendation. All differ for the colour-blind.
 BLUE, GREEN, GREY, INK = "#2563a8", "#0b7a5b", "#98a2ae", "#46515e"

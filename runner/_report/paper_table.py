@@ -5,9 +5,9 @@ import re
 from runner._report.abridging import one_line
 from runner._report.elements import Cell, Row, Table
 from runner._report.markup import escape_markdown
-from runner._runs.across_datasets import AcrossDatasets
-from runner._runs.frames import to_csv
-from runner._runs.narration import figure
+from runner._store.frames import to_csv
+from runner._text.across_datasets import AcrossDatasets
+from runner._wording import figure
 
 _LONGEST_NAME = 160
 _LATEX_WORDS = {

@@ -4,9 +4,9 @@ from runner._files import write_file
 from runner._report.contents import compose
 from runner._report.markup import template
 from runner._report.paper_table import exported
-from runner._runs.across_datasets import across_datasets
-from runner._runs.folder import read_run
-from runner._runs.record import RunRecord
+from runner._store.folder import read_run
+from runner._store.record import RunRecord
+from runner._text.across_datasets import across_datasets
 
 _PAGES = ("report.html", "report.md")
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from runner._runs.frames import scores_frame, to_csv
-from runner._runs.record import RunRecord
+from runner._store.frames import scores_frame, to_csv
+from runner._store.record import RunRecord
 from runner._tracking import entries
 from runner._tracking.bulk import write_like
 from runner._tracking.connection import CREATED_TAG, FORMAT_TAG, Connection, Entry

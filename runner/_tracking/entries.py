@@ -11,10 +11,10 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from runner._digest import digest
 from runner._keys import spell
-from runner._runs import narration
-from runner._runs.folder import read_json
-from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._runs.search_narration import shortlist
+from runner._store.folder import read_json
+from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._text import narration
+from runner._text.search_narration import shortlist
 from runner._tracking.connection import CREATED_TAG, KEY_TAG, Entry
 
 SUMMARY_KEY = "summary"

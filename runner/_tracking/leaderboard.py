@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from runner._runs.record import ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._tracking import entries
 from runner._tracking.connection import Connection, again_if_raced
 

@@ -8,8 +8,8 @@ from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model
 
-from runner._runs.folder import read_json
-from runner._runs.record import ProblemRecord, RunRecord
+from runner._store.folder import read_json
+from runner._store.record import ProblemRecord, RunRecord
 from runner._tracking.connection import CHECKSUM_TAG, KEY_TAG, Connection
 from runner._tracking.entries import created, dataset_input, defined, expected_metrics
 from runner._tracking.pyfunc_folder import pyfunc_folder

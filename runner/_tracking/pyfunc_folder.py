@@ -15,9 +15,9 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from runner._config.groups import SHIPPED
-from runner._runs.model_files import CODE_FOLDER, ModelRecord, read_model_record
-from runner._runs.provenance import installed_version
-from runner._runs.record import ProblemRecord, RunRecord
+from runner._store.model_files import CODE_FOLDER, ModelRecord, read_model_record
+from runner._store.provenance import installed_version
+from runner._store.record import ProblemRecord, RunRecord
 
 _ROOT = Path(__file__).parents[2]
 _LOADER = Path(__file__).with_name("tabular_runner_model.py")

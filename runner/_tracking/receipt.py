@@ -6,8 +6,8 @@ from pathlib import Path
 from runner._digest import digest
 from runner._errors import StorageError
 from runner._files import write_file
-from runner._runs.folder import read_json, to_json
 from runner._secrets import safe_address
+from runner._store.folder import read_json, to_json
 from runner._tracking.destination import Destination, Pages
 
 FORMAT = 1

@@ -8,7 +8,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from runner._errors import RunnerError
-from runner._runs.saved_model import SavedModel
+from runner._store.saved_model import SavedModel
+from runner._text.notices import sentences
 
 
 class _Served:
@@ -20,7 +21,7 @@ class _Served:
             table, surprises = self._model.predict(self._as_frame(model_input))
         except RunnerError as error:  # as this, a server answers 400 with the message
             raise MlflowException.invalid_parameter_value(str(error)) from error
-        for text in surprises:
+        for text in sentences(surprises):
             warnings.warn(text, stacklevel=2)
         return table
 

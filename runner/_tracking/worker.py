@@ -42,7 +42,7 @@ class Parent:
 
 
 def _serve(parent: Parent, loaded: Callable[[], None]) -> None:
-    from runner._runs.folder import read_run
+    from runner._store.folder import read_run
     from runner._tracking.connection import Connection
     from runner._tracking.delivery import SweepLog
     from runner._tracking.destination import Destination

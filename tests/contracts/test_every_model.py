@@ -7,13 +7,13 @@ import pytest
 
 from runner._config.expand import expand
 from runner._config.request import read_request
-from runner._execution.problems import load_problems
 from runner._files import write_file
 from runner._models.fitted import fit_candidates
 from runner._models.table import MODELS
 from runner._models.training import prepare_training
+from runner._pipeline.bind import load_problems
 from runner._records import to_document
-from runner._runs.model_files import load_fitted, model_files
+from runner._store.model_files import load_fitted, model_files
 from tests.support import customers
 
 # A small grid of the settings that share a fit, for any model that has these keys.

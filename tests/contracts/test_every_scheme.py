@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from runner._data.row_info import RowInfo
 from runner._data.splits import SCHEMES, validation_mask
 from tests.support import customers
 
@@ -58,7 +59,7 @@ def test_validation_rows_are_set_apart_as_test_rows_are(seed):
     classes, units = (rng.random(200) < 0.1).astype(int), rng.integers(20, size=200)
 
     def mask(groups=None, times=None):
-        return validation_mask(classes, "classification", groups, times, 0.2, seed)
+        return validation_mask(classes, "classification", RowInfo(groups, times), 0.2, seed)
 
     assert mask().sum() == 40
     assert abs(classes[mask()].sum() - 0.2 * classes.sum()) < 1

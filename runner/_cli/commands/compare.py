@@ -8,8 +8,8 @@ from runner._cli.ranking import print_ranking
 from runner._cli.terminal import Terminal
 from runner._pipeline.compare import compare_runs
 from runner._pipeline.config_differences import config_differences
-from runner._runs.folder import find_run, read_run
-from runner._runs.record import RunRecord
+from runner._store.folder import find_run, read_run
+from runner._store.record import RunRecord
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

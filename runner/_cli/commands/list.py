@@ -11,8 +11,8 @@ from runner._config.keys import GROUPS, IDENTITY, KEYS
 from runner._errors import StorageError
 from runner._keys import spell
 from runner._models.table import MODELS
-from runner._runs.folder import read_run
-from runner._runs.narration import counted, figure
+from runner._store.folder import read_run
+from runner._wording import counted, figure
 
 _MOST_RUNS = 10
 

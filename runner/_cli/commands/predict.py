@@ -11,14 +11,15 @@ from runner._cli.parsed_arguments import parse_words
 from runner._cli.streams import require_output
 from runner._cli.terminal import Terminal
 from runner._config.overrides import read_values
-from runner._data.options import DatasetOptions
 from runner._errors import ConfigError
 from runner._files import replacing
+from runner._io.options import DatasetOptions
 from runner._pipeline.predict import predict_file
-from runner._runs.folder import find_run, read_run
-from runner._runs.narration import counted, figure
-from runner._runs.saved_model import SavedModel, saved_model_folder
+from runner._store.folder import find_run, read_run
+from runner._store.saved_model import SavedModel, saved_model_folder
+from runner._text.notices import sentences
 from runner._threads import thread_budget
+from runner._wording import counted, figure
 
 _FIXED_BY_TRAINING = ("name", "builtin", "path", "target", "drop", "keep", "categorical", "task")
 _READER_KEYS = [
@@ -56,7 +57,7 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
             [[name, figure(value)] for name, value in done.scores.items()],
             right=[1],
         )
-    for text in done.warnings:
+    for text in sentences(done.warnings):
         terminal.warn(text)
     return 0
 

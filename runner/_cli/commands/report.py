@@ -5,7 +5,7 @@ from argparse import Namespace
 from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
 from runner._report.writing import write_report
-from runner._runs.folder import find_run, read_run
+from runner._store.folder import find_run, read_run
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

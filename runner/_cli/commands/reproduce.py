@@ -6,7 +6,7 @@ from runner._cli.commands.sweep import Printer
 from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal
 from runner._pipeline.reproduce import reproduce
-from runner._runs.folder import find_run, read_run
+from runner._store.folder import find_run, read_run
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

@@ -20,8 +20,8 @@ from runner._observer import Observer
 from runner._tracking.tracker import tracker_for
 
 if TYPE_CHECKING:
-    from runner._pipeline.make_run import Outcome
-    from runner._runs.record import RunRecord
+    from runner._pipeline.run import Outcome
+    from runner._store.record import RunRecord
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
@@ -43,12 +43,12 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
         preview(experiment, Printer(terminal), terminal, arguments.json)
         return 0
     with tracker_for(experiment) as tracker:
-        from runner._pipeline.make_run import make_run
+        from runner._pipeline.run import make_run
 
         outcome = make_run(experiment, arguments.typed, Printer(terminal), tracker)
     _print_places(terminal, outcome, experiment)
     if arguments.json:
-        from runner._runs.folder import run_json, to_json
+        from runner._store.folder import run_json, to_json
 
         record = {**run_json(outcome.run), "path": str(outcome.run.path)}
         sys.stdout.write(to_json(record, ascii_only=True))

@@ -9,11 +9,11 @@ from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
 from runner._config.interpolation import secrets_in
 from runner._errors import StorageError
-from runner._runs.folder import find_run, finished_runs, read_run
-from runner._runs.narration import counted
+from runner._store.folder import find_run, finished_runs, read_run
 from runner._tracking.destination import Destination
 from runner._tracking.resend import destination_of
 from runner._tracking.tracker import PARTS, tracking_to
+from runner._wording import counted
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

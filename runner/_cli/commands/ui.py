@@ -6,7 +6,7 @@ from contextlib import suppress
 from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
 from runner._errors import StorageError
-from runner._runs.folder import finished_runs, read_run
+from runner._store.folder import finished_runs, read_run
 from runner._tracking.ports import choose_port
 from runner._tracking.receipt import pages_of
 from runner._tracking.resend import destination_of

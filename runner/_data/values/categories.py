@@ -7,17 +7,17 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from runner._data.values.codes import EXACT_INTEGERS
-from runner._data.values.column import RawColumn
-from runner._data.values.numbers import parse_number
-from runner._data.values.text import (
+from runner._data.values.truth import truth_of
+from runner._io.cells.codes import EXACT_INTEGERS
+from runner._io.cells.numbers import parse_number
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import (
     USUAL_MARKERS,
     label_key,
     natural_order,
     without_zero_decimals,
 )
-from runner._data.values.truth import truth_of
-from runner._data.wording import abridge, count, list_setting, quote
+from runner._wording import abridge, counted, list_setting, quote
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def _case_warning(column: RawColumn, labels: tuple[str, ...]) -> list[str]:
     if not twins:
         return []
     return [
-        f"Column {column.title} has {count(len(twins), 'letter')} in both cases, such as "
+        f"Column {column.title} has {counted(len(twins), 'letter')} in both cases, such as "
         f"'{twins[0]}' and '{twins[0].lower()}', kept apart; respell them in the data if they "
         "mean the same."
     ]

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from runner._data.schema import DatePart, InputColumn
-from runner._data.values.column import RawColumn
-from runner._data.values.date_shapes import THREE_NUMBERS, since_midnight, split_date
 from runner._data.values.years import (
     POSIX_LAST_YEAR,
     full_year,
@@ -17,6 +15,8 @@ from runner._data.values.years import (
     year_comes_first,
 )
 from runner._errors import DataError
+from runner._io.cells.date_shapes import THREE_NUMBERS, since_midnight, split_date
+from runner._io.cells.raw_column import RawColumn
 
 _DAY = 86_400.0
 

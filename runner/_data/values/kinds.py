@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from runner._data.schema import InputKind
-from runner._data.values.column import RawColumn
-from runner._data.values.date_shapes import looks_like_date
 from runner._data.values.dates import parse_dates
-from runner._data.values.numbers import unit_of
-from runner._data.values.text import without_zero_decimals
+from runner._io.cells.date_shapes import looks_like_date
+from runner._io.cells.numbers import unit_of
+from runner._io.cells.raw_column import RawColumn
+from runner._io.cells.text import without_zero_decimals
 
 _SAMPLE = 1000  # distinct cells that are enough to rule a kind out
 _FEW_NUMBERS = 10  # this many distinct numbers could be a scale such as 1, 2, 3+

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from runner._data.values.text import fold, label_key
+from runner._io.cells.text import fold, label_key
 
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),

@@ -6,13 +6,13 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from runner._analysis.ranks import RankComparison
+from runner._evaluation.ranks import RankComparison
 from runner._report.abridging import fitted, sentences
 from runner._report.drawing import BLUE, GREEN, GREY, INK, LINE_ROOM, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table
 from runner._report.paper_table import score_table
-from runner._runs.across_datasets import AcrossDatasets, spell_p
-from runner._runs.record import RunRecord
+from runner._store.record import RunRecord
+from runner._text.across_datasets import AcrossDatasets, spell_p
 
 _MOST_NAMED, _MOST_COLUMNS = 20, 8
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from runner._report.abridging import sentences
 from runner._report.elements import Block, Bullets, Cell, Paragraph, Row, Span, Table
-from runner._runs import narration
-from runner._runs.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._runs.search_narration import shortlist
+from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._text import narration
+from runner._text.search_narration import shortlist
+from runner._wording import figure
 
 _FIRST_SCREEN_ROWS = 8
 _MOST_ROWS = 500
@@ -28,7 +29,7 @@ def overview(run: RunRecord) -> Iterator[Block]:
             kind = problem.metric
             if problem.expected_for == problem.recommended:
                 kind, score = f"expected {kind}", problem.expected_score["estimate"]
-            answer = [problem.recommended, f"{kind} {narration.figure(score)}"]
+            answer = [problem.recommended, f"{kind} {figure(score)}"]
         warned = f"{len(narration.warnings(problem)):,}"
         rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
     caption = "Candidates are compared only within a problem: one table of data and its splits."
@@ -115,7 +116,7 @@ def comparison(problem: ProblemRecord) -> Iterator[Table]:
     elif total > 1 and problem.best:
         top = problem.candidate(problem.best).means[problem.metric]
         rows = [
-            Row([c.name, narration.figure(abs(top - c.means[problem.metric])), *_particulars(c)])
+            Row([c.name, figure(abs(top - c.means[problem.metric])), *_particulars(c)])
             for c in problem.candidates
             if c.is_judged
         ]
@@ -128,5 +129,5 @@ def _particulars(candidate: CandidateRecord) -> list[str]:
     spelled = "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
     return [
         spelled,
-        narration.figure(candidate.means["train_score"]) if candidate.is_judged else "-",
+        figure(candidate.means["train_score"]) if candidate.is_judged else "-",
     ]

@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from runner._analysis.comparison import SIGNIFICANCE
+from runner._evaluation.comparison import SIGNIFICANCE
 from runner._report.abridging import sentences
 from runner._report.elements import Block, Bullets, Command, Paragraph, Row, Table
-from runner._runs import narration
-from runner._runs.record import ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
+from runner._text import narration
+from runner._wording import counted, figure, interval
 
 _MOST_COLUMNS = 200
 _MOST_UNFOLDED = 15
@@ -41,7 +42,7 @@ def data(problem: ProblemRecord) -> Iterator[Block]:
         ["column", "kind", "missing", "values"],
         [Row([c["name"], c["kind"], f"{c['missing']:,}", c["summary"]]) for c in shown],
         numeric=[2],
-        title=narration.counted(total, "input column"),
+        title=counted(total, "input column"),
         caption=f"Abridged to the first {len(shown)}." if len(shown) < total else "",
         style="columns compact",
         folded=len(shown) > _MOST_UNFOLDED,
@@ -71,8 +72,8 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
     steps.append(
         "The best of several scores is partly luck. Picking a winner on a resample of the test "
         "predictions and scoring it on those left out (Tsamardinos, Greasidou and Borboudakis "
-        f"2018) gives a selection score of {narration.figure(picking['estimate'])} (95% interval "
-        f"{narration.interval(picking['low'], picking['high'])})."
+        f"2018) gives a selection score of {figure(picking['estimate'])} (95% interval "
+        f"{interval(picking['low'], picking['high'])})."
     )
     if problem.expected_for is not None:
         steps.append(

@@ -9,7 +9,7 @@ from runner._report import curves
 from runner._report.abridging import fitted, sentences, width
 from runner._report.drawing import GUIDE, SERIES, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
-from runner._runs.record import ProblemRecord
+from runner._store.record import ProblemRecord
 
 _MOST_IN_MATRIX = 26
 _KEPT_OF_MANY = 15

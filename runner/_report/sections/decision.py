@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner._analysis import confusion
-from runner._analysis.thresholds import NEUTRAL, counts_at
+from runner._evaluation import confusion
+from runner._evaluation.thresholds import NEUTRAL, counts_at
 from runner._predictions import Predictions
 from runner._report.abridging import sentences
 from runner._report.drawing import BLUE, GREEN, GUIDE, SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph
-from runner._runs import findings, narration
-from runner._runs.record import ProblemRecord
-from runner._runs.tables import Tables
+from runner._store.record import ProblemRecord
+from runner._store.tables import Tables
+from runner._text import findings
+from runner._wording import figure
 
 _THRESHOLDS = np.linspace(0, 1, 101)
 _FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
@@ -33,7 +34,7 @@ def decision(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     probabilities = said.probabilities[:, positive]
     counts = counts_at(_THRESHOLDS, probabilities, is_positive)
     yield _trade_off(problem, counts)
-    if problem.stakes.costs:
+    if problem.user_metrics.costs:
         yield _cost(problem, counts)
     yield _gains(problem, probabilities, is_positive)
 
@@ -56,20 +57,20 @@ def _trade_off(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
     caption = sentences(
         "The dashed line is the threshold in use.",
         problem.threshold is None and "Move it with decision.threshold, a probability or auto.",
-        not problem.stakes.costs and "decision.costs adds a chart of the cost.",
+        not problem.user_metrics.costs and "decision.costs adds a chart of the cost.",
     )
     return plot.chart(problem, "threshold", "Precision and recall against the threshold", caption)
 
 
 def _cost(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
-    costs = -problem.stakes.metric("cost").merit_of_counts(counts)
+    costs = -problem.user_metrics.metric("cost").merit_of_counts(counts)
     plot = _against_threshold(problem, "cost a row")
     plot.line(_THRESHOLDS, costs, color=BLUE)
     lowest = int(costs.argmin())
     plot.dots(_THRESHOLDS[lowest], costs[lowest], color=GREEN, markersize=7)
     plot.axes.set_ylim(bottom=0)
     caption = (
-        f"The lowest is {narration.figure(costs[lowest])}, at {_THRESHOLDS[lowest]:.2f}. Picked "
+        f"The lowest is {figure(costs[lowest])}, at {_THRESHOLDS[lowest]:.2f}. Picked "
         "with hindsight, it is a little too good; decision.threshold=auto is scored fairly."
     )
     return plot.chart(problem, "cost", "Cost against the threshold", caption)
@@ -84,7 +85,7 @@ def _gains(problem: ProblemRecord, probabilities: np.ndarray, is_positive: np.nd
     plot.line([0, 1], [0, 1], **GUIDE)
     shares = np.linspace(0, 1, 201)
     plot.line(shares, np.interp(shares, reached, found), color=BLUE)
-    top = problem.stakes.top or 0.1
+    top = problem.user_metrics.top or 0.1
     gain = float(np.interp(top, reached, found))
     plot.dots(top, gain, color=GREEN, markersize=7)
     caption = (

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from runner._explain.explanation import Dependence, Explanation, Importance
 from runner._report.abridging import fitted, sentences, spaced
 from runner._report.drawing import SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
-from runner._runs import narration
-from runner._runs.explanation import Dependence, Explanation, Importance, read_explanation
-from runner._runs.record import ProblemRecord
-from runner._runs.tables import Tables
+from runner._store.explanation import read_explanation
+from runner._store.record import ProblemRecord
+from runner._store.tables import Tables
+from runner._wording import counted, difference, difference_interval, figure
 
 _MOST_COLUMNS, _MOST_IN_A_SET = 12, 5
 
@@ -58,7 +59,7 @@ def _importances(
     ]
     caption = sentences(
         f"How much worse the {problem.metric} gets when one column is shuffled, on "
-        f"{found.rows:,} test rows of {narration.counted(found.splits, 'split')}.",
+        f"{found.rows:,} test rows of {counted(found.splits, 'split')}.",
         "It shows what the model uses, not what causes the outcome.",
         len(shown) < total and f"The largest {len(shown)} of {total:,}; see importance.csv.",
         len(measured) < total
@@ -69,7 +70,7 @@ def _importances(
 
 
 def _numbers(each: Importance) -> list[str]:
-    return [narration.difference(each.mean), narration.difference_interval(each.low, each.high)]
+    return [difference(each.mean), difference_interval(each.low, each.high)]
 
 
 def _related(related: Sequence[Importance], measured: Sequence[Importance]) -> Table:
@@ -80,7 +81,7 @@ def _related(related: Sequence[Importance], measured: Sequence[Importance]) -> T
         more = len(columns) - _MOST_IN_A_SET
         names = ", ".join(fitted(column, 26) for column in columns[:_MOST_IN_A_SET])
         names += f" and {more} more" * (more > 0)
-        most = narration.difference(alone.get(columns[0], math.nan))
+        most = difference(alone.get(columns[0], math.nan))
         rows.append(Row([names, most, *_numbers(each)]))
     caption = (
         "These columns say much the same, so they hide each other: when one is shuffled, the model "
@@ -125,7 +126,7 @@ def _by_category(
     means = np.array(found.means)[list(codes)].T
     spans = bars([(mean, mean, mean) for mean in means[:, 0]]) if len(codes) == 1 else None
     rows = [
-        Row([fitted(label, 30), *map(narration.figure, own)], span=spans[row] if spans else None)
+        Row([fitted(label, 30), *map(figure, own)], span=spans[row] if spans else None)
         for row, (label, own) in enumerate(zip(found.labels, means, strict=True))
     ]
     names = [fitted(problem.classes[code], 12) for code in codes] if len(codes) > 1 else ["mean"]

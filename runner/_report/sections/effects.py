@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from runner._data.wording import abridge
 from runner._report.abridging import fitted, sentences
 from runner._report.elements import Block, Paragraph, Row, Span, Table
-from runner._runs import narration
-from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Tables
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.tables import Tables
+from runner._wording import abridge, counted, figure, interval
 
 _MOST_EFFECTS = 15
 _MOST_DROPPED = 30
@@ -45,8 +44,8 @@ def _table(problem: ProblemRecord, candidate: CandidateRecord, effects: pd.DataF
         span = Span(*((value - start) / ((end - start) or 1) for value in ends))
         cells = [
             *(fitted(effect[name], _ROOM[name]) for name in names),
-            *(narration.figure(effect[name]) for name in means),
-            narration.interval(effect["low"], effect["high"]),
+            *(figure(effect[name]) for name in means),
+            interval(effect["low"], effect["high"]),
         ]
         rows.append(Row(cells, "negative" if effect["mean"] < 0 else "", span))
     if len(means) > 1:
@@ -81,7 +80,7 @@ def _dropped(columns: pd.DataFrame) -> str:
     where = " in every split" if columns["splits"].max() > 1 else ""
     listed = f": {abridge(always, _MOST_DROPPED)}" if always else ""
     return sentences(
-        f"The lasso dropped {len(always) or 'none'} of {narration.counted(len(columns), 'column')}"
+        f"The lasso dropped {len(always) or 'none'} of {counted(len(columns), 'column')}"
         f"{where}{listed}.",
         bool(sometimes) and f"In some splits it dropped {abridge(sometimes, _MOST_DROPPED)}.",
         bool(always or sometimes)

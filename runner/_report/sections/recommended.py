@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner._analysis.metrics import METRICS
+from runner._evaluation.metrics import METRICS
 from runner._predictions import Predictions
 from runner._report.abridging import sentences
 from runner._report.elements import Block, Paragraph, Row, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
-from runner._runs import narration
-from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Tables
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.tables import Tables
+from runner._wording import figure
 
 _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
@@ -35,10 +35,12 @@ def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
 
 
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
-    labels = {name: name for name in candidate.means if name in (*METRICS, *problem.stakes.scorers)}
+    labels = {
+        name: name for name in candidate.means if name in (*METRICS, *problem.user_metrics.scorers)
+    }
     labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
     rows = [
-        Row([label, narration.figure(candidate.means[name]), _spread(candidate.stds[name])])
+        Row([label, figure(candidate.means[name]), _spread(candidate.stds[name])])
         for name, label in labels.items()
         if not math.isnan(candidate.means[name])
     ]
@@ -50,4 +52,4 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
 
 
 def _spread(std: float) -> str:
-    return "" if math.isnan(std) else f"± {narration.figure(std)}"
+    return "" if math.isnan(std) else f"± {figure(std)}"

@@ -8,7 +8,7 @@ import numpy as np
 from runner._report.abridging import sentences, spaced
 from runner._report.drawing import BLUE, GUIDE, Plot
 from runner._report.elements import Chart
-from runner._runs.record import ProblemRecord
+from runner._store.record import ProblemRecord
 
 _MOST_DOTS = 500
 

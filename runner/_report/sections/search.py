@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from runner._analysis.influence import influence
+from runner._models.naming import varied_keys
 from runner._report.drawing import GUIDE, INK, SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
-from runner._runs import narration
-from runner._runs.naming import varied_keys
-from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.tables import Tables
+from runner._search.influence import influence
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.tables import Tables
+from runner._wording import figure
 
 _LEAST_TO_EXPLAIN = 10  # Candidates of one model
 _MOST_SETTINGS = 15
@@ -30,7 +30,7 @@ def search(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
 
 def _members(problem: ProblemRecord, ensemble: CandidateRecord) -> Table:
     rows = [
-        Row([name, narration.figure(problem.candidate(name).means[problem.metric]), f"{share:.0%}"])
+        Row([name, figure(problem.candidate(name).means[problem.metric]), f"{share:.0%}"])
         for name, share in ensemble.members.items()
     ]
     caption = (

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from runner._keys import spell
+from runner._models.naming import varied_keys
 from runner._report.abridging import fitted, sentences, thinned, width
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
-from runner._runs import narration
-from runner._runs.naming import varied_keys
-from runner._runs.record import CandidateRecord, ProblemRecord
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._wording import figure
 
 _MOST_SETTINGS = 6
 _MOST_POINTS = 60
@@ -168,7 +168,7 @@ def _shaded(
     shades = {place: max(0.05, 1 - (best - merit) / reach) for place, merit in merits.items()}
     return {
         place: Cell(
-            "failed" if candidate.failure else narration.figure(scores[place]),
+            "failed" if candidate.failure else figure(scores[place]),
             shades.get(place, 0),
             place in marked,
         )

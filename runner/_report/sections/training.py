@@ -9,8 +9,8 @@ from runner._keys import spell
 from runner._report.abridging import sentences, thinned
 from runner._report.drawing import BLUE, GUIDE, SERIES, Plot
 from runner._report.elements import Chart
-from runner._runs.record import CandidateRecord, ProblemRecord
-from runner._runs.result_checks import listed
+from runner._store.record import CandidateRecord, ProblemRecord
+from runner._wording import listed
 
 
 def curves(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Chart:

@@ -8,9 +8,8 @@ import numpy as np
 
 from runner._report.abridging import fitted
 from runner._report.elements import Node, Tree
-from runner._runs import narration
-from runner._runs.record import ProblemRecord
-from runner._runs.result_checks import listed
+from runner._store.record import ProblemRecord
+from runner._wording import counted, figure, listed
 
 _NAME_ROOM = 48
 
@@ -23,13 +22,13 @@ def tree(problem: ProblemRecord, stored: Mapping[str, Any]) -> Tree:
 
 
 def _node(node: Mapping[str, Any], answer: str, problem: ProblemRecord) -> Node:
-    rows = narration.counted(round(node["rows"]), "row")
+    rows = counted(round(node["rows"]), "row")
     if "feature" in node:
         answers = {"left": "yes", "right": "no"}
         children = [_node(node[side], said, problem) for side, said in answers.items()]
         return Node(answer, f"{_question(node, problem)}?", rows, children)
     if not problem.classes:
-        return Node(answer, narration.figure(node["value"][0]), f"mean of {rows}")
+        return Node(answer, figure(node["value"][0]), f"mean of {rows}")
     share = max(node["value"])
     label = fitted(problem.classes[node["value"].index(share)], _NAME_ROOM)
     return Node(answer, label, f"{share:.0%} of {rows}")

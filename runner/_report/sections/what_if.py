@@ -6,8 +6,9 @@ from runner._report.abridging import fitted, sentences
 from runner._report.drawing import BLUE, GREY, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Table
 from runner._report.sections.drivers import bars
-from runner._runs import findings, narration
-from runner._runs.record import ProblemRecord
+from runner._store.record import ProblemRecord
+from runner._text import findings
+from runner._wording import difference, difference_interval
 
 _MOST_ROWS = 40
 
@@ -28,8 +29,8 @@ def _column_worth(problem: ProblemRecord) -> Table:
             [
                 fitted(problem.candidate(each.variant).spelled["prepare.without"], 70),
                 findings.COLUMN_VERDICTS[each.verdict],
-                narration.difference(each.mean),
-                narration.difference_interval(each.low, each.high),
+                difference(each.mean),
+                difference_interval(each.low, each.high),
             ],
             "" if each.verdict == "worse" else "aside",
             span,

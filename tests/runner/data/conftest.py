@@ -1,12 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from runner._data.loading import load_dataset
-from runner._data.options import DatasetOptions, SplitOptions
-from runner._data.readers import delimited_body, row_check
+from runner._data.splits import SplitOptions
+from runner._io import delimited_body, row_check
+from runner._io.options import DatasetOptions
+from runner._text.notices import sentences
 
 RANDOM = SplitOptions("random", repeats=3, test_size=0.35, stratify=True)
+
+
+def worded(dataset):
+    """The Dataset, with its warnings as the sentences that a user reads."""
+    return replace(dataset, warnings=tuple(sentences(dataset.warnings)))
 
 
 @pytest.fixture
@@ -25,10 +34,11 @@ def load(write):
 
     def load_table(table, name="table.csv", split=RANDOM, target="y", **options):
         if isinstance(table, pd.DataFrame):
-            return load_dataset(DatasetOptions("table", target=target, **options), split, table)
+            options = DatasetOptions("table", target=target, **options)
+            return worded(load_dataset(options, split, table))
         path = write(table, name) if isinstance(table, str | bytes) else table
         options = DatasetOptions("table", path=str(path), target=target, **options)
-        return load_dataset(options, split)
+        return worded(load_dataset(options, split))
 
     return load_table
 

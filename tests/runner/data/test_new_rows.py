@@ -6,8 +6,8 @@ import pytest
 
 from runner._data import new_rows
 from runner._data.new_rows import encode_frame, read_new_rows
-from runner._data.options import DatasetOptions
 from runner._errors import DataError
+from runner._io.options import DatasetOptions
 
 NAN = np.nan
 

@@ -9,9 +9,10 @@ import pytest
 from sklearn import datasets
 
 from runner._data.loading import load_dataset
-from runner._data.options import DatasetOptions, SplitOptions
-from runner._data.readers import frames
+from runner._data.splits import SplitOptions
 from runner._errors import DataError
+from runner._io import frames
+from runner._io.options import DatasetOptions
 
 ARFF = """% a comment
 @RELATION weather
@@ -162,9 +163,9 @@ def test_built_in_data_sets_take_options_about_columns_only():
 def test_preparing_data_imports_neither_scikit_learn_nor_scipy(request):
     script = (
         "import sys\n"
-        "from runner._data import loading, options, preprocessing, splits\n"
+        "from runner._data import loading, preprocessing, splits; from runner._io import options\n"
         "wdbc = options.DatasetOptions('wdbc', builtin='wdbc')\n"
-        "loading.load_dataset(wdbc, options.SplitOptions('random'))\n"
+        "loading.load_dataset(wdbc, splits.SplitOptions('random'))\n"
         "sys.exit(bool({'sklearn', 'scipy'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=request.config.rootpath)

@@ -5,7 +5,8 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from runner._data.new_rows import read_new_rows
-from runner._data.options import DatasetOptions, SplitOptions
+from runner._data.splits import SplitOptions
+from runner._io.options import DatasetOptions
 
 # The target, other options, rows, input columns, missing cells, and the rows of the last class.
 FILES = {

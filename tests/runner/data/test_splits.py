@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner._data.options import SplitOptions
-from runner._data.splits import make_splits
+from runner._data.splits import SplitOptions, make_splits
 from runner._errors import DataError
 
 RANDOM = SplitOptions("random", repeats=4, test_size=0.35, stratify=True)

@@ -3,9 +3,10 @@ import pandas as pd
 
 from runner._data import blocks
 from runner._data.loading import load_dataset
-from runner._data.options import DatasetOptions, SplitOptions
 from runner._data.preprocessing import learn_preprocessor
-from runner._data.readers import delimited_body
+from runner._data.splits import SplitOptions
+from runner._io import delimited_body
+from runner._io.options import DatasetOptions
 from runner._threads import preparing_with
 from tests.support import customers
 

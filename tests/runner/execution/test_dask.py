@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import runner
-from runner._execution import sweep as sweeping
+from runner._search import sweep as sweeping
 from tests.support import (
     ROOT,
     customers_file,

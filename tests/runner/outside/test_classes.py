@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import runner
-from runner._runs.tables import Tables
+from runner._store.tables import Tables
 from tests.support import customers, customers_file, program, write
 
 OWN_YAML = ("--config-dir", "conf", "model=mine", "split.repeats=2")

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import runner
-from runner._execution.search import Grid, Proposal
+from runner._execution.job import Proposal
+from runner._search.base import Grid
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "log_loss"])

@@ -69,7 +69,7 @@ def hostile_texts():
 def blocks_of():
     """The titled blocks of a Run's report, by title."""
     from runner._report.contents import compose
-    from runner._runs.folder import read_run
+    from runner._store.folder import read_run
 
     @cache
     def blocks(folder):

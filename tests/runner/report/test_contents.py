@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import runner
-from runner._runs import narration
-from runner._runs.folder import read_run
+from runner._store.folder import read_run
+from runner._text import narration
 
 ALWAYS = {"What could make it wrong", "Data", "Method", "Provenance", "Reproduce"}
 SCORED = {"The decision", "Every metric"}

@@ -7,8 +7,8 @@ from sklearn.calibration import calibration_curve
 
 from runner._predictions import Predictions
 from runner._report import curves
-from runner._runs.folder import read_run
-from runner._runs.tables import Tables
+from runner._store.folder import read_run
+from runner._store.tables import Tables
 
 
 def sample(rows, decimals):

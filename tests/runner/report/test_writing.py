@@ -9,7 +9,7 @@ import matplotlib
 import pytest
 
 from runner._report.writing import write_report
-from runner._runs.folder import read_run
+from runner._store.folder import read_run
 from tests.support import ROOT, program
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import runner
-from runner._analysis.ensemble_weights import greedy_weights, loss_for
 from runner._config.expand import expand
 from runner._config.request import read_request
-from runner._execution.problems import load_problems
-from runner._runs.folder import read_run
+from runner._pipeline.bind import load_problems
+from runner._postfit.ensemble_weights import greedy_weights, loss_for
+from runner._store.folder import read_run
 from tests.support import customers, customers_file
 
 PAIR = ("search.ensemble=true", "split=kfold", "split.repeats=1", "depth=3")

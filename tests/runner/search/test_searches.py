@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
-from runner._analysis.influence import influence
-from runner._analysis.racing import stages
 from runner._models.table import MODELS
+from runner._search.influence import influence
+from runner._search.racing import stages
 from tests.support import customers_file, without_times, write
 
 GRID = "C=0.001,0.01,0.1,1,3,10,30,100,300,1000,3000,10000"

@@ -1,1 +1,0 @@
-"""From Results to scores, verdicts and checks."""

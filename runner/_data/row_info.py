@@ -1,0 +1,22 @@
+"""What belongs to a row but is no feature."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class RowInfo:
+    """Facts about each row that decide how it is split and scored. Each is an array or None."""
+
+    groups: np.ndarray | None = None  # a code for the rows that stay on one side of a Split
+    times: np.ndarray | None = None  # the row's rank among the distinct times
+
+    def take(self, rows: np.ndarray) -> "RowInfo":
+        """The same facts for these rows."""
+        return RowInfo(**{name: values[rows] for name, values in self.arrays().items()})
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The facts that are known, by name."""
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: values for name, values in named.items() if values is not None}

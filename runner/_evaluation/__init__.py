@@ -1,0 +1,1 @@
+"""The metrics, and the verdict on which Candidates differ."""

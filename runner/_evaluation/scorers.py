@@ -1,0 +1,119 @@
+"""A user's scikit-learn scorers as Metrics, which score stored predictions without a fit."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner._data.dataset import Dataset
+from runner._errors import ConfigError
+from runner._evaluation.metrics import Metric
+from runner._evaluation.user_metrics import UserMetrics
+from runner._predictions import Predictions
+
+_TRIED_ROWS = 500
+
+
+def own_metrics(
+    user_metrics: UserMetrics, scorers: Mapping[str, Any], dataset: Dataset
+) -> dict[str, Metric]:
+    """The metrics that the request defines. Raises ConfigError if a scorer does not suit."""
+    metrics = dict(user_metrics.metrics)
+    for name, given in scorers.items():
+        call = partial(_call, _as_scorer(name, given), dataset)
+        _try_out(name, call, dataset)
+        of_rows = partial(_or_undefined, call)
+        metrics[name] = replace(metrics[name], task=dataset.schema.task, of_rows=of_rows)
+    return metrics
+
+
+def _as_scorer(name: str, given: Any) -> Any:
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    if isinstance(given, str) and given in get_scorer_names():
+        return get_scorer(given)
+    try:
+        inspect.signature(given).bind("estimator", "X", "y")
+    except (TypeError, ValueError):
+        raise ConfigError(
+            f"metrics[{name!r}] is not a scorer. Give one that takes (estimator, X, y), or one of "
+            "scikit-learn's by name. For a function of (y_true, y_pred), say which way is better: "
+            "sklearn.metrics.make_scorer(function, greater_is_better=...)."
+        ) from None
+    return given
+
+
+def _try_out(name: str, call: Callable[[np.ndarray, Predictions], float], dataset: Dataset) -> None:
+    """On flawless predictions for some rows of every class."""
+    target, classes = dataset.target, len(dataset.schema.classes)
+    rows = np.arange(0, len(target), 1 + len(target) // _TRIED_ROWS)
+    if classes:
+        rows = np.union1d(rows, np.unique(target, return_index=True)[1])
+    try:
+        call(rows, Predictions(target[rows], np.eye(classes)[target[rows]] if classes else None))
+    except Exception as error:
+        raise ConfigError(
+            f"metrics[{name!r}] cannot score '{dataset.schema.target}' in {dataset.name}: {error}"
+        ) from error
+
+
+def _or_undefined(call: Callable[..., float], rows: np.ndarray, said: Predictions) -> float:
+    """As with our own metrics, a Split may lack a class, or a model probabilities."""
+    try:
+        return call(rows, said)
+    except (ValueError, AttributeError, ArithmeticError):
+        return math.nan
+
+
+def _call(scorer: Any, dataset: Dataset, rows: np.ndarray, said: Predictions) -> float:
+    assert dataset.frame is not None
+    frame, schema = dataset.frame.take(rows), dataset.schema
+    truth = pd.Series(schema.labels(dataset.target[rows]), frame.index, name=schema.target)
+    return float(scorer(_Replayed(dataset, frame.index, said), frame, truth))
+
+
+class _Replayed:
+    """An estimator that answers with stored predictions, for the rows that they were made for."""
+
+    def __init__(self, dataset: Dataset, index: pd.Index, said: Predictions) -> None:
+        self._schema, self._index, self._said = dataset.schema, index, said
+
+        # A scorer asks which of these two there are, and finds them again by their __name__.
+        def predict_proba(X: pd.DataFrame) -> np.ndarray:
+            return self._of(X).probabilities[:, self._order]
+
+        def decision_function(X: pd.DataFrame) -> np.ndarray:
+            values = self._of(X).decision_values[:, self._order]
+            return values[:, 1] if len(self._order) == 2 else values
+
+        if dataset.schema.classes:
+            labels = dataset.schema.labels(np.arange(len(dataset.schema.classes)))
+            self._order = labels.argsort()  # scikit-learn's
+            self.classes_ = labels[self._order]
+            if said.answered.all():
+                self.predict_proba = predict_proba
+            elif said.decision_values is not None:
+                self.decision_function = decision_function
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self._schema.labels(self._of(X).values)
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> None:
+        raise TypeError("a scorer is given stored predictions, and cannot fit the model again.")
+
+    def _of(self, X: pd.DataFrame) -> Any:
+        if X.index.equals(self._index):
+            return self._said
+        places = pd.Series(np.arange(len(self._index)), self._index)
+        return self._said[places[~self._index.duplicated()].loc[X.index].to_numpy()]
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        kind = "classifier" if self._schema.classes else "regressor"
+        return Tags(kind, TargetTags(required=True), requires_fit=False)

@@ -1,0 +1,1 @@
+"""From a file or a frame to cells: one reader for each format, and the rules that they share."""

@@ -1,0 +1,1 @@
+"""How single cells are written: labels, numbers, dates and missing values."""

@@ -1,0 +1,121 @@
+"""Choose the reader for a file, and refuse the options that it has no use for."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from runner._errors import DataError, did_you_mean
+from runner._io.arff import open_arff
+from runner._io.delimited import open_delimited
+from runner._io.files import DECOMPRESSORS, zip_member
+from runner._io.frames import open_feather, open_parquet
+from runner._io.options import DatasetOptions
+from runner._io.other_programs import open_json_lines, open_sas, open_stata
+from runner._io.source import Expected, Source
+from runner._io.workbook import open_workbook
+
+LAYOUT_KEYS = ("header", "skip_rows", "sep", "encoding", "sheet")
+NOTATION_KEYS = ("decimal", "thousands", "dayfirst", "yearfirst")
+
+
+@dataclass(frozen=True)
+class _Format:
+    noun: str
+    open: Callable[[Path, DatasetOptions, Expected], Source]
+    keys: tuple[str, ...]  # those of LAYOUT_KEYS that it uses
+    is_text: bool = False  # then it may be compressed
+
+
+_TEXT = _Format("a text table", open_delimited, ("header", "skip_rows", "sep", "encoding"), True)
+_WORKBOOK = _Format("a workbook", open_workbook, ("header", "skip_rows", "sheet"))
+_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _WORKBOOK),
+    **dict.fromkeys((".parquet", ".pq"), _Format("a Parquet file", open_parquet, ())),
+    ".arff": _Format("an ARFF file", open_arff, ("encoding",), True),
+    **dict.fromkeys(
+        (".jsonl", ".ndjson"), _Format("JSON Lines", open_json_lines, ("encoding",), True)
+    ),
+    **dict.fromkeys((".feather", ".arrow", ".ftr"), _Format("a Feather file", open_feather, ())),
+    ".dta": _Format("a Stata file", open_stata, ()),
+    **dict.fromkeys((".sas7bdat", ".xpt"), _Format("a SAS file", open_sas, ("encoding",))),
+}
+# Any other suffix is read as text, but these would only give a puzzling message.
+_NOT_TABLES = {
+    *(".json", ".xml", ".html", ".pdf", ".docx", ".numbers", ".tar", ".tgz", ".7z"),
+    *(".rar", ".pkl", ".pickle", ".npy", ".npz", ".h5", ".db", ".sqlite"),
+    *(".sav", ".rds", ".rdata", ".mat"),
+}
+
+
+def open_file(location: str | Path, options: DatasetOptions, expected: Expected) -> Source:
+    path = existing_file(location)
+    chosen = _format_of(path)
+    unused = tuple(key for key in LAYOUT_KEYS if key not in chosen.keys)
+    refuse_options(options, unused, f"{path.name}, which is {chosen.noun}")
+    return chosen.open(path, options, expected)
+
+
+def layout_keys(location: str | Path) -> tuple[str, ...]:
+    """Those of LAYOUT_KEYS that the file's format uses."""
+    return _format_of(existing_file(location)).keys
+
+
+def options_for_second_file(location: str, options: DatasetOptions) -> DatasetOptions:
+    """The first file's options, less those that describe only that file or its format."""
+    shared = set(layout_keys(location)) - {"skip_rows"}
+    cleared: dict[str, Any] = {key: None for key in LAYOUT_KEYS if key not in shared}
+    return replace(options, **cleared)
+
+
+def refuse_options(options: DatasetOptions, keys: tuple[str, ...], subject: str) -> None:
+    for key in keys:
+        if getattr(options, key) is not None:
+            raise DataError(f"dataset.{key} does not apply to {subject}. Remove it.")
+
+
+def check_marks(options: DatasetOptions) -> None:
+    if options.decimal not in (None, ".", ","):
+        raise DataError(f"dataset.decimal must be '.' or ',', not {options.decimal!r}.")
+    thousands = options.thousands
+    if thousands not in (None, ",", ".", " ", "'"):
+        raise DataError(
+            f"dataset.thousands must be a comma, dot, space or apostrophe, not {thousands!r}."
+        )
+    if thousands is not None and thousands == options.decimal:
+        raise DataError(
+            f"dataset.decimal and dataset.thousands are both '{thousands}'. Change one."
+        )
+
+
+def _format_of(path: Path) -> _Format:
+    compressed = path.suffix.lower() in DECOMPRESSORS
+    inner = path.with_suffix("") if compressed else path
+    suffix = (Path(zip_member(path)) if path.suffix.lower() == ".zip" else inner).suffix.lower()
+    if suffix in _NOT_TABLES:
+        raise DataError(
+            f"{path.name} is a {suffix} file, which is not supported. Save the table as CSV, "
+            "xlsx, Parquet or JSON Lines (.jsonl)."
+        )
+    chosen = _FORMATS.get(suffix, _TEXT)
+    if compressed and not chosen.is_text:
+        raise DataError(f"{path.name} is {chosen.noun} inside an archive. Unpack it first.")
+    return chosen
+
+
+def existing_file(location: str | Path) -> Path:
+    path = Path(os.path.expanduser(location))  # Path.expanduser raises on Excel's ~$book.xlsx
+    try:
+        if path.is_dir():
+            raise DataError(f"{path} is a folder. Name the data file inside it.")
+        if not path.exists():
+            beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+            raise DataError(f"The file {path} does not exist.{did_you_mean(path.name, beside)}")
+        if not path.is_file():
+            raise DataError(f"{path} is a pipe or a device. Save the data to a file first.")
+        if not path.stat().st_size:
+            raise DataError(f"{path.name} is empty.")
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+    return path

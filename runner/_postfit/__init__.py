@@ -1,0 +1,1 @@
+"""What is learned from test predictions: thresholds, calibration, weights and intervals."""

@@ -1,1 +1,0 @@
-"""The Run folder: writing it, reading it and its saved model."""

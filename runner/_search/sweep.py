@@ -1,0 +1,134 @@
+"""The sweep: a loop that asks each Search what to fit, and gets it from the cache or an engine."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from importlib.util import find_spec
+
+from runner._config.experiment import Engine
+from runner._data.dataset import Dataset
+from runner._errors import ConfigError
+from runner._execution.cache import Cache
+from runner._execution.ensembling import add_ensemble
+from runner._execution.local_engine import RunTasks, load_models, run_locally
+from runner._execution.plan import PlannedJob, plan_jobs
+from runner._execution.problem import Problem, named
+from runner._execution.results import Results
+from runner._models.base import Model, Note
+from runner._observer import Observer
+from runner._search.base import Search
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Each Problem's Results, and how many of them all were fitted and reused."""
+
+    results: list[Results]
+    fitted: int
+    reused: int
+
+
+def require_engine(engine: Engine) -> None:
+    if engine.kind == "dask" and find_spec("distributed") is None:
+        raise ConfigError(
+            "engine=dask needs the extra [dask], which is not installed. "
+            "Run: pip install 'dask[distributed]'"
+        )
+
+
+def run_sweep(
+    searches: Sequence[tuple[Problem, Search]],
+    engine: Engine,
+    cache: Cache | None,
+    observer: Observer,
+) -> Sweep:
+    tables = [(Results(problem), search) for problem, search in searches]
+    with ExitStack() as stack:
+        datasets = [problem.dataset for problem, _ in searches]
+        fitter = _Fitter(datasets, engine, cache, observer, stack)
+        fitter.together([(results, search) for results, search in tables if not search.is_stepwise])
+        for results, search in tables:
+            if search.is_stepwise:
+                fitter.step_by_step(results, search)
+    total = 0
+    for results, search in tables:
+        total += sum(len(results.of(position)) for position in range(len(results.candidates)))
+        if search.blends and not add_ensemble(results, results.unblended):
+            results.remarks.append(
+                "There is no ensemble: it needs two candidates that ran on every split and, for "
+                "classes, give probabilities. Try more candidates, or give them more time."
+            )
+        results.candidates = named(results.candidates)
+    return Sweep([results for results, _ in tables], fitter.fitted, total - fitter.fitted)
+
+
+class _Fitter:
+    """Serves Searches from the cache, and from an engine that starts when it is first needed."""
+
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        engine: Engine,
+        cache: Cache | None,
+        observer: Observer,
+        stack: ExitStack,
+    ) -> None:
+        self.fitted = 0
+        self._datasets, self._engine, self._cache = datasets, engine, cache
+        self._observer, self._stack = observer, stack
+        self._loaded: set[Model] = set()
+
+    def together(self, tables: Sequence[tuple[Results, Search]]) -> None:
+        """Each round has the Jobs of all the Problems, so that no core waits."""
+        while asked := [(t, next_up) for t, search in tables if (next_up := search.propose(t))]:
+            if planned := [job for pair in asked for job in plan_jobs(*pair, self._cache)]:
+                self._load(planned, self._observer.note)
+                total = sum(work.size for work in planned)
+                with self._observer.working("Fitting", total) as advance:
+                    self._fit(planned, advance)
+
+    def step_by_step(self, results: Results, search: Search) -> None:
+        """One Problem has the engine to itself, since its Search may have a clock."""
+
+        def note(text: str) -> None:
+            waits.append(text)
+            self._observer.note(f"{text} It does not count against the budget." if timed else text)
+
+        with self._observer.searching(search.status) as refresh:
+            while proposals := search.propose(results):
+                planned, timed = plan_jobs(results, proposals, self._cache), search.budget
+                start = time.monotonic()
+                waits: list[str] = []
+                self._load(planned, note)
+                loading = time.monotonic() - start
+                if timed and waits:
+                    timed.excused += loading
+                later = [replace(work, job=work.job.postponed(loading)) for work in planned]
+                self._fit(later, lambda count: refresh())
+
+    def _load(self, planned: Sequence[PlannedJob], note: Note) -> None:
+        models = {work.job.model for work in planned} - self._loaded
+        self._loaded |= models
+        if not self._engine.address:  # local Dask workers, too, then find the kernels compiled
+            load_models(models, note)
+
+    def _fit(self, planned: Sequence[PlannedJob], advance: Callable[[int], None]) -> None:
+        if not planned:
+            return
+        tasks = [(work.results.problem.dataset, work.job) for work in planned]
+        with closing(self._run_tasks(tasks)) as finished:
+            for index, done in finished:
+                if done:
+                    planned[index].deliver(done, self._cache)
+                    self.fitted += planned[index].size
+                advance(planned[index].size)
+
+    @cached_property
+    def _run_tasks(self) -> RunTasks:
+        if self._engine.kind == "local":
+            return partial(run_locally, workers=self._engine.workers)
+        from runner._execution.dask_engine import dask_cluster
+
+        return self._stack.enter_context(dask_cluster(self._datasets, self._engine, self._observer))

@@ -1,0 +1,1 @@
+"""The Run folder and the saved model: writing, reading and upgrading them."""

@@ -1,0 +1,1 @@
+"""The answer and the Notices as sentences, for the terminal, the report and MLflow."""

@@ -1,0 +1,1 @@
+"""The sentences of the Notices about reading a table's columns and its target."""

@@ -1,0 +1,1 @@
+"""The sentences of the Notices about opening a file and gathering its rows."""

@@ -1,0 +1,1 @@
+"""The sentences of the Notices about what a search had to leave undone."""

@@ -1,0 +1,95 @@
+"""Phrases that messages share: counts, lists, quotations, figures and pasteable settings."""
+
+import math
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+_QUOTED = r"(?<!\w)'.*?'(?!\w)"
+_SUBJECT = re.compile(rf"(?<=[Cc]olumn )\d+|{_QUOTED}")
+_PARTICULARS = re.compile(
+    rf"""\".*?"|{_QUOTED}((, | as ){_QUOTED})*( and \d+ more)?|\d[\d,.e+-]*( rows?)?"""
+)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def abridge(items: Iterable[str], limit: int = 6) -> str:
+    listed = list(items)
+    if len(listed) <= limit + 1:
+        return ", ".join(listed)
+    return f"{', '.join(listed[:limit])} and {len(listed) - limit:,} more"
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """A cell or a name, short and free of control characters."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(value)[: limit + 1])
+    return f"'{text}'" if len(text) <= limit else f"'{text[: limit - 3]}...'"
+
+
+def setting(key: str, value: object) -> str:
+    """A `KEY=VALUE` argument that can be pasted into a shell."""
+    return _for_shell(f"{key}={_list_item(value)}")
+
+
+def list_setting(key: str, values: Iterable[object]) -> str:
+    """A `dataset.KEY=[...]` argument that can be pasted into a shell."""
+    return _for_shell(f"dataset.{key}=[{','.join(map(_list_item, values))}]")
+
+
+def merge_alike(warnings: Iterable[str]) -> list[str]:
+    """The warnings, with those that differ only in what they quote and count given as one."""
+    alike: dict[str, list[str]] = {}
+    for text in dict.fromkeys(warnings):
+        alike.setdefault(_PARTICULARS.sub("", text), []).append(text)
+    return [merged for texts in alike.values() for merged in _merged(texts)]
+
+
+def _merged(texts: list[str]) -> list[str]:
+    subjects = [found[0] if (found := _SUBJECT.search(text)) else "" for text in texts]
+    if len(texts) == 1 or "" in subjects or len(set(subjects)) < len(texts):
+        return texts
+    return [f"{texts[0]} Likewise for {abridge(subjects[1:])}."]
+
+
+def _for_shell(argument: str) -> str:
+    if "!" in argument:  # which an interactive shell expands even between double quotes
+        return shlex.quote(argument)
+    return '"' + re.sub(r'(["$`]|\\(?=["$`\\]))', r"\\\1", argument) + '"'
+
+
+def _list_item(value: object) -> str:
+    text = str(value)
+    is_numeric_name = isinstance(value, str) and text.isdecimal()  # bare, it would be a position
+    if re.fullmatch(r"[\w.-]+", text) and not is_numeric_name and text.lower() != "null":
+        return text
+    return "'" + text.replace("'", "\\'") + "'"
+
+
+def figure(value: float) -> str:
+    """A score as people read it."""
+    if math.isnan(value):
+        return "-"
+    if value != 0 and not 1e-3 <= abs(value) < 1e7:
+        return f"{value:.3e}"
+    return f"{value:.4f}" if abs(value) < 10 else f"{value:,.2f}"
+
+
+def interval(low: float, high: float) -> str:
+    return "-" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
+
+
+def difference(value: float) -> str:
+    """Between two scores, where a tiny one is no news."""
+    return f"{value:z.4f}" if 5e-6 < abs(value) < 1e-3 else figure(value)
+
+
+def difference_interval(low: float, high: float) -> str:
+    return "-" if math.isnan(low) else f"{difference(low)} to {difference(high)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
