@@ -57,7 +57,6 @@ def append_holdout(dataset: Dataset, path: str | None, options: DatasetOptions) 
             *warnings,
             *_unseen_warning(new, source.label),
         ),
-        revised=(*dataset.revised, *source.revised, *read.revised),
         notes=(*dataset.notes, f"Test rows: the {counted(len(used), 'row')} of {source.label}"),
     )
 

@@ -16,9 +16,8 @@ from runner._data.values.dates import date_part, read_dates, useful_parts
 from runner._data.values.kinds import Kind, infer_kind, number_kind
 from runner._data.values.numbers import read_numbers
 from runner._io.cells.codes import EXACT_INTEGERS, code_sign
-from runner._io.cells.date_shapes import is_compact
 from runner._io.cells.raw_column import RawColumn
-from runner._io.cells.text import clean, numeric_markers, to_text
+from runner._io.cells.text import numeric_markers
 from runner._io.options import DatasetOptions
 from runner._io.source import Source
 from runner._wording import abridge, list_setting, quote
@@ -39,14 +38,13 @@ class Input(NamedTuple):
     values: list[np.ndarray]  # one array a feature
     extremes: tuple[float, float]  # of the first
     warnings: Sequence[str] = ()
-    revised: Sequence[str] = ()  # see Dataset.revised
 
 
 def read_inputs(
     source: Source, rows: pd.DataFrame, roles: Roles, options: DatasetOptions
-) -> tuple[list[Input], list[str], list[str]]:
-    """The columns that are used, the warnings, and what belongs in Dataset.revised."""
-    used, left_out, marked, revised = [], defaultdict(list), {}, []
+) -> tuple[list[Input], list[str]]:
+    """The columns that are used, and the warnings."""
+    used, left_out, marked = [], defaultdict(list), {}
     plain = _read_plain_numbers(source, rows, roles, options) if len(roles.inputs) > WIDE else {}
     for position in roles.inputs:
         if position in plain:
@@ -55,13 +53,10 @@ def read_inputs(
         column = source.column(rows, position, options)
         wanted = position in roles.kept or position in roles.categorical
         kind = _choose_kind(column, roles, source)
-        if kind.code_sign:
-            revised.append(f"column {column.title} holds codes, since it has {kind.code_sign}")
         if kind.name == "category" and not wanted and labels_identify_rows(column):
             left_out[f"{_CODES} {kind.code_sign}" if kind.code_sign else _FREE_TEXT].append(column)
             continue
         read = _READERS[kind.name](column, kind)
-        revised += read.revised
         if not wanted and (flaw := _flaw(column, read)):
             left_out[flaw].append(column)
             continue
@@ -73,7 +68,7 @@ def read_inputs(
         *(warning for read in used for warning in read.warnings),
         *_marker_warning(marked),
     ]
-    return used, warnings, revised
+    return used, warnings
 
 
 def stack(values: list[np.ndarray]) -> np.ndarray:
@@ -181,21 +176,18 @@ def _read_date(column: RawColumn, kind: Kind) -> Input:
     parts = useful_parts(dates)
     had_missing = bool(np.isnan(dates.seconds).any())
     described = InputColumn(column.name, "date", column.position, had_missing)
-    warnings, revised = [], []
+    warnings = []
     if dates.odd_century:
         warnings.append(
             f"Read the two-digit years of column {column.title} as {dates.years[0]} to "
             f"{dates.years[1]}; write them with four digits if that is wrong."
         )
-    if dates.odd_century or dates.yearfirst or is_compact(clean(to_text(column.values.iloc[0]))):
-        revised.append(f"column {column.title} holds dates of {dates.years[0]} to {dates.years[1]}")
     return Input(
         dates.describe(described),
         [Feature(f"{column.name} ({part})", "number", column.name, part=part) for part in parts],
         [date_part(dates.seconds, part) for part in parts],
         _extremes(dates.seconds),
         warnings,
-        revised,
     )
 
 

@@ -81,13 +81,12 @@ class _Labelled:
     target: Target
     source_rows: np.ndarray
     warnings: list[str]
-    revised: tuple[str, ...]
 
 
 def _build(
     source: Source, table: _Labelled, roles: Roles, options: DatasetOptions, split: SplitOptions
 ) -> Dataset:
-    inputs, about_inputs, revised = read_inputs(source, table.rows, roles, options)
+    inputs, about_inputs = read_inputs(source, table.rows, roles, options)
     if not inputs:
         advice = " ".join(about_inputs) or "It needs one beside the target; check dataset.drop."
         raise DataError(f"{source.label} has no column left to learn from. {advice}")
@@ -111,7 +110,6 @@ def _build(
         unused=_unused(source, table.rows, roles, inputs, options),
         warnings=warnings,
         notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
-        revised=(*source.revised, *table.revised, *revised),
     )
 
 
@@ -161,7 +159,6 @@ def _read_labelled(
         replace(target, values=target.values[used], positive=choose_positive(column, target)),
         used,
         [*read.warnings, *missing_target_warning(column, missing, target.task), *target.warnings],
-        (*read.revised, *target.revised),
     )
 
 

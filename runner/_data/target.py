@@ -39,7 +39,6 @@ class Target:
     classes: tuple[str, ...] = ()
     positive: int | None = None
     label_type: LabelType = "float"
-    revised: tuple[str, ...] = ()  # see Dataset.revised
 
 
 def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: bool) -> Target:
@@ -50,9 +49,8 @@ def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: 
     kind = infer_kind(column)
     if task == "regression":
         return _read_amounts(column, kind)
-    if kind.name == "number" and not as_numbers and (sign := code_sign(column)):
-        classes = _read_classes(column, typed)
-        return replace(classes, revised=(f"the target is read as classes, since it has {sign}",))
+    if kind.name == "number" and not as_numbers and code_sign(column):
+        return _read_classes(column, typed)
     if kind.name == "date":
         raise DataError(
             f"The target {column.title} holds dates. Choose another dataset.target, or add "
@@ -164,10 +162,9 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
             f"The target has only one row of {'class' if len(lone) == 1 else 'each of the classes'}"
             f" {abridge(map(quote, lone))}, too few both to learn and to test; {remedy}."
         )
-    positive, revised = plain_positive(classes, counts) if len(classes) == 2 else None, []
+    positive = plain_positive(classes, counts) if len(classes) == 2 else None
     if positive is not None and negates(classes[positive], classes[1 - positive]):
         positive = 1 - positive
-        revised.append(f"the positive class is {quote(classes[positive])}, and not its negation")
     return Target(
         column=InputColumn(column.name, "category", column.position),
         task="classification",
@@ -175,7 +172,6 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         warnings=tuple(warnings),
         classes=classes,
         positive=positive,
-        revised=tuple(revised) if column.options.positive is None else (),
         label_type=label_type,
     )
 
