@@ -54,12 +54,6 @@ def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Re
             change = _data_change(record, problem)
             found.differences.append(f"The data of {record.label} is not the run's: {change}.")
             found.drift.insert(0, f"the data: {record.dataset}")
-            if run.provenance["version"] == "1.0.0" and problem.dataset.revised:
-                found.differences.append(
-                    "The file may be the same, since this release reads it otherwise than 1.0.0 "
-                    f"did: {'; '.join(problem.dataset.revised)}. Run the sweep again, or "
-                    "reproduce it with 1.0.0."
-                )
             continue
         problem = replace(problem, splits=tables.rows().splits)
         _replay(found, record, problem, tables.scores(), experiment, observer)
