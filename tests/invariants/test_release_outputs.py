@@ -2,7 +2,8 @@
 
 None is ever made again. The Runs are on a simulated table. Those of 1.0.0 have its every model and
 split scheme, regression and an outside class; the one with time splits was not sent to MLflow.
-Those of 1.1.0 add its models, searches, ensemble, preparations, decision rules and intervals.
+Those of 1.1.0 add its models, searches, ensemble, preparations, decision rules and intervals, and
+in an archive of their own, networks trained with shampoo.
 """
 
 import json
@@ -18,7 +19,9 @@ from tests.support import ROOT, mlflow_runs
 LABELS = {
     "1.0.0": ["random", "one-split", "kfold", "group", "time", "holdout"],
     "1.1.0": ["boost", "linreg", "extra_trees", "mlp", "search", "ensemble", "svm"],
+    "1.1.0-shampoo": ["shampoo", "shampoo-regression"],
 }
+NETWORKS = ("mlp", *LABELS["1.1.0-shampoo"])  # they sum float32 in their CPU's order
 each_release = pytest.mark.parametrize("release", LABELS)
 
 
@@ -41,7 +44,7 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
         numbers = written.select_dtypes("number").astype(float)
         pd.testing.assert_frame_equal(getattr(run, table)[list(numbers)].astype(float), numbers)
 
-    rtol = 1e-4 if label == "mlp" else 1e-12  # a network sums float32 in its CPU's order
+    rtol = 1e-4 if label in NETWORKS else 1e-12
     expected = pd.read_csv(f"expected/{label}.csv")
     flags = ("--trust", ",".join(trust), *index[label].get("options", ()))
     done = cli("predict", name, "later.csv", "-o", "now.csv", *flags)
