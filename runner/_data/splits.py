@@ -263,3 +263,4 @@ class SplitOptions:
     column: Column | None = None
     test_path: str | None = None
     gap: int | None = None
+    force: bool | None = None

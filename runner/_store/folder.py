@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from runner._errors import StorageError, did_you_mean
-from runner._files import explained, write_file
+from runner._files import explained, folder_mode, write_file
 from runner._records import read_record, to_document
 from runner._store.record import FORMAT, CandidateRecord, ProblemRecord, RunRecord
 
@@ -24,7 +24,7 @@ def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
         while True:
             with suppress(FileExistsError):
                 folder = output_dir / "runs" / next(names)
-                folder.mkdir()
+                folder.mkdir(folder_mode())
                 return folder
 
 
