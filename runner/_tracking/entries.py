@@ -147,7 +147,6 @@ def summary_entry(run: RunRecord, sweep: str) -> Entry:
     for problem in run.problems:
         suffix = f"_{problem.number}" if len(run.problems) > 1 else ""
         metrics |= {f"{key}{suffix}": value for key, value in expected_metrics(problem).items()}
-        metrics[f"selection_score{suffix}"] = problem.selection_score["estimate"]
         metrics[f"baseline{suffix}"] = problem.baseline
     inputs = {problem.fingerprint: dataset_input(problem) for problem in run.problems}
     times = created(run), _finished(run)

@@ -31,7 +31,7 @@ def log_model(connection: Connection, run: RunRecord, problem: ProblemRecord, so
         if model.status != "READY":
             _complete(connection, run, problem, source, model.model_id)
         uri = f"models:/{model.model_id}"
-    if name := connection.destination.register:
+    if (name := connection.destination.register) and not problem.objections:
         name = name if len(run.problems) == 1 else f"{name}-{problem.number}"
         register(connection, name, uri, source.run_id, checksum, created(run))
 

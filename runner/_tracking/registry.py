@@ -24,14 +24,16 @@ def register(
     ]
     latest = versions[-1] if versions else None
     is_superseded = latest is not None and _created(latest) > created
+    if own and (is_superseded or own[-1] is latest):
+        connection.tell(registered=(name, str(own[-1].version)))
     if own and is_superseded:
         return
     if own and own[-1] is versions[-1]:
         connection.client.set_model_version_tag(name, own[-1].version, CREATED_TAG, str(created))
         return
     tags = {CHECKSUM_TAG: checksum, CREATED_TAG: str(created), _URI_TAG: uri}
-    mlflow.register_model(uri, name, tags=tags)
-    connection.tell()
+    version = mlflow.register_model(uri, name, tags=tags).version
+    connection.tell(registered=(name, str(version)))
     if latest is not None and is_superseded and _URI_TAG in latest.tags:
         # This Run arrived late, and the registry counts the last to arrive as the latest.
         mlflow.register_model(latest.tags[_URI_TAG], name, tags=latest.tags)

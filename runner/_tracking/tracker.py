@@ -43,6 +43,7 @@ class Delivery:
     pages: Pages = ()
     added: int = 0
     failure: str | None = None
+    registered: tuple[tuple[str, str], ...] = ()  # the name and version of each registered model
 
     @property
     def links(self) -> list[str]:
@@ -70,6 +71,7 @@ class Tracker:
 
     def wait(self, observer: Observer) -> Delivery:
         """Until the summary that was last sent is in MLflow, or it is clear that it won't be."""
+        registered: tuple[tuple[str, str], ...] = ()
         with ExitStack() as stack:
             advance = None
             for reply in self._until_silent():
@@ -78,8 +80,12 @@ class Tracker:
                     advance = stack.enter_context(working)
                 if advance and "logged" in reply:
                     advance(reply["logged"])
+                if "registered" in reply:
+                    registered += (tuple(reply["registered"]),)
                 if "pages" in reply:
-                    return Delivery(self._destination, reply["pages"], reply["added"])
+                    return Delivery(
+                        self._destination, reply["pages"], reply["added"], registered=registered
+                    )
         return Delivery(self._destination, failure=scrub(str(self._failure), self._secrets))
 
     def close(self) -> None:
