@@ -23,6 +23,7 @@ from runner._config.keys import (
 )
 from runner._config.model_choice import without_uninstalled
 from runner._config.model_keys import model_key_warnings
+from runner._config.namesakes import refuse_namesakes, unread_files
 from runner._config.options import Option, load_option
 from runner._config.request import Request
 from runner._config.saved_config import stored_config
@@ -42,8 +43,12 @@ _RUN_GROUPS = ("search", "engine", "tracking")
 
 def expand(request: Request) -> Experiment:
     request = without_uninstalled(request)
+    refuse_namesakes(request)
     options = {
-        group: [load_option(request.groups, group, choice) for choice in request.choices(group)]
+        group: [
+            load_option(request.groups, group, choice, request.emptied)
+            for choice in request.choices(group)
+        ]
         for group in GROUPS
     }
     refuse_unknown_keys(request, options)
@@ -73,9 +78,7 @@ class _Grid:
         search = search_options(run, self.request, self.options["model"], self._drawn)
         self._refuse_oversize(search)
         candidates = self._candidates(search)
-        chosen = [(group, choice) for group in GROUPS for choice in self.request.choices(group)]
-        overlooked = itertools.starmap(self.request.groups.overlooked, chosen)
-        warnings = [*self.request.warnings, *filter(None, overlooked)]
+        warnings = [*self.request.warnings, *unread_files(self.request)]
         warnings += model_key_warnings(self.request.asked, self.options["model"])
         engine = Engine(**_section(run, "engine"))
         if engine.address and engine.workers:
@@ -108,8 +111,17 @@ class _Grid:
             config=config,
             secrets={**secrets, **passwords_in((tracking and tracking.uri) or "")},
             warnings=tuple(warnings),
+            given=self._given(),
             request=self.request,
         )
+
+    def _given(self) -> frozenset[str]:
+        keys = set(self.request.given)
+        for group in GROUPS:
+            for choice in self.request.choices(group):
+                if isinstance(choice, str) or group in self.request.given:
+                    keys.update(self.request.groups.users_keys(group, choice))
+        return frozenset(map(short_name, keys))
 
     def _points(
         self, options: Sequence[Option], more: Sequence[str], **fixed: Any
@@ -131,7 +143,8 @@ class _Grid:
             written: dict[str, str] = {}
             if "${" in spell(point):
                 resolved, written = resolve({**self.context, **point})
-                point = {key: resolved[key] for key in point}
+                # A portfolio's values are resolved when its Candidates are made, and only then.
+                point |= {key: resolved[key] for key in point if key != "search.portfolio"}
             for key in point.keys() & keys.keys():
                 point[key] = keys[key].check(short_name(key), point[key])
             plain = {key for key in keys if keys[key].plain}

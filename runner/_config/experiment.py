@@ -13,6 +13,7 @@ from runner._data.splits import SplitOptions
 from runner._evaluation.user_metrics import UserMetrics
 from runner._io.options import DatasetOptions
 from runner._models.candidate import Candidate
+from runner._notices import Notice
 
 
 def shown_settings(candidate: Candidate) -> dict[str, Any]:
@@ -55,6 +56,7 @@ class Tracking:
 class Experiment:
     """`config` is the request as YAML, safe to store. `secrets` maps each to its stand-in.
 
+    `given` has the keys that the user typed or set in their own YAML, spelled as they are typed.
     If the search samples, `candidates` only stand for what it may draw.
     """
 
@@ -73,5 +75,6 @@ class Experiment:
     tracking: Tracking | None
     config: str
     secrets: Mapping[str, str] = field(repr=False)
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
+    given: frozenset[str]
     request: Request = field(repr=False, compare=False)  # what it was expanded from

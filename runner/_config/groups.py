@@ -23,12 +23,26 @@ class Groups:
         self, config_dir: str | Path | None = None, objects: Mapping[str, Any] | None = None
     ) -> None:
         self.folders, self.objects = [SHIPPED], objects or {}
-        if config_dir is not None:
-            folder = Path(config_dir).expanduser()
-            if not folder.is_dir():
+        self.user_folder = None if config_dir is None else Path(config_dir).expanduser().resolve()
+        if self.user_folder:
+            if not self.user_folder.is_dir():
                 raise ConfigError(f"--config-dir {config_dir}: there is no such folder.")
-            self.folders.insert(0, folder.resolve())
+            self.folders.insert(0, self.user_folder)
         self.composer = Composer(self.folders)
+
+    def is_users(self, name: str) -> bool:
+        """Whether a file such as `split/kfold` is read from the user's folder."""
+        if self.user_folder in (None, SHIPPED.resolve()):
+            return False
+        return (self.folders[0] / f"{name.removesuffix('.yaml')}.yaml").is_file()
+
+    def users_keys(self, group: str, choice: Any) -> list[str]:
+        """The keys that an option sets, if it is defined in place or in a file of the user's."""
+        if isinstance(choice, dict):
+            return list(flatten({group: choice}))
+        if choice in self.composer.options(group) and self.is_users(f"{group}/{choice}"):
+            return [full_name(key) for key in flatten(self.composer.option(group, choice))]
+        return []
 
     def options(self, group: str) -> list[str]:
         objects = self.objects if group == "model" else ()
@@ -40,17 +54,6 @@ class Groups:
         lines = next(file for file in files if file.is_file()).read_text("utf-8").splitlines()
         comments = (line[1:].strip() for line in lines if line.startswith("#"))
         return next((comment for comment in comments if not comment.startswith("@")), "")
-
-    def overlooked(self, group: str, name: Any) -> str | None:
-        """A warning, if the working directory has another version of a shipped option."""
-        theirs, ours = Path("conf", group, f"{name}.yaml"), SHIPPED / group / f"{name}.yaml"
-        if len(self.folders) > 1 or name not in self.options(group) or not theirs.is_file():
-            return None
-        if not ours.is_file() or theirs.read_bytes() == ours.read_bytes():
-            return None
-        return (
-            f"The shipped {group}={name} is used, not {theirs}. For yours, add --config-dir conf."
-        )
 
     def require(self, group: str, name: Any) -> None:
         options = self.options(group)
@@ -116,7 +119,7 @@ def _shipped_composer() -> Composer:
 @cache
 def shipped_config() -> Mapping[str, Any]:
     """The shipped primary file: its keys, and the option that it takes in each group."""
-    choices, (values,) = _shipped_composer().study("config", {}, None)
+    choices, ((_, values),) = _shipped_composer().study("config", {}, None)
     return {**flatten(values), **choices}
 
 

@@ -134,8 +134,8 @@ class Composer:
 
     def study(
         self, name: str, choices: Mapping[str, str], experiment: str | None
-    ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        """The option that each group takes, and what the primary and experiment files set.
+    ) -> tuple[dict[str, Any], list[tuple[str, dict[str, Any]]]]:
+        """The option that each group takes, and each other file's name and content, in order.
 
         `choices` serve for the groups that the primary file does not list.
         """
@@ -145,9 +145,13 @@ class Composer:
             if experiment:
                 wanted["experiment"] = experiment
             found = self._defaults(name, wanted, known=list(known))
-            own = [d for d in found.defaults if str(d.config_path).split("/")[0] not in GROUPS]
+            layers = [
+                (str(default.config_path), self._merged([default]))
+                for default in found.defaults
+                if str(default.config_path).split("/")[0] not in GROUPS
+            ]
             chosen = found.overrides.known_choices
-            return {g: chosen[g] for g in GROUPS if chosen.get(g)}, [self._merged([d]) for d in own]
+            return {group: chosen[group] for group in GROUPS if chosen.get(group)}, layers
 
     def _defaults(
         self, name: str, choices: Mapping[str, str], known: Sequence[str]
@@ -177,6 +181,16 @@ class Composer:
             else:
                 merged.merge_with(found.config)
         return {str(key): value for key, value in _plain(merged).items()}
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    """The content of one YAML file as it is written: nothing is included or resolved."""
+    with _explained(str(path)):
+        check_file(path)
+        content = _plain(OmegaConf.load(path))
+    if not isinstance(content, dict):
+        raise ConfigError(f"{path} must hold `key: value` lines.")
+    return {str(key): value for key, value in content.items()}
 
 
 def interpolate(tree: Mapping[str, Any]) -> dict[str, Any]:

@@ -97,6 +97,7 @@ PROBLEM_KEYS = {
     "split.gap": whole("rows left out between training and test, under split=time", 0),
     "split.column": _column("the column of groups or of times"),
     "split.test_path": text("the file to test on", nullable=True),
+    "split.force": flag("go on although the test file's rows are unlike training's"),
     "seed": whole("decides the splits and every random fit", 0, 2**32 - 1),
 }
 
@@ -179,6 +180,24 @@ HYDRA_EQUIVALENTS = {
     "hydra.job_logging": "--debug or --json",
     "hydra.hydra_logging": "--debug or --json",
 }
+
+
+def adds_up(key: str) -> bool:
+    """Whether the key holds a list, to which each mention adds its items."""
+    return key in KEYS and KEYS[key].shape == "list"
+
+
+def joined_lists(earlier: Any, later: Any) -> Any:
+    """The items of two values of a list key, each once. Null has no items."""
+    if earlier is None or later is None:
+        return later if earlier is None else earlier
+    items = _as_list(earlier)
+    return items + [item for item in _as_list(later) if item not in items]
+
+
+def empties_list(values: list[Any]) -> bool:
+    """Whether these values of a list key are one [] or null. Within a sweep, neither empties it."""
+    return values in ([[]], [None])
 
 
 def without_sweep_prefix(key: str) -> str:

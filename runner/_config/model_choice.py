@@ -8,6 +8,7 @@ from runner._config.request import Request
 from runner._errors import ConfigError
 from runner._io.options import Task
 from runner._models.table import DEFAULT_MODELS
+from runner._notices import Notice
 
 
 def with_default_models(request: Request, tasks: Sequence[Task]) -> Request | None:
@@ -35,7 +36,7 @@ def without_uninstalled(request: Request) -> Request:
             if not isinstance(error.__cause__, ImportError):
                 raise
             package = error.__cause__.name or "a package that it needs"
-            notes.append(f"model={name} is left out: {package} is not installed.")
+            notes.append(Notice("model_not_installed", name, {"package": package}))
     if not kept:  # the first one's own error names the remedy
         return request
     asked = {**request.asked, "model": kept}

@@ -1,11 +1,11 @@
 """One chosen option of a group: the keys that it has, and the values of its file."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from runner._config.groups import Groups, shipped_defaults
-from runner._config.keys import IDENTITY, KEYS, OTHER_WORDS, short_name
+from runner._config.keys import IDENTITY, KEYS, OTHER_WORDS, adds_up, joined_lists, short_name
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import Key, as_text, one_of, spell, text
 from runner._models.base import Model
@@ -48,11 +48,15 @@ class Option:
         """The values asked for each of its keys. MODEL.KEY wins over the bare key."""
         prefixed = self.prefixed
         own = {prefixed[key]: values for key, values in asked.items() if key in prefixed}
-        return {key: values for key, values in asked.items() if key in self.keys} | own
+        axes = {key: values for key, values in asked.items() if key in self.keys} | own
+        for key in filter(adds_up, axes):
+            axes[key] = [joined_lists(self.values.get(key), value) for value in axes[key]]
+        return axes
 
 
-def load_option(groups: Groups, group: str, choice: Any) -> Option:
-    values = groups.load(group, choice)
+def load_option(groups: Groups, group: str, choice: Any, without: Collection[str] = ()) -> Option:
+    """A group's option, checked, and `without` the values that its file gives for these keys."""
+    values = {key: value for key, value in groups.load(group, choice).items() if key not in without}
     if group == "model":
         option = _model_option(values, groups.objects)
     elif group == "dataset":

@@ -1,62 +1,86 @@
-"""What the user asked for, from YAML and arguments, before the grid is expanded.
+"""Parsing: from arguments and YAML to a Request, which is what the user asked for.
 
 Later layers win: the shipped defaults, the chosen groups' files, the primary file, the
-experiment file, the arguments.
+experiment file, the arguments. A list of columns or markers is added to instead of replaced.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from runner._config.groups import Groups, entries, flatten, shipped_config
+from runner._config.hydra_api import read_file
 from runner._config.keys import (
     GROUPS,
     HYDRA_EQUIVALENTS,
     SWEEP_PREFIXES,
+    adds_up,
+    empties_list,
     full_name,
+    joined_lists,
     short_name,
     without_sweep_prefix,
 )
-from runner._config.mapping import read_mapping
-from runner._config.overrides import read_values
+from runner._config.overrides import read_mapping, read_values
 from runner._config.ranges import is_range
 from runner._errors import ConfigError, did_you_mean
 from runner._keys import spell
+from runner._notices import Notice
 from runner._secrets import safe_argument
+
+# A key's full name, with its values or with a text to read them from.
+Override = tuple[str, str | list[Any]]
 
 
 @dataclass
 class Request:
-    """`asked` maps each key that a study or an argument set to its values, several if swept.
+    """What the user asked for, before it is validated and its grid is expanded.
 
+    `asked` maps each key that a study or an argument set to its values, several if it is swept.
     A group's value is the name of an option, or a mapping that defines one in place.
     """
 
     groups: Groups
     defaults: dict[str, Any]
     asked: dict[str, list[Any]] = field(default_factory=dict)
-    removed: list[str] = field(default_factory=list)
+    given: set[str] = field(default_factory=set)  # those of `asked` that no shipped study chose
+    removed: list[str] = field(default_factory=list)  # by ~KEY
+    emptied: set[str] = field(default_factory=set)  # list keys to which no group's file adds
+    experiment: str | None = None
     multirun: bool = False
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     globbed: bool = False  # the models were matched by glob(), not named
     scorers: Mapping[str, Any] = field(default_factory=dict)  # metrics that were given in Python
 
     def choices(self, group: str) -> list[Any]:
+        """The options that are chosen in a group."""
         return self.asked.get(group, [self.defaults[group]])
 
-    def ask(self, key: str, values: list[Any]) -> None:
-        self.globbed &= key != "model"
+    def read(self, key: str, value: str | list[Any]) -> list[Any]:
+        """The values of an override. A text is read as on the command line."""
+        if isinstance(value, list):
+            return value
+        has_options = key in (*GROUPS, "experiment")
+        return read_values(key, value, self.groups.options(key) if has_options else ())
+
+    def ask(self, key: str, value: str | list[Any]) -> None:
+        """Set a key, or add to it if it holds a list."""
+        values = self.read(key, value)
+        if key == "model":
+            self.globbed = isinstance(value, str) and value.startswith("glob(")
         if key == "hydra.mode":
             self._set_mode(values)
         elif key.startswith(("hydra.", "hydra/")):
             _refuse_hydra(key, values)
-        else:
+        elif not adds_up(key):
             self.asked[key] = values
-
-    def ask_text(self, key: str, text: str) -> None:
-        self.ask(key, read_values(key, text, self.groups.options(key) if key in GROUPS else ()))
-        self.globbed |= key == "model" and text.startswith("glob(")
+        elif empties_list(values):
+            self.asked[key] = values
+            self.emptied.add(key)
+        else:
+            earlier = self.asked.get(key, [None])
+            self.asked[key] = [joined_lists(old, new) for old in earlier for new in values]
 
     def _set_mode(self, values: list[Any]) -> None:
         mode = spell(values[0]).upper()
@@ -73,40 +97,152 @@ def read_request(
     config_name: str | None = None,
     objects: Mapping[str, Any] | None = None,
 ) -> Request:
-    """`objects` are estimators by name. They are the sweep's models, unless it names its own."""
-    groups = Groups(config_dir, objects)
-    given: dict[str, list[Any]] = {}
+    """The Request of these arguments and of the YAML files that they name.
+
+    `objects` are estimators by name. They are the sweep's models, unless it names its own.
+    """
+    request = Request(Groups(config_dir, objects), dict(shipped_config()))
     if isinstance(arguments, Mapping):
-        arguments, given = read_mapping(arguments, groups.options("model"))
-    request = Request(groups, dict(shipped_config()))
-    choices = {group: request.defaults[group] for group in GROUPS}
-    shipped = {key: value for key, value in request.defaults.items() if key not in GROUPS}
-    typed = _split_arguments(arguments, request)
-    experiment = _experiment(typed.pop("experiment", None), groups)
-    name = (config_name or "config").removesuffix(".yaml")
-    if not groups.composer.has(name):
-        raise ConfigError(
-            f"--config-name {name}: there is no {name}.yaml. Name its folder with --config-dir."
-        )
-    if config_dir or experiment:
-        chosen, layers = groups.composer.study(name, choices, experiment)
-        request.asked.update({g: [c] for g, c in chosen.items() if c != choices[g]})
-        for layer in layers:
-            if flatten(layer) != shipped:
-                _apply_file(layer, request)
+        overrides = list(read_mapping(arguments, request.groups.options("model")))
+    else:
+        overrides, request.removed = _split_arguments(arguments)
+    overrides = _without_replaced(overrides, request)
+    request.experiment = _experiment(dict(overrides).get("experiment"), request)
+    _apply_study(request, (config_name or "config").removesuffix(".yaml"))
     for key in request.removed:
         request.asked.pop(key, None)
+        if adds_up(key):
+            request.emptied.add(key)
     from_files = dict(request.asked)
-    for key, text in typed.items():
-        request.ask_text(key, text)
-    for key, values in given.items():
-        request.ask(key, values)
-    _drop_superseded(request, from_files, {*typed, *given})
+    for key, value in overrides:
+        if key != "experiment":
+            request.ask(key, value)
+    typed = {key for key, _ in overrides}
+    _drop_superseded(request, from_files, typed)
+    request.given = (request.given | typed) & request.asked.keys()
     if objects:
         _include_objects(request)
     request.multirun |= multirun
     _require_multirun(request)
     return request
+
+
+def parse_stored(path: Path) -> Request:
+    """The Request in a Run's config.yaml. No other file of the Run is read, and no code is run."""
+    request = Request(Groups(), dict(shipped_config()))
+    _apply_file(read_file(path), request)
+    return request
+
+
+def _split_arguments(arguments: Sequence[str]) -> tuple[list[Override], list[str]]:
+    """The KEY=VALUE arguments, and the keys of the ~KEY ones."""
+    overrides: list[Override] = []
+    removed = []
+    for argument in arguments:
+        name, equals, text = argument.partition("=")
+        if name.startswith("~"):
+            removed.append(full_name(name[1:]))
+        elif equals and name.lstrip("+"):
+            overrides.append((full_name(without_sweep_prefix(name.lstrip("+"))), text))
+        else:
+            hint = f" For a data file, write dataset={argument}." if "." in argument else ""
+            raise ConfigError(f"'{argument}' is not KEY=VALUE. See --help.{hint}")
+    return overrides, removed
+
+
+def _without_replaced(overrides: Sequence[Override], request: Request) -> list[Override]:
+    """One layer's overrides, each key with its last value. Adds a Notice of each that is lost."""
+    last = dict(overrides)
+    for key, value in overrides:
+        if not adds_up(key) and value != last[key]:
+            request.warnings.append(_replaced((key, value), (key, last[key])))
+    if "dataset.path" in last and "dataset" in last:
+        choices = request.read("dataset", last["dataset"])
+        options = request.groups.options("dataset")
+        if any(isinstance(choice, str) and choice not in options for choice in choices):
+            old, new = (("dataset", last["dataset"]), ("dataset.path", last["dataset.path"]))
+            request.warnings.append(_replaced(old, new))
+    return [(key, value if adds_up(key) else last[key]) for key, value in overrides]
+
+
+def _replaced(old: Override, new: Override) -> Notice:
+    facts = {"old": _as_argument(*old), "new": _as_argument(*new)}
+    return Notice("key_given_twice", short_name(old[0]), facts)
+
+
+def _as_argument(key: str, value: str | list[Any]) -> str:
+    text = value if isinstance(value, str) else ",".join(map(spell, value))
+    return safe_argument(f"{short_name(key)}={text}")
+
+
+def _experiment(value: str | list[Any] | None, request: Request) -> str | None:
+    if value is None:
+        return None
+    name, *others = request.read("experiment", value)
+    if others:
+        raise ConfigError(
+            f"{_as_argument('experiment', value)}: a run holds one experiment. Run each on its own."
+        )
+    options = request.groups.options("experiment")
+    if name is None or (name in ("none", "None") and name not in options):
+        return None
+    request.groups.require("experiment", name)
+    return str(name)
+
+
+def _apply_study(request: Request, primary: str) -> None:
+    """Apply the primary file and the experiment's file, with whatever they include."""
+    groups = request.groups
+    if not groups.composer.has(primary):
+        raise ConfigError(
+            f"--config-name {primary}: there is no {primary}.yaml. Name its folder with "
+            "--config-dir."
+        )
+    if groups.user_folder is None and request.experiment is None:
+        return
+    usual = {group: request.defaults[group] for group in GROUPS}
+    chosen, layers = groups.composer.study(primary, usual, request.experiment)
+    for group, choice in chosen.items():
+        if choice != usual[group]:
+            request.asked[group] = [choice]
+            request.given.add(group)
+    for name, layer in layers:
+        if groups.is_users(name):
+            request.given.update(_apply_file(layer, request))
+        elif name != "config":  # the shipped primary file holds the defaults
+            request.given.difference_update(_apply_file(layer, request))
+
+
+def _apply_file(layer: Mapping[str, Any], request: Request) -> set[str]:
+    """Apply one file's content, and return the keys that it sets."""
+    shipped = {key: value for key, value in request.defaults.items() if key not in GROUPS}
+    if flatten(layer) == shipped:  # an unchanged copy of the shipped primary file
+        return set()
+    layer = dict(layer)
+    # Without a `# @package _global_` line, an experiment's keys land under its group's name.
+    if isinstance(layer.get("experiment"), dict):
+        layer.update(layer.pop("experiment"))
+    if layer.pop("experiment", None):
+        raise ConfigError("In YAML, choose an experiment in the `defaults` list, not by a key.")
+    values: list[Override] = []
+    axes: list[Override] = []
+    for key, value in entries(layer, request.groups.options("model")):
+        if key.startswith(SWEEP_PREFIXES):
+            axes.append((full_name(without_sweep_prefix(key).lstrip("+")), _axis(value)))
+        else:
+            values.append((full_name(key), [value]))
+    overrides = _without_replaced(values, request) + _without_replaced(axes, request)
+    for key, value in overrides:
+        request.ask(key, value)
+    request.multirun |= "sweep" in layer
+    return {key for key, _ in overrides}
+
+
+def _axis(value: Any) -> str | list[Any]:
+    """What a key under `sweep` holds: a list of values, a text in Hydra's grammar, or one value."""
+    if isinstance(value, list | str):
+        return value or ""
+    return [value]
 
 
 def _drop_superseded(
@@ -116,12 +252,10 @@ def _drop_superseded(
     listed = [name for name in from_files.get("model", ()) if isinstance(name, str)]
     for key, values in from_files.items():
         model, _, setting = key.partition(".")
+        if model not in listed or key in typed:
+            continue
         is_overridden = full_name(setting) in typed and is_range(values[0])
-        if (
-            model in listed
-            and key not in typed
-            and (is_overridden or model not in request.asked["model"])
-        ):
+        if is_overridden or model not in request.asked["model"]:
             del request.asked[key]
 
 
@@ -129,67 +263,12 @@ def _include_objects(request: Request) -> None:
     objects = request.groups.objects
     chosen = request.asked.setdefault("model", list(objects))
     names = [choice.get("name") if isinstance(choice, dict) else choice for choice in chosen]
-    if idle := [name for name in objects if name not in names]:
-        request.warnings.append(
-            f"models= has {', '.join(idle)}, which this sweep leaves out. To fit an object, add "
-            "its name to `model`."
-        )
+    for name in objects:
+        if name not in names:
+            request.warnings.append(Notice("object_left_out", name))
 
 
-def _split_arguments(arguments: Sequence[str], request: Request) -> dict[str, str]:
-    typed: dict[str, str] = {}
-    for argument in arguments:
-        name, equals, text = argument.partition("=")
-        if name.startswith("~"):
-            request.removed.append(full_name(name[1:]))
-            continue
-        if not (equals and name.lstrip("+")):
-            hint = f" For a data file, write dataset={argument}." if "." in argument else ""
-            raise ConfigError(f"'{argument}' is not KEY=VALUE. See --help.{hint}")
-        key = full_name(without_sweep_prefix(name.lstrip("+")))
-        if typed.get(key, text) != text:
-            name = short_name(key)
-            new, old = (safe_argument(f"{name}={value}") for value in (text, typed[key]))
-            twice = f"{name} is given twice; {new} replaces {old}"
-            request.warnings.append(f"{twice} (for both, use one list and -m).")
-        typed[key] = text
-    return typed
-
-
-def _experiment(text: str | None, groups: Groups) -> str | None:
-    if text is None:
-        return None
-    options = groups.options("experiment")
-    name, *others = read_values("experiment", text, options)
-    if others:
-        raise ConfigError(f"experiment={text}: a run holds one experiment. Run each on its own.")
-    if name is None or (name in ("none", "None") and name not in options):
-        return None
-    groups.require("experiment", name)
-    return str(name)
-
-
-def _apply_file(layer: Mapping[str, Any], request: Request) -> None:
-    layer = dict(layer)
-    # Without a `# @package _global_` line, an experiment's keys land under its group's name.
-    if isinstance(layer.get("experiment"), dict):
-        layer.update(layer.pop("experiment"))
-    if layer.pop("experiment", None):
-        raise ConfigError("In YAML, choose an experiment in the `defaults` list, not by a key.")
-    for key, value in entries(layer, request.groups.options("model")):
-        axis = full_name(without_sweep_prefix(key).lstrip("+"))
-        if not key.startswith(SWEEP_PREFIXES):
-            request.ask(full_name(key), [value])
-        elif isinstance(value, list) and value:
-            request.ask(axis, value)
-        elif isinstance(value, list | str):
-            request.ask_text(axis, str(value or ""))
-        else:
-            request.ask(axis, [value])
-    request.multirun |= "sweep" in layer
-
-
-def _refuse_hydra(key: str, values: list[Any]) -> None:
+def _refuse_hydra(key: str, values: list[Any]) -> NoReturn:
     dotted = key.replace("/", ".")
     ours = [use for start, use in HYDRA_EQUIVALENTS.items() if dotted.startswith(start)]
     advice = f"Use {ours[0]}." if ours else "Only hydra.mode and hydra.sweeper.params are read."

@@ -7,7 +7,7 @@ from typing import Any
 from runner._config.decision_keys import CANDIDATE_KEYS
 from runner._config.hydra_api import to_yaml
 from runner._config.interpolation import nest
-from runner._config.keys import GROUPS, UNGROUPED_KEYS, short_name
+from runner._config.keys import GROUPS, UNGROUPED_KEYS, adds_up, short_name
 from runner._config.options import Option
 from runner._config.request import Request
 from runner._secrets import safe_address
@@ -49,8 +49,9 @@ def _definition(
     values = {key: _storable(key, value) for key, value in option.values.items()}
     if option.group == "model" and "standardize" not in asked:
         values["model.standardize"] = values.pop("standardize", True)
-    values = {key: value for key, value in values.items() if key not in asked}
-    values.update({key: value for key, value in fixed.items() if key in option.keys})
+    values = {key: value for key, value in values.items() if key not in asked or adds_up(key)}
+    axes = option.axes({key: [value] for key, value in fixed.items()})
+    values.update({key: value for key, (value,) in axes.items()})
     if "dataset.path" in asked and option.group == "dataset":
         values.setdefault("dataset.path", None)
         if values.pop("dataset.builtin", None) and "dataset.name" not in asked:

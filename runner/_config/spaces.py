@@ -34,10 +34,12 @@ class Space:
 
     def candidate(self, draws: Values) -> Candidate:
         """`draws` has a number from each Range, and a place in each list of values."""
-        values = {
-            key: draws[key] if isinstance(axis, Range) else axis[draws[key]]
-            for key, axis in self.axes.items()
-        }
+        values = {}
+        for key, axis in self.axes.items():
+            drawn = draws[key]
+            if not isinstance(drawn, int | float):  # a stored Run's draws may have been edited
+                raise ConfigError(f"The value drawn for {short_name(key)} is not a number.")
+            values[key] = drawn if isinstance(axis, Range) else axis[int(drawn)]
         return replace(self.build(values), origin={"space": self.number, "draws": dict(draws)})
 
     def extremes(self) -> Iterator[Values]:

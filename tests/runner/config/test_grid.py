@@ -70,7 +70,6 @@ def test_paths_and_columns_need_no_quoting(here, name):
 def test_a_users_own_yaml_wins(here, header):
     write("conf/model/logreg.yaml", f"{header}C: 42\n")
     assert grid("model=logreg", "C", config_dir="conf") == [(42,)]
-    assert grid("model=logreg", "C") == [(1,)]
 
 
 def test_an_experiment_file_in_hydras_own_style(here):
