@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 _QUOTED = r"(?<!\w)'.*?'(?!\w)"
 _SUBJECT = re.compile(rf"(?<=[Cc]olumn )\d+|{_QUOTED}")
@@ -93,3 +94,14 @@ def difference_interval(low: float, high: float) -> str:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
+
+
+def shown(path: Path) -> str:
+    """A path, as short as the working directory allows."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def where(output_dir: Path) -> str:
+    """The argument, with its leading space, that makes a command look in this folder."""
+    place = shown(output_dir)
+    return "" if place == "outputs" else " " + shlex.quote(f"output_dir={place}")

@@ -73,7 +73,7 @@ class Run:
     def predictions(
         self, candidate: str | None = None, *, problem: int | str | None = None
     ) -> pd.DataFrame:
-        """A candidate's test predictions, by default the recommended one's.
+        """A candidate's test predictions, by default the saved one's.
 
         There is a row for each tested `row` of the data and each `split`.
         """
@@ -162,13 +162,7 @@ def run(
     command = _as_typed(asked, data is not None, places, models=objects, metrics=request.scorers)
     with tracker_for(experiment) as tracker:
         outcome = make_run(experiment, command, Observer(), tracker, data)
-    notices = list(outcome.run.warnings)
-    if outcome.delivery and outcome.delivery.failure:
-        notices.append(
-            f"MLflow did not get this run: {outcome.delivery.failure} Nothing is lost; "
-            "`python -m runner sync` sends it later."
-        )
-    for text in notices:
+    for text in [*outcome.run.warnings, *sentences(outcome.notices)]:
         warnings.warn(text, RunnerWarning, stacklevel=2)
     return Run(outcome.run.path, _is_own=True)
 
@@ -206,11 +200,12 @@ def _as_typed(
     asked: object, has_data: bool, places: Mapping[str, object], **objects: Mapping[str, Any]
 ) -> str:
     named = [f"{name}={str(value)!r}" for name, value in places.items() if value]
-    for argument, own in objects.items():
-        listed = ", ".join(f"{name!r}: ..." for name in own)
-        named += [f"{argument}={{{listed}}}"] * bool(own)
-    shown = repr(_without_secrets(asked))
-    return f"runner.run({', '.join([shown, *['data=frame'] * has_data, *named])})"
+    for argument, by_name in objects.items():
+        listed = ", ".join(f"{name!r}: ..." for name in by_name)
+        if by_name:
+            named.append(f"{argument}={{{listed}}}")
+    data = ["data=frame"] if has_data else []
+    return f"runner.run({', '.join([repr(_without_secrets(asked)), *data, *named])})"
 
 
 def _without_secrets(asked: Any) -> Any:

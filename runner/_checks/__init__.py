@@ -1,3 +1,1 @@
-"""Signs that a score should not be taken at face value."""
-
-Check = tuple[str, str]  # a stable code, and a sentence with its remedy
+"""What could make a result wrong. Each check gives a Notice, whose code names it."""

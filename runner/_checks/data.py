@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from runner._checks import Check
 from runner._checks.columns import columns_of
 from runner._checks.duplicates import duplicates, row_codes
 from runner._checks.leaks import leaks
@@ -13,7 +12,7 @@ from runner._checks.order import order_in_file, order_in_time, time_columns
 from runner._checks.subjects import near_copies, repeated_subjects
 from runner._data.dataset import Dataset
 from runner._data.splits import Split
-from runner._wording import counted, quote
+from runner._notices import Notice
 
 FEW_POSITIVES = 10
 _IMBALANCE = 3  # largest class over smallest
@@ -22,7 +21,7 @@ _FEWEST_ROWS = 30
 
 def data_checks(
     dataset: Dataset, splits: Sequence[Split], metric: str, memorizes: bool
-) -> Iterator[Check]:
+) -> Iterator[Notice]:
     """`memorizes` says that the best Candidate does far better on its training rows."""
     yield from _class_sizes(dataset, metric)
     if len(dataset.target) < _FEWEST_ROWS:
@@ -33,14 +32,15 @@ def data_checks(
     related = _related_rows(neighbours, bool(copies)) if all(d is None for d in divided) else []
     yield from related
     # Every trait of a repeated subject gives its target away. Once split by group, none does.
-    if "groups" not in dict(related):
+    codes = {notice.code for notice in related}
+    if "groups" not in codes:
         units = row_codes(dataset, shuffled=False) if copies else dataset.row_info.groups
-        yield from leaks(neighbours, units, with_dates="time" not in dict(related))
+        yield from leaks(neighbours, units, with_dates="time" not in codes)
     if copies:
         yield copies
 
 
-def _related_rows(neighbours: Neighbours, has_copies: bool) -> list[Check]:
+def _related_rows(neighbours: Neighbours, has_copies: bool) -> list[Notice]:
     """A check that can name a column goes before one that cannot."""
     columns = list(columns_of(neighbours))
     times = time_columns(columns)
@@ -51,23 +51,15 @@ def _related_rows(neighbours: Neighbours, has_copies: bool) -> list[Check]:
     return [check for check in found if check]
 
 
-def _class_sizes(dataset: Dataset, metric: str) -> Iterator[Check]:
+def _class_sizes(dataset: Dataset, metric: str) -> Iterator[Notice]:
     classes = dataset.schema.classes
     if not classes:
         return
     counts = np.bincount(dataset.target)
     smallest = np.where(counts > 0, counts, counts.max()).argmin()
     if len(classes) == 2 and counts[smallest] < FEW_POSITIVES:
-        message = (
-            f"The class {quote(classes[smallest])} has only {counted(counts[smallest], 'row')}, "
-            "too few to say how well a model finds it or which model is better; collect more."
-        )
-        yield "few_positives", message
+        yield Notice("few_positives", classes[smallest], {"rows": int(counts[smallest])})
     if metric == "accuracy" and counts.max() >= _IMBALANCE * counts[smallest]:
         shares = counts / counts.sum()
-        message = (
-            f"The classes are imbalanced ('{classes[counts.argmax()]}' is {shares.max():.0%} of "
-            f"the rows, '{classes[smallest]}' {shares[smallest]:.1%}), so accuracy can hide a "
-            "model that misses the rare one; try metric=balanced_accuracy."
-        )
-        yield "imbalance", message
+        facts = {"largest": float(shares.max()), "smallest": float(shares[smallest])}
+        yield Notice("imbalance", facts=facts)

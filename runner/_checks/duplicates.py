@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from runner._checks import Check
 from runner._checks.neighbours import Neighbours, nearest
 from runner._data.dataset import Dataset
 from runner._data.splits import Split
+from runner._notices import Notice
 
 _SHARE = 0.03
 # See Neighbours.advantage. The first is for a model that learns its training rows by heart. From
@@ -14,7 +14,7 @@ _SHARE = 0.03
 _ADVANTAGE, _ADVANTAGE_FOR_ANY_MODEL = 0.08, 0.25
 
 
-def duplicates(neighbours: Neighbours, split: Split, memorizes: bool) -> Check | None:
+def duplicates(neighbours: Neighbours, split: Split, memorizes: bool) -> Notice | None:
     dataset = neighbours.dataset
     codes = row_codes(dataset, shuffled=False)
     share = _repeated_share(codes, split)
@@ -25,13 +25,8 @@ def duplicates(neighbours: Neighbours, split: Split, memorizes: bool) -> Check |
     needed = _ADVANTAGE if memorizes else _ADVANTAGE_FOR_ANY_MODEL
     if excess < needed or excess * _advantage(neighbours, codes) < needed:
         return None
-    remedy = "give them one value in a column, and use split=group split.column=THAT_COLUMN"
-    if dataset.row_info.groups is not None:
-        remedy = "put them in one group"
-    return "duplicates", (
-        f"{share:.0%} of the test rows have a duplicate among the training rows, which flatters "
-        f"the scores if they are the same record; remove the copies, or {remedy}."
-    )
+    grouped = dataset.row_info.groups is not None
+    return Notice("duplicates", facts={"share": share, "grouped": grouped})
 
 
 def row_codes(dataset: Dataset, shuffled: bool) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from runner._checks import Check
 from runner._checks.neighbours import Neighbours
+from runner._notices import Notice
 from runner._wording import list_setting, quote
 
 _FEWEST_ROWS, _FEWEST_STRAYS = 30, 7  # with fewer, luck could put a column in order
@@ -29,7 +29,7 @@ class _Signs(NamedTuple):
     agreement: float = 0.0
 
 
-def leaks(neighbours: Neighbours, units: np.ndarray | None, with_dates: bool) -> Iterator[Check]:
+def leaks(neighbours: Neighbours, units: np.ndarray | None, with_dates: bool) -> Iterator[Notice]:
     """`units` codes the rows that belong together: a group, or copies of one row."""
     dataset = neighbours.dataset
     rows = np.random.default_rng(0).permutation(len(neighbours.rows))
@@ -55,12 +55,7 @@ def leaks(neighbours: Neighbours, units: np.ndarray | None, with_dates: bool) ->
         or signs.agreement >= _AGREEMENT
     ]
     for column in list(dict.fromkeys(columns))[:5]:
-        remedy = list_setting("drop", [column])
-        message = (
-            f"The column {quote(column)} alone nearly gives the target away; if it is not known "
-            f"before the outcome it is a leak, so leave it out with {remedy}."
-        )
-        yield "leak", message
+        yield Notice("leak", quote(column), {"remedy": list_setting("drop", [column])})
 
 
 def _signs(values: np.ndarray, target: np.ndarray, classes: int) -> _Signs:

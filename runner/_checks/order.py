@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runner._checks import Check
 from runner._checks.columns import Column
 from runner._checks.neighbours import Neighbours, nearest
+from runner._notices import Notice
 
 _PERIODS = 8
 _ADVANTAGE = 0.15  # see Neighbours.advantage
@@ -16,10 +16,6 @@ _TIME_WORDS = frozenset([
     "time", "timestamp", "date", "datetime", "t", "day", "week", "month", "quarter", "year",
     "period", "step", "epoch",
 ])  # fmt: skip
-_FLATTERED = (
-    "say more about each other than about the rest, so random splits flatter a model that is to "
-    "predict later rows"
-)
 
 
 def time_columns(columns: Sequence[Column]) -> list[Column]:
@@ -29,21 +25,18 @@ def time_columns(columns: Sequence[Column]) -> list[Column]:
     return [*dates, *counts]
 
 
-def order_in_time(neighbours: Neighbours, times: Sequence[Column]) -> Check | None:
+def order_in_time(neighbours: Neighbours, times: Sequence[Column]) -> Notice | None:
     for column in times[:_MOST_COLUMNS]:
         # Rows with one time keep the file's order only if that is the order of time.
         rows = np.arange(len(column.values))
         rows = rows if _is_sorted(column) else np.random.default_rng(0).permutation(rows)
         order = rows[np.argsort(column.values[rows], kind="stable")]
         if max(_lingering(neighbours, order), _drift(neighbours, order)) >= _ADVANTAGE:
-            return "time", (
-                f"Rows that are close in column {column.title} {_FLATTERED}; "
-                f"use {column.remedy('time')}."
-            )
+            return Notice("time", column.title, {"remedy": column.remedy("time")})
     return None
 
 
-def order_in_file(neighbours: Neighbours, columns: Sequence[Column]) -> Check | None:
+def order_in_file(neighbours: Neighbours, columns: Sequence[Column]) -> Notice | None:
     """For a table with no column of times. One that was sorted by a feature says nothing."""
     in_order = [column for column in columns if column.kind == "number" and _is_sorted(column)]
     if any(column.is_feature for column in in_order):
@@ -52,12 +45,7 @@ def order_in_file(neighbours: Neighbours, columns: Sequence[Column]) -> Check | 
     order = np.arange(len(neighbours.rows))
     if _follows_target(neighbours, order) or _lingering(neighbours, order) < _ADVANTAGE:
         return None
-    remedy = "add a column of times and use split=time split.column=THAT_COLUMN"
-    if in_order:
-        remedy = f"use {in_order[0].remedy('time')}"
-    return "time", (
-        f"Rows that are close in the file {_FLATTERED}; if the file is in order of time, {remedy}."
-    )
+    return Notice("time", facts={"remedy": in_order[0].remedy("time") if in_order else ""})
 
 
 def _is_sorted(column: Column) -> bool:

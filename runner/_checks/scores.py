@@ -1,18 +1,12 @@
 """Signs in the scores that the answer could be better, or should be doubted."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from runner._checks import Check
 from runner._evaluation.metrics import Metric
-from runner._keys import spell
+from runner._execution.candidate_record import CandidateRecord
+from runner._notices import Notice
 from runner._wording import listed
-
-if TYPE_CHECKING:
-    from runner._store.record import CandidateRecord
 
 _GAP = 0.25  # of the way from the baseline to a perfect score
 _KEPT = 1 / 3  # of its lead over the baseline on training rows
@@ -23,20 +17,16 @@ _LIMITED_BY_ONE = ("depth", "max_depth", "min_samples_leaf", "n_estimators", "ma
 
 def result_checks(
     ranked: Sequence[CandidateRecord], metric: Metric, beats_trivial: bool
-) -> Iterator[Check]:
+) -> Iterator[Notice]:
+    """The checks `baseline`, `edge` and `convergence`, on the Candidates from the best down."""
     if not beats_trivial:
-        guess = "the majority class" if metric.task == "classification" else "the mean"
-        yield (
-            "baseline",
-            f"The best candidate is no better than the baseline of always predicting {guess}, as "
-            "far as this data can tell; try other columns, other models or more rows.",
-        )
+        yield Notice("baseline", facts={"has_classes": metric.task == "classification"})
     else:
         yield from _edges(ranked, metric)
     yield from _unconverged(ranked)
 
 
-def _edges(ranked: Sequence[CandidateRecord], metric: Metric) -> Iterator[Check]:
+def _edges(ranked: Sequence[CandidateRecord], metric: Metric) -> Iterator[Notice]:
     """The best value is the last one tried, and the setting demonstrably matters."""
     best = ranked[0]
     if best.origin.keys() & {"space", "rung"}:  # a Search chose its values
@@ -52,12 +42,7 @@ def _edges(ranked: Sequence[CandidateRecord], metric: Metric) -> Iterator[Check]
         # A value that failed has been tried too.
         values = [_as_number(key, other.settings[key]) for other in line]
         if all(value > other for other in values) or all(value < other for other in values):
-            side = "larger" if value > values[0] else "smaller"
-            yield (
-                "edge",
-                f"The best {key}, {spell(value)}, is at the edge of the grid; "
-                f"add {side} values to see whether the score improves further.",
-            )
+            yield Notice("edge", key, {"value": value, "is_largest": value > values[0]})
 
 
 def _is_number(value: object) -> bool:
@@ -82,7 +67,7 @@ def gap(
     metric: Metric,
     trivial: float,
     instability: float,
-) -> Iterator[Check]:
+) -> Iterator[Notice]:
     """Most of what the Candidate learned is noise, and nothing more cautious was tried.
 
     A gap alone changes no conclusion: a forest has one, and is none the worse for it.
@@ -93,17 +78,14 @@ def gap(
     large = learned - kept >= _GAP * abs(perfect - trivial) and kept <= _KEPT * learned
     simplest = all(other.complexity >= candidate.complexity for other in judged)
     if large and simplest and instability >= _UNSTABLE:
-        yield (
-            "gap",
-            f"{candidate.name} has a large train-test gap ({metric.name} {train:.3g} on training "
-            f"rows, {test:.3g} on test rows) and its answers change from split to split, a sign "
-            f"of overfitting; try {candidate.model_class.gap_remedy} or more rows.",
-        )
+        remedy = candidate.model_class.gap_remedy
+        facts = {"metric": metric.name, "train": train, "test": test, "remedy": remedy}
+        yield Notice("gap", candidate.name, facts)
 
 
 def distorted_probabilities(
     judged: Sequence[CandidateRecord], saved: CandidateRecord | None, metric: Metric
-) -> Iterator[Check]:
+) -> Iterator[Notice]:
     """Class weights shift the probabilities of a Candidate that is saved, or is scored on them."""
     scored = metric.needs_probabilities and not metric.higher_is_better  # ranks are not harmed
     names = [
@@ -113,20 +95,13 @@ def distorted_probabilities(
         if not candidate.settings.get("decision.calibrate")
     ]
     if names:
-        harm = (
-            f"which worsens {metric.name}" if scored else "so the saved model's are no real chances"
-        )
-        yield (
-            "class_weight",
-            f"class_weight distorts the probabilities of {listed(names)}, {harm}; add "
-            "decision.calibrate=true, or use decision.threshold=auto in its place.",
-        )
+        yield Notice("class_weight", listed(names), {"metric": metric.name if scored else None})
 
 
-def _unconverged(ranked: Sequence[CandidateRecord]) -> Iterator[Check]:
+def _unconverged(ranked: Sequence[CandidateRecord]) -> Iterator[Notice]:
     by_reason: dict[str, list[str]] = {}
     for candidate in ranked:
         if not candidate.converged:
             by_reason.setdefault(next(iter(candidate.warnings), ""), []).append(candidate.name)
     for reason, names in by_reason.items():
-        yield "convergence", f"{listed(names)} did not converge. {reason}".strip()
+        yield Notice("convergence", listed(names), {"reason": reason})

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from runner._checks import Check
 from runner._checks.columns import Column
 from runner._checks.neighbours import Neighbours, nearest
+from runner._notices import Notice
 
 _FEWEST_SUBJECTS = 10
 _ADVANTAGE = 0.15  # see Neighbours.advantage; here over all rows, those without a relative too
@@ -25,7 +25,7 @@ _SUBJECT_WORDS = frozenset([
 
 def repeated_subjects(
     neighbours: Neighbours, columns: Sequence[Column], has_copies: bool
-) -> Check | None:
+) -> Notice | None:
     """A column whose rows share their target, and by which a model can tell them apart."""
     suspects, fewest = [], max(_FEWEST_SUBJECTS, 2 * len(neighbours.dataset.schema.classes))
     for column in columns:
@@ -39,11 +39,7 @@ def repeated_subjects(
     suspects.sort(key=lambda suspect: suspect[0])
     for _, column, pairs in suspects[:_MOST_COLUMNS]:
         if _flatters(neighbours, column, *pairs):
-            return "groups", (
-                f"Rows with the same value in column {column.title} seem to be about one subject. "
-                "Random splits test on subjects that were trained on, which flatters the scores; "
-                f"use {column.remedy('group')}."
-            )
+            return Notice("groups", column.title, {"remedy": column.remedy("group")})
     return None
 
 
@@ -85,7 +81,7 @@ def _flatters(neighbours: Neighbours, column: Column, rows: np.ndarray, mates: n
     return bool(recognized >= _RECOGNIZED or (column.is_feature and _is_named(column)))
 
 
-def near_copies(neighbours: Neighbours) -> Check | None:
+def near_copies(neighbours: Neighbours) -> Notice | None:
     """Rows that come in tight clumps, each with its own target."""
     probes = neighbours.probes
     clumped, closest, beyond = _clumps(neighbours.distances_from(probes, sharpened=True))
@@ -96,11 +92,7 @@ def near_copies(neighbours: Neighbours) -> Check | None:
     by_chance = _clumps(neighbours.distances_from(probes, sharpened=True, shuffled=True))[0].mean()
     if (clumped.mean() - by_chance) * advantage < _COPY_ADVANTAGE:
         return None
-    return "groups", (
-        f"{clumped.mean():.0%} of the rows have a near copy with a like target, as repeated "
-        "measurements of one subject do. Random splits part them, which flatters the scores; add "
-        "a column that names the subject, and use split=group split.column=THAT_COLUMN."
-    )
+    return Notice("groups", facts={"share": float(clumped.mean())})
 
 
 def _clumps(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

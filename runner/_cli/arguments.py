@@ -45,8 +45,8 @@ main keys (`list` shows them all):
 commands (each has its own --help; RUN is a folder, its name or `latest`):
 {_LISTED}
 
-exit status: 0 done; 1 a candidate failed or a reproduction differs;
-2 bad arguments, config or data; 130 interrupted.
+exit status: 0 done; 1 a candidate failed, a model was not saved or registered,
+or a reproduction differs; 2 bad arguments, config or data; 130 interrupted.
 """
 _KEYS_HELP = {
     "ui": "output_dir, tracking.uri",

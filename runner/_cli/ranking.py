@@ -1,5 +1,7 @@
 """A Problem's answer and ranked table."""
 
+import re
+
 from runner._cli.terminal import Terminal
 from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
 from runner._text import narration
@@ -12,7 +14,7 @@ _STYLES = {"worse": "dim", "dropped": "dim", "failed": "red"}
 
 
 def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = False) -> None:
-    """Unless `whole`, a long table is cut short and points to summary.csv."""
+    """Print a Problem's answer and table. Unless `whole`, a long table is cut short."""
     terminal.say()
     terminal.say(narration.headline(problem), "bold")
     terminal.say(" ".join(narration.explanation(problem)))
@@ -21,14 +23,15 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     listed = problem.candidates if whole else shortlist(problem, _MOST_ROWS)
     rows = [_row(problem, candidate) for candidate in listed]
     styles = [
-        "bold" if c.name == problem.recommended else _STYLES.get(c.verdict or "", "")
-        for c in listed
+        "bold" if c.name == problem.selected else _STYLES.get(c.verdict or "", "") for c in listed
     ]
     if more := len(problem.candidates) - len(listed):
         rows.append([f"and {more:,} more in summary.csv", "", "", ""])
     rows.append(narration.baseline_row(problem))
     terminal.table(narration.header(problem), rows, [*styles, "dim", "dim"], right=[1])
-    for note in ["* recommended"] * bool(problem.recommended) + narration.notes(problem):
+    if problem.selection:
+        terminal.say(f"* {narration.mark(problem)}", "dim")
+    for note in narration.notes(problem):
         terminal.say(note, "dim")
     if problem.findings:
         terminal.say()
@@ -64,4 +67,4 @@ def print_across(terminal: Terminal, run: RunRecord) -> None:
 
 def _row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
     *cells, verdict = narration.table_row(problem, candidate)
-    return [*cells, verdict.replace(", recommended", " *")]  # names need the room
+    return [*cells, re.sub(f",? ?{narration.mark(problem)}", " *", verdict)]  # names need the room

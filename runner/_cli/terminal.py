@@ -2,16 +2,16 @@
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from runner._wording import shown, where  # noqa: F401
 
 _WIDTH = 80
 _CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -76,17 +76,6 @@ class Terminal:
         for index, row in enumerate(rows):
             table.add_row(*map(_text, row), style=styles[index] if styles else "")
         self.out.print(table)
-
-
-def shown(path: Path) -> str:
-    """As short as the working directory allows."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def where(output_dir: Path) -> str:
-    """The argument, with its leading space, that makes a command look in this folder."""
-    place = shown(output_dir)
-    return "" if place == "outputs" else " " + shlex.quote(f"output_dir={place}")
 
 
 class _Console(Console):

@@ -131,6 +131,14 @@ class Preprocessor:
         return tuple(gains.tolist())
 
     @cached_property
+    def shifts(self) -> np.ndarray:
+        """The value of each output when its input is 0; 0 for all but numbers."""
+        numbers, shifts = self.numbers, np.zeros(len(self.names))
+        places = numbers.indices if self.encoding != "onehot" else slice(len(numbers.indices))
+        shifts[places] = -numbers.center * numbers.gain
+        return shifts
+
+    @cached_property
     def categorical(self) -> np.ndarray:
         """Which outputs hold category codes."""
         mask = np.zeros(len(self.names), dtype=bool)

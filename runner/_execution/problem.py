@@ -13,6 +13,7 @@ from runner._evaluation.metrics import Metric
 from runner._evaluation.user_metrics import UserMetrics
 from runner._models.candidate import Candidate
 from runner._models.naming import candidate_names
+from runner._notices import Notice
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Problem:
     splits: Sequence[Split]
     candidates: tuple[Candidate, ...]
     metric: Metric
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice | str, ...]
     user_metrics: UserMetrics
     own_metrics: Mapping[str, Metric]  # those that the stakes define
 

@@ -49,6 +49,10 @@ class Predictor(ABC):
         """Coefficients or importances, as (1 or classes, preprocessed columns)."""
         return None
 
+    def intercepts(self) -> np.ndarray | None:
+        """A linear model's intercept for each row of `effects`."""
+        return None
+
     def diagnostics(self, training: Training) -> dict[str, Any]:
         """JSON for the report to draw: any of `curves`, `loss_curve`, `out_of_bag` and `tree`."""
         return {}

@@ -114,10 +114,16 @@ class _Coefficients(Predictor):
 
     def effects(self) -> np.ndarray:
         """Towards a larger target or the positive class; for more classes, a row for each."""
+        return self._by_class(self.coef)
+
+    def intercepts(self) -> np.ndarray:
+        return self._by_class(self.intercept[:, None])[:, 0]
+
+    def _by_class(self, weights: np.ndarray) -> np.ndarray:
         if len(self.schema.classes) <= 2:
-            return 0.0 - self.coef if self.schema.positive == 0 else self.coef
-        by_class = np.full((len(self.schema.classes), self.coef.shape[1]), np.nan)
-        by_class[self.present] = self.coef if len(self.present) > 2 else self.coef * [[-0.5], [0.5]]
+            return 0.0 - weights if self.schema.positive == 0 else weights
+        by_class = np.full((len(self.schema.classes), weights.shape[1]), np.nan)
+        by_class[self.present] = weights if len(self.present) > 2 else weights * [[-0.5], [0.5]]
         return by_class
 
     def diagnostics(self, training: Training) -> dict[str, Any]:

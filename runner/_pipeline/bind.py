@@ -1,5 +1,9 @@
-"""From an Experiment to its Problems: loading the data and checking the grid against it."""
+"""Binding an Experiment to its data, which gives its Problems.
 
+This is the one step that sees both the request and the data, and so the place where a run stops.
+"""
+
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,6 +27,7 @@ from runner._execution.suitability import adapted, metric_for
 from runner._keys import spell
 from runner._models.candidate import Candidate
 from runner._models.naming import find_name
+from runner._notices import Notice
 from runner._secrets import scrub
 from runner._threads import preparing_with
 
@@ -46,8 +51,8 @@ def load_problems(
         if serves and is_mistake and not experiment.request.globbed:
             raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
     problems = [
-        _problem(experiment, options, dataset, *own)
-        for options, dataset, own in zip(experiment.problems, datasets, suited, strict=True)
+        _problem(experiment, options, dataset, *outcome)
+        for options, dataset, outcome in zip(experiment.problems, datasets, suited, strict=True)
     ]
     _check_model_to_save(experiment, problems)
     return experiment, problems
@@ -72,15 +77,25 @@ def _load_datasets(
 
 
 def _distinct_names(problems: Sequence[ProblemOptions]) -> list[str]:
-    """Files that share a name are told apart by their paths."""
-    sources = {(p.dataset.name, p.dataset.path) for p in problems}
-    uses = Counter(name for name, _ in sources)
-    return [
-        Path(p.written.get("dataset.path", p.dataset.path)).as_posix()
-        if p.dataset.path and uses[p.dataset.name] > 1
-        else p.dataset.name
-        for p in problems
-    ]
+    """Files that share a name are told apart by their paths below the folder that they share."""
+    paths: dict[str, set[str]] = {}
+    for problem in problems:
+        if problem.dataset.path:
+            paths.setdefault(problem.dataset.name, set()).add(_written_path(problem))
+    names = []
+    for problem in problems:
+        name = problem.dataset.name
+        sources = {other.dataset.path for other in problems if other.dataset.name == name}
+        if problem.dataset.path and len(sources) > 1:
+            shared = os.path.commonpath([os.path.dirname(path) for path in paths[name]])
+            name = Path(_written_path(problem)).relative_to(shared).as_posix()
+        names.append(name)
+    return names
+
+
+def _written_path(problem: ProblemOptions) -> str:
+    """With any reference to the environment unresolved."""
+    return os.path.abspath(problem.written.get("dataset.path", problem.dataset.path or ""))
 
 
 def _suited(
@@ -100,8 +115,8 @@ def _suited(
             reasons[position] = too_wide
             continue
         try:
-            for own in adapted(candidate, dataset):
-                suited.setdefault(own.identity, own)
+            for variant in adapted(candidate, dataset):
+                suited.setdefault(variant.identity, variant)
         except ConfigError as error:
             reasons[position] = error
     if len(suited) > MOST_CANDIDATES:
@@ -126,7 +141,7 @@ def _problem(
         misfits = {at: why for at, why in misfits.items() if asked[at].model.serves(task)}
     reasons = Counter(scrub(str(reason), experiment.secrets) for reason in misfits.values())
     left_out = (
-        f"{count} candidate{'s are' if count > 1 else ' is'} left out: {reason}"
+        Notice("candidates_left_out", facts={"count": count, "reason": reason})
         for reason, count in reasons.items()
     )
     metrics = own_metrics(experiment.user_metrics, experiment.request.scorers, dataset)
@@ -147,7 +162,9 @@ def _problem(
 def _check_model_to_save(experiment: Experiment, problems: Sequence[Problem]) -> None:
     choice, search = experiment.save_model, experiment.search
     for problem in problems:
-        valid = ["recommended", "best", "auto", "none", *["ensemble"] * search.ensemble]
+        valid = ["recommended", "best", "auto", "none"]
+        if search.ensemble:
+            valid.append("ensemble")
         if search.samples and choice not in valid:
             raise ConfigError(
                 f"save_model={choice} is not valid: before a search has sampled its candidates, "

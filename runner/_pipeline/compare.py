@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from runner._evaluation.metrics import METRICS, metrics_of
 from runner._evaluation.user_metrics import UserMetrics
 from runner._keys import spell
 from runner._models.naming import candidate_names
-from runner._pipeline.assess import design_of, entrant, mean_of, ranked
+from runner._pipeline.selection import design_of, mean_of, rank_and_select, scored_candidate
 from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
 from runner._store.tables import Tables, by_split
 
@@ -67,53 +67,77 @@ def _differences(ours: ProblemRecord, theirs: ProblemRecord) -> Iterator[str]:
         yield f"the splits differ ({', '.join(facts[:2]) or 'other rows'})"
 
 
+@dataclass
+class _Entry:
+    """A Candidate with its scores by Split, and the numbers of the Runs that hold it."""
+
+    candidate: CandidateRecord
+    tables: Tables
+    scores: np.ndarray
+    runs: list[int] = field(default_factory=list)
+
+
 def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
+    """One Problem's record, with the Candidates of all the Runs."""
     run, first = members[0]
-    metric = _metric([problem for _, problem in members], metric)
+    problems = [problem for _, problem in members]
+    metric = _metric(problems, metric)
+    user_metrics = _user_metrics(problems, metric)
     rows, scheme = Tables(run.problem_folder(first)).rows(), first.split["scheme"]
-    user_metrics = _user_metrics([problem for _, problem in members], metric)
     design = design_of(
         rows, user_metrics.metric(metric), scheme, first.classes, first.positive, first.seed
     )
-    # The same Candidate with the same scores counts once, however many Runs hold it.
-    distinct: dict[object, tuple[CandidateRecord, Tables, np.ndarray, list[int]]] = {}
-    keys: dict[tuple[int, str], object] = {}
-    everyone = [candidate for _, problem in members for candidate in problem.candidates]
-    unsaid = _unsaid_defaults(everyone)
-    for number, (run, problem) in enumerate(members, start=1):
-        tables = Tables(run.problem_folder(problem))
-        scores = _scores(tables, problem, design)
-        for candidate in problem.candidates:
-            own, silent = scores[candidate.position], unsaid[candidate.model]
-            said = {
-                k: v for k, v in candidate.settings.items() if k not in silent or v != silent[k]
-            }
-            candidate = replace(candidate, settings=said)
-            key = (candidate.model, repr(candidate.spelled), own.round(6).tobytes())
-            distinct.setdefault(key, (candidate, tables, own, []))[-1].append(number)
-            keys[number, candidate.name] = key
-    names = candidate_names([(c.model, c.spelled) for c, *_ in distinct.values()])
-    renamed = {
-        key: f"{name} {spell(distinct[key][-1])}" for key, name in zip(distinct, names, strict=True)
-    }
-    candidates, entrants = [], {}
-    for position, (same, (candidate, tables, own, numbers)) in enumerate(distinct.items()):
-        means = {metric: mean_of(own), **candidate.means}
-        if candidate.is_judged and not math.isnan(means[metric]):
-            entrants[position] = entrant(candidate, tables.predictions(candidate.position), own)
-        verdict = None if candidate.is_judged else candidate.verdict
-        unjudged: dict[str, Any] = {"verdict": verdict, "low": math.nan, "high": math.nan}
-        weights = {renamed[keys[numbers[0], name]]: w for name, w in candidate.members.items()}
-        candidate = replace(candidate, name=renamed[same], position=position, members=weights)
-        candidates.append(replace(candidate, means=means, **unjudged))
+    entries, positions = _distinct_candidates(members, design)
+    short_names = candidate_names([(e.candidate.model, e.candidate.spelled) for e in entries])
+    names = [f"{name} {spell(e.runs)}" for name, e in zip(short_names, entries, strict=True)]
+    candidates, scored = [], {}
+    for position, entry in enumerate(entries):
+        stored = entry.candidate
+        means = {metric: mean_of(entry.scores), **stored.means}
+        if stored.is_judged and not math.isnan(means[metric]):
+            predictions = entry.tables.predictions(stored.position)
+            scored[position] = scored_candidate(stored, predictions, entry.scores)
+        weights = {names[positions[entry.runs[0], n]]: w for n, w in stored.members.items()}
+        renamed = replace(stored, name=names[position], position=position, members=weights)
+        verdict = None if stored.is_judged else stored.verdict
+        candidates.append(
+            replace(renamed, means=means, verdict=verdict, low=math.nan, high=math.nan)
+        )
     trivial = baseline(design, [split.train for split in rows.splits])
     margin = first.margin if first.margin_within_kind else None
-    judged = ranked(candidates, entrants, design, margin, trivial)
-    unasked: dict[str, Any] = {"checks": [], "findings": [], "user_metrics": user_metrics}
-    return replace(first, metric=metric, **unasked, **judged)
+    ranking = rank_and_select(candidates, scored, design, margin, trivial)
+    first = replace(first, checks=[], findings=[], saved_model=None)
+    return replace(first, metric=metric, user_metrics=user_metrics, **ranking.fields())
 
 
-def _unsaid_defaults(candidates: Sequence[CandidateRecord]) -> dict[str, dict[str, Any]]:
+def _distinct_candidates(
+    members: Sequence[Member], design: TestDesign
+) -> tuple[list[_Entry], dict[tuple[int, str], int]]:
+    """The Candidates, and the position among them of each Run's number and Candidate's name.
+
+    The same Candidate with the same scores counts once, however many Runs hold it.
+    """
+    entries: list[_Entry] = []
+    by_content: dict[object, int] = {}
+    positions = {}
+    defaults = _unstated_defaults([c for _, problem in members for c in problem.candidates])
+    for number, (run, problem) in enumerate(members, start=1):
+        tables = Tables(run.problem_folder(problem))
+        all_scores = _scores(tables, problem, design)
+        for candidate in problem.candidates:
+            scores, unstated = all_scores[candidate.position], defaults[candidate.model].items()
+            settings = dict(item for item in candidate.settings.items() if item not in unstated)
+            candidate = replace(candidate, settings=settings)
+            content = (candidate.model, repr(candidate.spelled), scores.round(6).tobytes())
+            if content not in by_content:
+                by_content[content] = len(entries)
+                entries.append(_Entry(candidate, tables, scores))
+            entries[by_content[content]].runs.append(number)
+            positions[number, candidate.name] = by_content[content]
+    return entries, positions
+
+
+def _unstated_defaults(candidates: Sequence[CandidateRecord]) -> dict[str, dict[str, Any]]:
     """By model, the default of each setting that some Run leaves out, as one older than it does."""
     found: dict[str, dict[str, Any]] = {}
     for candidate in candidates:

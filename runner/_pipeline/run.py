@@ -1,12 +1,12 @@
 """The main job, from an Experiment to a finished Run. The command line and the API share it."""
 
-import json
+import shlex
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -16,32 +16,39 @@ from runner._execution.cache import Cache
 from runner._execution.evaluate import reason_for
 from runner._execution.problem import Problem
 from runner._execution.results import Results
-from runner._files import explained, write_file
-from runner._models.naming import find_name
+from runner._files import explained, no_wider_than, write_file
+from runner._notices import Notice
 from runner._observer import Observer
 from runner._pipeline.assess import assess
 from runner._pipeline.bind import load_problems
 from runner._pipeline.explain import explanation_files
 from runner._pipeline.refit import refit
-from runner._pipeline.store import store_results
+from runner._pipeline.store import store_results, write_model_tables, write_summary
 from runner._search.adaptive import search_for
 from runner._search.sweep import require_engine, run_sweep
 from runner._secrets import scrub
-from runner._store.explanation import importance_frame
 from runner._store.folder import make_folder, write_run_json
-from runner._store.frames import to_csv
+from runner._store.model_files import read_model_record
 from runner._store.provenance import provenance
-from runner._store.record import RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._text import narration
-from runner._text.notices import sentences
+from runner._text.notices import sentence, sentences
 from runner._tracking.destination import recorded
 from runner._tracking.tracker import Delivery, Tracker
+from runner._wording import where
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """A finished Run, how sending it to MLflow ended, and what its user must still be told.
+
+    It `succeeded` if no Candidate failed, and every model that was to be saved or registered was.
+    """
+
     run: RunRecord
     delivery: Delivery | None
+    notices: list[Notice]
+    succeeded: bool
 
 
 def make_run(
@@ -51,40 +58,45 @@ def make_run(
     tracker: Tracker | None,
     frame: pd.DataFrame | None = None,
 ) -> Outcome:
-    """`tracker` is started by the caller, as early as can be, since importing MLflow is slow."""
+    """Bind, fit, score, save and report.
+
+    The caller starts the `tracker`, as early as it can, since importing MLflow is slow.
+    """
     created, start = datetime.now(UTC), time.perf_counter()
     experiment, problems, warnings = understand(experiment, observer, frame)
     _require_writable(experiment)
     if tracker:
         tracker.open()
-    cache = Cache(experiment.output_dir) if experiment.cache else None
-    spent = (time.perf_counter() - start) / len(problems)
-    searches = [(problem, search_for(experiment, spent)) for problem in problems]
-    sweep = run_sweep(searches, experiment.engine, cache, observer)
-    scores = [results.frame() for results in sweep.results]
-    records = [
-        assess(index + 1, results, scores[index], experiment)
-        for index, results in enumerate(sweep.results)
-    ]
-    title = experiment.run_name or problems[0].dataset.name
-    run = RunRecord(
-        path=make_folder(experiment.output_dir, created, title),
-        run_name=experiment.run_name,
-        status="running",
-        created=created.isoformat(timespec="microseconds"),
-        command=command,
-        seconds=round(time.perf_counter() - start, 3),
-        fitted=sweep.fitted,
-        reused=sweep.reused,
-        warnings=warnings,
-        provenance=provenance({candidate.model for candidate in experiment.candidates}),
-        tracking=recorded(experiment.tracking) if experiment.tracking else None,
-        problems=records,
-    )
-    run = replace(run, warnings=[*warnings, *_result_warnings(run)])
-    store_results(run, experiment.config, sweep.results, scores)
-    observer.scored(run)
-    return _finish(run, sweep.results, experiment, cache, observer, tracker)
+    with no_wider_than(_data_files(experiment)):
+        cache = Cache(experiment.output_dir) if experiment.cache else None
+        spent = (time.perf_counter() - start) / len(problems)
+        searches = [(problem, search_for(experiment, spent)) for problem in problems]
+        sweep = run_sweep(searches, experiment.engine, cache, observer)
+        scores = [results.frame() for results in sweep.results]
+        records = [
+            assess(index + 1, results, scores[index], experiment)
+            for index, results in enumerate(sweep.results)
+        ]
+        title = experiment.run_name or problems[0].dataset.name
+        run = RunRecord(
+            path=make_folder(experiment.output_dir, created, title),
+            run_name=experiment.run_name,
+            status="running",
+            created=created.isoformat(timespec="microseconds"),
+            command=command,
+            seconds=round(time.perf_counter() - start, 3),
+            fitted=sweep.fitted,
+            reused=sweep.reused,
+            warnings=[*warnings, *_result_warnings(records)],
+            notices=sentences(experiment.warnings, shared=True),
+            provenance=provenance({candidate.model for candidate in experiment.candidates}),
+            tracking=recorded(experiment.tracking) if experiment.tracking else None,
+            problems=records,
+        )
+        store_results(run, experiment.config, sweep.results, scores)
+        observer.scored(run)
+        run = _finish(run, sweep.results, experiment, cache, observer, tracker)
+    return _outcome(run, experiment, tracker.wait(observer) if tracker else None)
 
 
 def understand(
@@ -116,9 +128,14 @@ def _require_writable(experiment: Experiment) -> None:
             probe.write(b"probe")
 
 
-def _result_warnings(run: RunRecord) -> Iterator[str]:
-    for problem in run.problems:
-        lead = f"{problem.label}: " if len(run.problems) > 1 else ""
+def _data_files(experiment: Experiment) -> list[Path]:
+    paths = [(problem.dataset.path, problem.split.test_path) for problem in experiment.problems]
+    return [Path(path).expanduser() for pair in paths for path in pair if path]
+
+
+def _result_warnings(problems: Sequence[ProblemRecord]) -> Iterator[str]:
+    for problem in problems:
+        lead = f"{problem.label}: " if len(problems) > 1 else ""
         yield from (lead + text for text in narration.warnings(problem))
 
 
@@ -129,12 +146,27 @@ def _finish(
     cache: Cache | None,
     observer: Observer,
     tracker: Tracker | None,
-) -> Outcome:
-    """MLflow is written in another process, each part as soon as the folder holds it."""
+) -> RunRecord:
+    """Explain, save and report. Another process sends MLflow each part once the folder has it."""
     if tracker:
         tracker.send(run.path, "scores")
-    run = _explain(run, results, experiment, cache, observer)
-    run = _save_models(run, results, experiment, cache, observer)
+    records, warnings = [], list(run.warnings)
+    for record, problem_results in zip(run.problems, results, strict=True):
+        notices = _explain(run, record, problem_results, experiment, cache, observer)
+        problem_results.release_fits()
+        notices += _save(run, record, problem_results, experiment, cache, observer)
+        if any(notice.code == "final_fit_failed" for notice in notices):
+            record = replace(record, saved_model=None)
+        remarks = [scrub(sentence(notice), experiment.secrets) for notice in notices]
+        for text in remarks:
+            observer.warn(text)
+        warnings += remarks
+        records.append(replace(record, remarks=[*record.remarks, *remarks]))
+    planned, run = run, replace(run, problems=records, warnings=warnings)
+    write_model_tables(run)
+    if [p.saved_model for p in planned.problems] != [p.saved_model for p in run.problems]:
+        write_summary(run)
+    write_run_json(run)
     if tracker:
         tracker.send(run.path, "models")
     from runner._report.writing import write_report  # slow, so it waits until the table is out
@@ -142,75 +174,72 @@ def _finish(
     write_report(run)
     run = replace(run, status="finished")
     write_run_json(run)
-    if not tracker:
-        return Outcome(run, None)
-    tracker.send(run.path, "summary")
-    return Outcome(run, tracker.wait(observer))
+    if tracker:
+        tracker.send(run.path, "summary")
+    return run
 
 
 def _explain(
     run: RunRecord,
-    results: Sequence[Results],
+    record: ProblemRecord,
+    results: Results,
     experiment: Experiment,
     cache: Cache | None,
     observer: Observer,
-) -> RunRecord:
-    warnings: list[str] = []
-    for record, own in zip(run.problems, results, strict=True):
-        if experiment.explains and record.recommended is not None:
-            position = record.candidate(record.recommended).position
-            with _noting_failure(warnings, f"{record.recommended} has no importances."):
-                files = explanation_files(own, position, experiment.engine.workers, cache, observer)
-                for file, content in files.items():
-                    write_file(run.problem_folder(record) / file, content)
-        own.release_fits()
-    if not (importances := importance_frame(run)).empty:
-        write_file(run.path / "importance.csv", to_csv(importances))
-    return _warned(run, warnings, experiment, observer)
-
-
-@contextmanager
-def _noting_failure(warnings: list[str], consequence: str) -> Iterator[None]:
-    """The scores stand, whatever becomes of a further fit."""
+) -> list[Notice]:
+    """Store what the selected Candidate relies on. The scores stand, whatever becomes of that."""
+    if not experiment.explains or record.selected is None:
+        return []
+    position = record.candidate(record.selected).position
     try:
-        yield
+        files = explanation_files(results, position, experiment.engine.workers, cache, observer)
     except StorageError:
         raise
     except Exception as error:
-        warnings.append(f"{consequence} {reason_for(error)}")
+        return [Notice("not_explained", record.selected, {"reason": reason_for(error)})]
+    for name, content in files.items():
+        write_file(run.problem_folder(record) / name, content)
+    return []
 
 
-def _warned(
-    run: RunRecord, warnings: Sequence[str], experiment: Experiment, observer: Observer
-) -> RunRecord:
-    warnings = [scrub(text, experiment.secrets) for text in warnings]
-    for text in warnings:
-        observer.warn(text)
-    return replace(run, warnings=[*run.warnings, *warnings])
-
-
-def _save_models(
+def _save(
     run: RunRecord,
-    results: Sequence[Results],
+    record: ProblemRecord,
+    results: Results,
     experiment: Experiment,
     cache: Cache | None,
     observer: Observer,
-) -> RunRecord:
-    records, warnings = [], list[str]()
-    for record, own in zip(run.problems, results, strict=True):
-        named = find_name(experiment.save_model, [c.name for c in record.candidates])
-        if experiment.save_model != "none" and (name := record.expected_for or named):
-            chosen = record.candidate(name)
-            with _noting_failure(warnings, f"{name} was not saved."):
-                files = refit(own, chosen.position, experiment.engine.workers, cache, observer)
-                for file, content in files.items():
-                    write_file(run.model_folder(record) / file, content)
-                news = set(json.loads(files["model.json"])["warnings"]) - set(chosen.warnings)
-                warnings += [
-                    f"Refitted on all rows, {name} warned: {text}" for text in sorted(news)
-                ]
-                record = replace(record, saved_model=name)
-        records.append(record)
-    run = _warned(replace(run, problems=records), warnings, experiment, observer)
-    write_run_json(run)
-    return run
+) -> list[Notice]:
+    """Fit the selected Candidate on all rows, and store it."""
+    if experiment.save_model == "none":
+        return []
+    if record.saved_model is None:
+        asked = experiment.save_model if record.selection else None
+        return [Notice("nothing_to_save", record.label, {"asked": asked})]
+    selected = record.candidate(record.saved_model)
+    try:
+        files = refit(results, selected.position, experiment.engine.workers, cache, observer)
+    except StorageError:
+        raise
+    except Exception as error:
+        return [Notice("final_fit_failed", selected.name, {"reason": reason_for(error)})]
+    for name, content in files.items():
+        write_file(run.model_folder(record) / name, content)
+    warnings = set(read_model_record(run.model_folder(record)).warnings) - set(selected.warnings)
+    return [Notice("final_fit_warned", selected.name, {"warning": w}) for w in sorted(warnings)]
+
+
+def _outcome(run: RunRecord, experiment: Experiment, delivery: Delivery | None) -> Outcome:
+    register = experiment.tracking.register if experiment.tracking else None
+    notices = [
+        Notice("not_registered", problem.label, {"name": register, "checks": problem.objections})
+        for problem in run.problems
+        if register and problem.objections
+    ]
+    if delivery and delivery.failure:
+        command = f"python -m runner sync {shlex.quote(run.name)}{where(experiment.output_dir)}"
+        facts = {"reason": delivery.failure, "command": command, "register": register}
+        notices.append(Notice("not_logged", facts=facts))
+    is_saved = experiment.save_model == "none" or all(p.saved_model for p in run.problems)
+    is_registered = not (register and notices)
+    return Outcome(run, delivery, notices, is_saved and is_registered and not run.has_failures)

@@ -1,4 +1,4 @@
-"""More of the recommended Candidate: whom it flags, and what columns and rows add to it."""
+"""More of the selected Candidate: whom it flags, and what columns and rows add to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,60 +22,61 @@ def with_findings(
     problem: ProblemRecord,
     results: Results,
     design: TestDesign,
-    entrants: Mapping[int, ScoredCandidate],
+    scored: Mapping[int, ScoredCandidate],
 ) -> ProblemRecord:
-    if problem.recommended is None:
+    """The record, with the threshold and the answers to what else was asked."""
+    if problem.selected is None:
         return problem
-    position = problem.candidate(problem.recommended).position
+    position = problem.candidate(problem.selected).position
     rule = results.candidates[position].decision
     threshold = final_rule(results.problem, rule, results.undecided(position)).threshold
     assert threshold != "auto"
     problem = replace(
         problem,
         threshold=threshold,
-        column_worth=_column_worth(problem, design, entrants),
-        row_worth=_row_worth(problem, design, entrants),
+        column_worth=_column_worth(problem, design, scored),
+        row_worth=_row_worth(problem, design, scored),
     )
-    said: list[str] = []
+    sentences: list[str] = []
     if threshold is not None or problem.user_metrics.costs or problem.user_metrics.top:
         truth = design.target[np.concatenate(design.tests)]
-        values = np.concatenate([own.values for own in entrants[position].answers])
-        said += findings.flagging(problem, truth == design.positive, values == design.positive)
-    said += [*findings.column_worth(problem), *findings.row_worth(problem)]
-    return replace(problem, findings=said)
+        values = np.concatenate([predicted.values for predicted in scored[position].answers])
+        sentences += findings.flagging(problem, truth == design.positive, values == design.positive)
+    sentences += [*findings.column_worth(problem), *findings.row_worth(problem)]
+    return replace(problem, findings=sentences)
 
 
 def _column_worth(
-    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, ScoredCandidate]
+    problem: ProblemRecord, design: TestDesign, scored: Mapping[int, ScoredCandidate]
 ) -> list[Contrast]:
     """Each variant that lacks columns against the one that has them all, the worst first."""
-    variants = _variants(problem, "prepare.without", entrants)
+    variants = _variants(problem, "prepare.without", scored)
     variants.sort(key=lambda candidate: candidate.settings["prepare.without"] is not None)
     if len(variants) < 2 or variants[0].settings["prepare.without"] is not None:
         return []
-    found = _contrasts(design, variants, entrants, adjusted=True)
+    found = _contrasts(design, variants, scored, adjusted=True)
     return sorted(found, key=lambda contrast: -contrast.mean)
 
 
 def _row_worth(
-    problem: ProblemRecord, design: TestDesign, entrants: Mapping[int, ScoredCandidate]
+    problem: ProblemRecord, design: TestDesign, scored: Mapping[int, ScoredCandidate]
 ) -> list[Contrast]:
     """Each smaller share of the training rows against the largest, the smallest first."""
-    variants = _variants(problem, "prepare.train_share", entrants)
+    variants = _variants(problem, "prepare.train_share", scored)
     variants.sort(key=lambda candidate: -candidate.settings["prepare.train_share"])
-    return _contrasts(design, variants, entrants, adjusted=False)[::-1] if variants[1:] else []
+    return _contrasts(design, variants, scored, adjusted=False)[::-1] if variants[1:] else []
 
 
 def _variants(
-    problem: ProblemRecord, key: str, entrants: Mapping[int, ScoredCandidate]
+    problem: ProblemRecord, key: str, scored: Mapping[int, ScoredCandidate]
 ) -> list[CandidateRecord]:
-    """The recommended Candidate, and those with a score that differ from it in this key alone."""
-    chosen = problem.candidate(problem.recommended)
+    """The selected Candidate, and those with a score that differ from it in this key alone."""
+    chosen = problem.candidate(problem.selected)
     same = (chosen.model, {**chosen.spelled, key: None})
     return [
         c
         for c in problem.candidates
-        if key in c.settings and c.is_judged and c.position in entrants
+        if key in c.settings and c.is_judged and c.position in scored
         if (c.model, {**c.spelled, key: None}) == same
     ]
 
@@ -83,11 +84,11 @@ def _variants(
 def _contrasts(
     design: TestDesign,
     variants: Sequence[CandidateRecord],
-    entrants: Mapping[int, ScoredCandidate],
+    scored: Mapping[int, ScoredCandidate],
     adjusted: bool,
 ) -> list[Contrast]:
     reference, *others = variants
-    lost = shortfalls(design, [entrants[candidate.position] for candidate in variants])
+    lost = shortfalls(design, [scored[candidate.position] for candidate in variants])
     score = abs(reference.means[design.metric.name])
     small = _SMALL_SCORE if design.metric.higher_is_better else _SMALL_ERROR * score
     p_values = np.nan_to_num(lost.p_values, nan=1)

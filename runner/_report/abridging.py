@@ -14,7 +14,7 @@ _CONTROLS = re.compile(
 
 
 def one_line(text: str, longest: int) -> str:
-    """The middle goes, because names that share a beginning often differ at the end."""
+    """The text on one line, without its middle if too long: names often differ at the end."""
     if len(text) > longest:
         tail = (longest - 1) // 2
         text = f"{text[: longest - 1 - tail]}…{text[len(text) - tail :]}"
@@ -22,7 +22,7 @@ def one_line(text: str, longest: int) -> str:
 
 
 def width(text: str) -> int:
-    """In Latin letters, of which a Chinese character is as wide as two."""
+    """A text's width in Latin letters, of which a Chinese character is as wide as two."""
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
@@ -45,6 +45,6 @@ def thinned(items: Sequence[Item], most: int, keep: Sequence[Item] = ()) -> list
     return [items[place] for place in sorted(places)]
 
 
-def sentences(*parts: str | bool) -> str:
-    """Joins the parts that apply, so that a caption can hold `condition and "A sentence."`."""
+def joined(*parts: str | bool) -> str:
+    """The sentences that apply, as one text, so a part may be `condition and "A sentence."`."""
     return " ".join(part for part in parts if isinstance(part, str) and part)

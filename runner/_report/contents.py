@@ -7,11 +7,11 @@ from runner._report.drawing import house_style
 from runner._report.elements import Block, Paragraph, Report, Section
 from runner._report.sections import background, training
 from runner._report.sections.across_datasets import across
-from runner._report.sections.answer import anchor, answer, comparison, doubts, overview
+from runner._report.sections.answer import anchor, answer, comparison, overview, warnings
 from runner._report.sections.decision import decision
-from runner._report.sections.drivers import drivers
 from runner._report.sections.effects import effects
-from runner._report.sections.recommended import recommended
+from runner._report.sections.importance import importance
+from runner._report.sections.performance import performance
 from runner._report.sections.search import search
 from runner._report.sections.settings import settings
 from runner._report.sections.tree import tree
@@ -26,6 +26,7 @@ _ABRIDGED = f"Abridged: only the first {_MOST_IN_FULL} problems have charts. See
 
 
 def compose(run: RunRecord) -> Report:
+    """A Run's report, as sections of blocks."""
     with house_style():
         sections = [section for section in _sections(run) if section.blocks]
     created = datetime.fromisoformat(run.created)
@@ -49,9 +50,9 @@ def _sections(run: RunRecord) -> Iterator[Section]:
         opening, place = list(answer(problem)), anchor(problem)
         yield Section(problem.label if several else "", opening, anchor=place)
         parts: list[tuple[str, Iterable[Block]]]
-        parts = [("What could make it wrong", doubts(problem, [] if several else run.warnings))]
+        parts = [("What could make it wrong", warnings(problem, [] if several else run.notices))]
         if index < _MOST_IN_FULL:
-            parts += _evidence(problem, Tables(run.problem_folder(problem)))
+            parts += _evidence(run, problem)
         else:
             opening.append(Paragraph(_ABRIDGED, "quiet"))
         for number, (title, blocks) in enumerate(parts, start=1):
@@ -60,15 +61,16 @@ def _sections(run: RunRecord) -> Iterator[Section]:
     yield Section("Reproduce", list(background.reproduction(run)), anchor="reproduce")
 
 
-def _evidence(problem: ProblemRecord, tables: Tables) -> Iterator[tuple[str, Iterable[Block]]]:
+def _evidence(run: RunRecord, problem: ProblemRecord) -> Iterator[tuple[str, Iterable[Block]]]:
     """The sections in the order of a reader's questions."""
-    has_scores = problem.recommended is not None
+    tables = Tables(run.problem_folder(problem))
+    has_scores = problem.selected is not None
     if has_scores:
         yield (
             "What drives the outcome",
-            [*drivers(problem, tables), *effects(problem, tables), *what_if(problem)],
+            [*importance(problem, tables), *effects(run, problem), *what_if(problem)],
         )
-        yield "The decision", [*decision(problem, tables), *recommended(problem, tables)]
+        yield "The decision", [*decision(problem, tables), *performance(problem, tables)]
     by_setting = settings(problem) if has_scores and not problem.is_sampled else ()
     yield "The comparison", [*search(problem, tables), *by_setting, *comparison(problem)]
     yield "Inside the fits on the first split", _diagnostics(problem, tables)
@@ -85,4 +87,4 @@ def _diagnostics(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     if stored.out_of_bag:
         yield from training.out_of_bag(problem, stored.out_of_bag)
     if stored.tree:
-        yield tree(problem, stored.tree)
+        yield tree(problem, stored.tree, tables.rare_labels())

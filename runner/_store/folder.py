@@ -14,9 +14,11 @@ from runner._errors import StorageError, did_you_mean
 from runner._files import explained, folder_mode, write_file
 from runner._records import read_record, to_document
 from runner._store.record import FORMAT, CandidateRecord, ProblemRecord, RunRecord
+from runner._store.upgrades import upgrade_run
 
 
 def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
+    """Create a Run's folder, named by its time and its data."""
     words = "-".join(re.findall(r"\w+", dataset))[:24]
     stem = f"{created.astimezone():%Y%m%d-%H%M%S}-{words}".rstrip("-")
     names = (stem if attempt == 1 else f"{stem}-{attempt}" for attempt in count(1))
@@ -29,11 +31,16 @@ def make_folder(output_dir: Path, created: datetime, dataset: str) -> Path:
 
 
 def to_json(value: Any, ascii_only: bool = False) -> str:
+    """A record, or anything that holds records, as JSON."""
     return json.dumps(to_document(value), indent=1, ensure_ascii=ascii_only) + "\n"
 
 
 def run_json(run: RunRecord) -> dict[str, Any]:
-    problems = [_without(problem, "candidates") for problem in run.problems]
+    """The content of run.json."""
+    problems = [
+        {**_without(problem, "candidates"), "expected_score": problem.expected_score}
+        for problem in run.problems
+    ]
     return {"format": FORMAT, "name": run.name, **_without(run, "path"), "problems": problems}
 
 
@@ -42,10 +49,12 @@ def _without(record: Any, left_out: str) -> dict[str, Any]:
 
 
 def write_run_json(run: RunRecord) -> None:
+    """Write run.json, or replace it."""
     write_file(run.path / "run.json", to_json(run_json(run)))
 
 
 def write_candidates(run: RunRecord, problem: ProblemRecord) -> None:
+    """Write a Problem's candidates.json."""
     write_file(run.problem_folder(problem) / "candidates.json", to_json(problem.candidates))
 
 
@@ -62,11 +71,13 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_json(path: Path) -> Any:
+    """The content of a JSON file, or a StorageError that says what is wrong with it."""
     with reading(path):
         return json.loads(path.read_bytes())
 
 
 def require_format(found: Any, supported: int, path: Path) -> None:
+    """Refuse a file that a newer release wrote."""
     if found > supported:
         raise StorageError(
             f"{path} has format {found}, written by a newer tabular-runner; this one reads up to "
@@ -75,6 +86,7 @@ def require_format(found: Any, supported: int, path: Path) -> None:
 
 
 def read_run(folder: Path, *, unfinished: bool = False) -> RunRecord:
+    """The Run in a folder. One that is `unfinished` is refused unless asked for."""
     path = folder / "run.json"
     stored = read_json(path)
     with reading(path):
@@ -84,9 +96,7 @@ def read_run(folder: Path, *, unfinished: bool = False) -> RunRecord:
                 f"The run {folder.name} is unfinished: it was stopped, or is still going. "
                 f"To finish the work, run its command again: {stored['command']}"
             )
-        for problem in stored["problems"]:
-            problem.setdefault("user_metrics", problem.get("stakes", {}))
-        run = read_record(RunRecord, {**stored, "path": folder})
+        run = read_record(RunRecord, {**upgrade_run(stored, folder), "path": folder})
     return replace(run, problems=[_with_candidates(run, problem) for problem in run.problems])
 
 
@@ -97,7 +107,7 @@ def _with_candidates(run: RunRecord, problem: ProblemRecord) -> ProblemRecord:
 
 
 def finished_runs(output_dir: Path) -> list[Path]:
-    """Oldest first. One that is damaged takes its place by its file's time, to be refused later."""
+    """The folders of the finished Runs, oldest first. A damaged one goes by its file's time."""
     created = {}
     for path in (output_dir / "runs").glob("*/run.json"):
         try:

@@ -15,6 +15,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 OWN_COLUMNS = (
     *("dataset", "candidate", "model", "split", "train_score", "oob_score", "fit_time", "problem"),
     *("interval_low", "interval_high", "p_value", "verdict", "recommended", "converged", "note"),
+    "saved",
 )
 
 
@@ -49,6 +50,7 @@ def _outcome(problem: ProblemRecord, candidate: CandidateRecord) -> dict[str, An
         "p_value": candidate.p_value,
         "verdict": candidate.verdict,
         "recommended": candidate.name == problem.recommended,
+        "saved": candidate.name == problem.saved_model,
         "converged": candidate.converged,
         "note": candidate.failure or " ".join(candidate.warnings) or None,
         "problem": problem.number,

@@ -1,67 +1,23 @@
 """What a Run folder says, as values. docs/formats.md describes the files.
 
-A new field takes a default, which is what a Run that lacks it means.
+A new field takes a default, which is what a Run that lacks it means. Any other change raises
+FORMAT, and adds a step to `upgrades`.
 """
 
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from runner._evaluation.user_metrics import UserMetrics
-from runner._models.base import Model
+from runner._execution.candidate_record import CandidateRecord
 from runner._models.naming import varied_keys
-from runner._models.table import model_class
-from runner._records import Limit, Score
+from runner._records import Score
 
-FORMAT = 2
+FORMAT = 3
+# The checks under which a model is not put into service: it is useless, or its score is unsound.
 VOIDING_CHECKS = ("baseline", "leak", "groups", "time", "duplicates", "few_positives")
-
-
-@dataclass(frozen=True, kw_only=True)
-class CandidateRecord:
-    """One Candidate's settings, scores and verdict. An undefined number is NaN, and null on disk.
-
-    The Problem's tables refer to it by `position`. `means` and `stds` are over its Splits, for
-    each metric and for train_score, oob_score and fit_time. `low` and `high` bound the ranking
-    metric. `verdict` is None where the Splits support no test, and "dropped" if it missed a Split.
-    """
-
-    position: int
-    name: str
-    model: str
-    kind: str
-    settings: dict[str, Any]
-    complexity: list[Limit]
-    code: str
-    verdict: str | None = None
-    means: dict[str, Score]
-    stds: dict[str, Score]
-    low: Score = math.nan
-    high: Score = math.nan
-    p_value: Score = math.nan
-    converged: bool = True
-    warnings: list[str] = field(default_factory=list)
-    failure: str | None = None
-    splits: int | None = None  # how many it ran on
-    origin: dict[str, Any] = field(default_factory=dict)  # where a Search got it
-    members: dict[str, float] = field(default_factory=dict)  # an ensemble's weights, by name
-    work: float | None = None  # the seconds of all a Search's Jobs, up to its last
-
-    @property
-    def model_class(self) -> type[Model]:
-        return model_class(self.kind)
-
-    @cached_property
-    def spelled(self) -> dict[str, str]:
-        """Its settings as text."""
-        return {key: self.model_class.spell(value) for key, value in self.settings.items()}
-
-    @property
-    def is_judged(self) -> bool:
-        """Whether it has a Result on every Split, so that it can be compared."""
-        return self.verdict not in ("failed", "dropped")
 
 
 @dataclass(frozen=True)
@@ -79,15 +35,35 @@ class Contrast:
     high: Score
 
 
+def no_estimate() -> dict[str, float]:
+    """An expected score that is not known."""
+    return dict.fromkeys(("estimate", "low", "high"), math.nan)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The one Candidate that a Run is about, why it is that one, and what to expect of it.
+
+    The `reason` is that it has the best mean, is the simplest that is as good, is an ensemble that
+    is tied with the best, or was named by the user. `expected_score` is for new rows, once it has
+    been fitted on `rows` rows.
+    """
+
+    candidate: str
+    reason: Literal["best", "simplest", "ensemble", "named"]
+    rows: int
+    expected_score: dict[str, Score] = field(default_factory=no_estimate)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ProblemRecord:
     """One Problem's data, Splits and answer.
 
-    `candidates` are ranked, best first. `best` and `recommended` are None if none has a score.
+    `candidates` are ranked, best first. If none has a score, there is no `selection`. `best` and
+    `recommended` name those that save_model=best and save_model=recommended would select.
     `split` holds the split.* keys and `count`, `train_rows` and `test_rows` (means over Splits).
     `method` is how the verdict was reached: corrected_t, row_bootstrap, paired_t or none.
-    `expected_score` is that of the Candidate `expected_for`, once fitted on all rows. `threshold`
-    is the recommended Candidate's, if it has one. `findings` answer what else was asked.
+    The sentences in `notices`, `checks` and `remarks` quote none of the data.
     """
 
     number: int
@@ -114,32 +90,44 @@ class ProblemRecord:
     method: str
     best: str | None = None
     recommended: str | None = None
-    expected_for: str | None = None
-    expected_score: dict[str, Score] = field(
-        default_factory=lambda: dict.fromkeys(("estimate", "low", "high"), math.nan)
-    )
-    selection_score: dict[str, Score]
+    selection: Selection | None = None
+    explained: str | None = None  # whose effects and importances are stored
     baseline: Score = math.nan
     more_splits_help: bool | None = None
-    checks: list[dict[str, str]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # about the data, before any fit
+    checks: list[dict[str, str]] = field(default_factory=list)  # each a code and a message
     saved_model: str | None = None
     search: str = "grid"
     budget: float | None = None
-    remarks: list[str] = field(default_factory=list)  # what the Search had to leave undone
+    remarks: list[str] = field(default_factory=list)  # what was left undone
     user_metrics: UserMetrics = field(default_factory=UserMetrics)
-    threshold: float | None = None
+    threshold: float | None = None  # the selected Candidate's
     column_worth: list[Contrast] = field(default_factory=list)
     row_worth: list[Contrast] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)  # answers to what else was asked
     candidates: list[CandidateRecord] = field(default_factory=list)
 
     def candidate(self, name: str | None) -> CandidateRecord:
+        """The Candidate with this name."""
         return next(candidate for candidate in self.candidates if candidate.name == name)
 
     @property
     def selected(self) -> str | None:
         """The name of the one Candidate that the Run is about, and saves."""
-        return self.saved_model or self.expected_for or self.recommended
+        return self.selection.candidate if self.selection else None
+
+    @property
+    def expected_score(self) -> dict[str, float]:
+        """The selected Candidate's `estimate`, `low` and `high`; NaN where there is none."""
+        return self.selection.expected_score if self.selection else no_estimate()
+
+    @property
+    def expected_for(self) -> str | None:
+        return None if math.isnan(self.expected_score["estimate"]) else self.selected
+
+    @property
+    def selection_score(self) -> dict[str, float]:
+        return no_estimate()
 
     @property
     def objections(self) -> list[str]:
@@ -148,6 +136,7 @@ class ProblemRecord:
 
     @property
     def is_sampled(self) -> bool:
+        """Whether a search drew the Candidates, so that they form no grid."""
         return self.search not in ("grid", "race")
 
     @property
@@ -164,7 +153,10 @@ class ProblemRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
-    """One Run. `status` is "running" until every file is in place, and then "finished"."""
+    """One Run. `status` is "running" until every file is in place, and then "finished".
+
+    `warnings` are all that its user was told. `notices` are those about the request itself.
+    """
 
     path: Path
     run_name: str | None = None
@@ -175,6 +167,7 @@ class RunRecord:
     fitted: int
     reused: int
     warnings: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     provenance: dict[str, Any]
     tracking: dict[str, str | None] | None = None
     problems: list[ProblemRecord]

@@ -20,6 +20,7 @@ from runner._store.record import Diagnostics, ProblemRecord
 
 _HOW: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
 _DIAGNOSTICS = "exhibits.json"  # the name is part of the format
+_RARE_LABELS = "rare_labels.json"
 _ROW_INFO_COLUMNS = {"groups": "group", "times": "time"}
 _UNUSED, _TRAIN, _TEST = 0, 1, 2
 
@@ -42,11 +43,15 @@ def by_split(scores: pd.DataFrame, name: str, problem: ProblemRecord) -> np.ndar
 
 def _by_class(table: pa.Table, letter: str) -> np.ndarray | None:
     """The columns such as p_0, p_1 as (rows, classes), if these rows have them."""
-    own = [table[name] for name in table.column_names if name.startswith(f"{letter}_")]
-    return np.column_stack([c.to_numpy() for c in own]) if own and not own[0].null_count else None
+    columns = [table[name] for name in table.column_names if name.startswith(f"{letter}_")]
+    if not columns or columns[0].null_count:
+        return None
+    return np.column_stack([column.to_numpy() for column in columns])
 
 
 class Tables:
+    """Reads and writes the files in one Problem's folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -58,10 +63,7 @@ class Tables:
         self._write("scores", {name: scores[name].to_numpy() for name in scores})
 
     def effects(self) -> pd.DataFrame | None:
-        """The recommended Candidate's effects over Splits: column, class, mean, std, low, high.
-
-        Coefficients also have per_unit, splits and splits_at_zero, except in release 1.0.0.
-        """
+        """The explained Candidate's effects over Splits: column, class, mean, std, low, high."""
         present = (self.folder / "effects.parquet").exists()
         return self._read("effects").to_pandas() if present else None
 
@@ -74,6 +76,15 @@ class Tables:
 
     def write_diagnostics(self, diagnostics: Diagnostics) -> None:
         write_file(self.folder / _DIAGNOSTICS, to_json(diagnostics))
+
+    def rare_labels(self) -> dict[str, list[str]]:
+        """By column, the labels that stand for so few rows that no shared text may name them."""
+        path = self.folder / _RARE_LABELS
+        return dict(read_json(path)) if path.exists() else {}
+
+    def write_rare_labels(self, labels: Mapping[str, list[str]]) -> None:
+        if labels:
+            write_file(self.folder / _RARE_LABELS, to_json(labels))
 
     def rows(self) -> Rows:
         table = self._read("splits")
@@ -105,10 +116,10 @@ class Tables:
         path = self.folder / "predictions.parquet"
         with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
             groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-            own = [
+            wanted = [
                 i for i, group in enumerate(groups) if group.column(0).statistics.min == position
             ]
-            table = file.read_row_groups(own)
+            table = file.read_row_groups(wanted)
         splits, starts = np.unique(table["split"].to_numpy(), return_index=True)
         pooled = Predictions(table["predicted"].to_numpy(), *(_by_class(table, k) for k in "pd"))
         parts = map(slice, starts, [*starts[1:], None])
@@ -118,21 +129,22 @@ class Tables:
         self, by_position: Iterable[tuple[int, Mapping[int, Predictions]]]
     ) -> None:
         by_position = list(by_position)
-        said = (each for _, own in by_position for each in own.values())
-        has_decisions = any(each.decision_values is not None for each in said)
+        everyone = (each for _, tested in by_position for each in tested.values())
+        has_decisions = any(each.decision_values is not None for each in everyone)
         with replacing(self.folder / "predictions.parquet") as scratch, scratch.open("wb") as file:
             writer = None
-            for position, own in by_position:
-                sizes = [len(predictions.values) for predictions in own.values()]
-                pooled = Predictions.concatenate(list(own.values()))
+            for position, tested in by_position:
+                sizes = [len(predictions.values) for predictions in tested.values()]
+                pooled = Predictions.concatenate(list(tested.values()))
                 columns = {
                     "candidate": np.full(sum(sizes), position, dtype="int32"),
-                    "split": np.repeat(np.array(list(own), dtype="int32"), sizes),
+                    "split": np.repeat(np.array(list(tested), dtype="int32"), sizes),
                     "predicted": pooled.values,
                 }
                 if pooled.probabilities is not None:
                     columns |= {f"p_{code}": p for code, p in enumerate(pooled.probabilities.T)}
-                    for code in range(pooled.probabilities.shape[1] * has_decisions):
+                if pooled.probabilities is not None and has_decisions:
+                    for code in range(pooled.probabilities.shape[1]):
                         given = pooled.decision_values
                         absent = pa.nulls(sum(sizes), pa.float64())
                         columns[f"d_{code}"] = absent if given is None else given[:, code]

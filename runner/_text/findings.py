@@ -16,7 +16,7 @@ COLUMN_VERDICTS = {
 
 
 def flagging(problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarray) -> Iterator[str]:
-    """From the recommended Candidate's test predictions."""
+    """Whom the selected Candidate flags, from its test predictions."""
     rightly, wrongly, missed = (
         round(1000 * cell.mean(), 0 if cell.mean() >= 0.002 else 2)
         for cell in (flagged & is_positive, flagged & ~is_positive, ~flagged & is_positive)
@@ -25,10 +25,10 @@ def flagging(problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarra
         f"Of 1,000 rows, {rightly + wrongly:,g} are flagged as {problem.target} = "
         f"{problem.positive}, {rightly:,g} of them rightly, and {missed:,g} are missed."
     )
-    chosen = problem.candidate(problem.recommended)
+    chosen = problem.candidate(problem.selected)
     if problem.threshold is not None:
         tuned = chosen.settings.get("decision.threshold") == "auto"
-        how = f", tuned for {problem.metric}" * tuned
+        how = f", tuned for {problem.metric}" if tuned else ""
         yield f"A row is flagged from a probability of {problem.threshold:.3g}{how}."
     if problem.user_metrics.costs:
         yield f"That costs {figure(chosen.means['cost'])} a row."
@@ -41,6 +41,7 @@ def flagging(problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarra
 
 
 def column_worth(problem: ProblemRecord) -> Iterator[str]:
+    """Which columns are worth having, from the fits without each."""
     leads = {
         "worse": f"Worth having, since the {problem.metric} is worse without",
         "better": "Better left out",
@@ -50,7 +51,7 @@ def column_worth(problem: ProblemRecord) -> Iterator[str]:
     for verdict, lead in leads.items():
         names = [
             f"{problem.candidate(each.variant).spelled['prepare.without']}"
-            + f" (by {difference(abs(each.mean))})" * (verdict in ("worse", "better"))
+            + (f" (by {difference(abs(each.mean))})" if verdict in ("worse", "better") else "")
             for each in problem.column_worth
             if each.verdict == verdict
         ]
@@ -59,6 +60,7 @@ def column_worth(problem: ProblemRecord) -> Iterator[str]:
 
 
 def row_worth(problem: ProblemRecord) -> Iterator[str]:
+    """Whether more rows would help, from the fits on shares of them."""
     if not problem.row_worth:
         return
     step = problem.row_worth[-1]
@@ -70,12 +72,14 @@ def row_worth(problem: ProblemRecord) -> Iterator[str]:
         "unclear": "The data cannot tell whether the learning curve has flattened",
     }.get(step.verdict, "The learning curve has flattened, so more rows would add little")
     bounds = difference_interval(step.low, step.high)
+    within = "" if bounds == "-" else f" (95% interval of the gain {bounds})"
     yield (
         f"{lead}: from {fewer:,} to {more:,} training rows, the {problem.metric} "
         f"{'worsens' if step.mean < 0 else 'improves'} by {difference(abs(step.mean))}"
-        f"{f' (95% interval of the gain {bounds})' * (bounds != '-')}."
+        f"{within}."
     )
 
 
 def training_rows(problem: ProblemRecord, candidate: CandidateRecord) -> int:
+    """How many of a Split's training rows a Candidate learns from."""
     return round(problem.split["train_rows"] * candidate.settings["prepare.train_share"])

@@ -3,105 +3,94 @@
 import math
 
 from runner._data.splits import SCHEMES
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import CandidateRecord, ProblemRecord, Selection
 from runner._text import search_narration
 from runner._wording import counted, figure, interval, listed
 
 
+def mark(problem: ProblemRecord) -> str:
+    """The word that marks the selected Candidate in a table."""
+    return "saved" if problem.saved_model else "selected"
+
+
 def verdict(problem: ProblemRecord, candidate: CandidateRecord) -> str:
-    """With what else a reader should see beside it."""
-    remarks = {
-        candidate.verdict or "": candidate.verdict,
-        "recommended": candidate.name == problem.recommended,
-        "not converged": not candidate.converged,
-    }
-    return ", ".join(text for text, holds in remarks.items() if holds) or "-"
+    """A Candidate's verdict, with what else a reader should see beside it."""
+    words = [candidate.verdict] if candidate.verdict else []
+    if candidate.name == problem.selected:
+        words.append(mark(problem))
+    if not candidate.converged:
+        words.append("not converged")
+    return ", ".join(words) or "-"
 
 
 def headline(problem: ProblemRecord) -> str:
-    """The answer, with the score to expect of the model that is saved."""
-    if problem.recommended is None:
+    """The answer: one model, with one score and one interval."""
+    if problem.selection is None:
         return f"No candidate has a score for {problem.metric}."
-    name, score = problem.expected_for, problem.expected_score
-    if name is None:
-        mean = figure(problem.candidate(problem.recommended).means[problem.metric])
-        return f"Recommended: {problem.recommended} ({problem.metric} {mean})"
+    return f"Use: {problem.selected} ({promise(problem)})"
+
+
+def promise(problem: ProblemRecord) -> str:
+    """The selected Candidate's expected score. A Run of release 1.0.0 has only its mean."""
+    score = problem.expected_score
+    if math.isnan(score["estimate"]):
+        mean = problem.candidate(problem.selected).means[problem.metric]
+        return f"{problem.metric} {figure(mean)}"
     expected = f"expected {problem.metric} {figure(score['estimate'])}"
-    if not math.isnan(score["low"]):
-        expected += f", 95% interval {interval(score['low'], score['high'])}"
-    if name == problem.recommended:
-        return f"Recommended: {name} ({expected})"
-    return f"Saved: {name} ({expected}). Recommended: {problem.recommended}"
+    if math.isnan(score["low"]):
+        return expected
+    return f"{expected}, 95% interval {interval(score['low'], score['high'])}"
 
 
 def explanation(problem: ProblemRecord) -> list[str]:
-    """Sentences that say why, how sure that is, and what would make it surer."""
-    if problem.recommended is None:
+    """Sentences that say why it is that model, how sure that is, and what would make it surer."""
+    if problem.selection is None:
         return []
-    parts = (_why, _simplest, _why_blend, _honest_score, _surer)
-    return list(filter(None, (said(problem) for said in parts)))
+    parts = [_why(problem, problem.selection), _basis(problem, problem.selection), _surer(problem)]
+    return [part for part in parts if part]
 
 
-def _why_blend(problem: ProblemRecord) -> str:
-    saved = problem.expected_for and problem.candidate(problem.expected_for)
-    if not (saved and saved.members and saved.verdict == "tied"):
-        return ""
-    return "The ensemble is tied with the best, whose lead is partly luck, and is the safer bet."
-
-
-def _simplest(problem: ProblemRecord) -> str:
-    """After a sampled search, where the recommended one is seldom simple."""
-    simplest = search_narration.simplest_tied(problem)
-    if not (problem.is_sampled and simplest) or simplest.name == problem.recommended:
-        return ""
-    score = figure(simplest.means[problem.metric])
-    return f"The simplest that is tied with the best is {simplest.name} ({problem.metric} {score})."
-
-
-def _why(problem: ProblemRecord) -> str:
-    verdicts = [c.verdict for c in problem.candidates if c.is_judged]
-    tied = verdicts.count("tied")
-    # The headline names two candidates when another one is saved.
-    it = "It" if problem.expected_for in (None, problem.recommended) else "The recommended one"
-    if problem.method == "none":
-        return f"{it} has the best mean. There is no verdict: the splits are not enough for a test."
-    if len(verdicts) == 1:
-        return f"{it} is the only candidate with a score, so there is nothing to compare."
-    if problem.recommended != problem.best:
-        simplest = "the simplest candidate"
-        if not problem.margin_within_kind:
-            simplest = "the best of the simplest kind of model"
+def _why(problem: ProblemRecord, selection: Selection) -> str:
+    judged = [candidate for candidate in problem.candidates if candidate.is_judged]
+    tied = [candidate.name for candidate in judged if candidate.verdict == "tied"]
+    if len(judged) == 1:
+        return "It is the only candidate with a score, so there is nothing to compare."
+    if selection.reason == "named":
+        return f"save_model chose it. The best mean is that of {problem.best}."
+    if selection.reason == "ensemble":
+        return "It is tied with the best single candidate, whose lead is partly luck."
+    if selection.reason == "simplest":
         return (
-            f"{it} is {simplest} that the data cannot tell from the best "
-            f"({problem.best}), and is within the margin of {margin(problem)}."
+            f"It is simpler than the best ({problem.best}), and scores about the same: within the "
+            f"margin of {margin(problem)}."
         )
+    if problem.method == "none":
+        return "It has the best mean. There is no verdict: the splits are not enough for a test."
     if not tied:
-        return f"{it} has the best score, and every other candidate is worse by more than chance."
-    simpler = "simpler" if problem.margin_within_kind else "a simpler kind of model"
-    return (
-        f"{it} has the best score. The data cannot tell {counted(tied, 'other')} from it, "
-        f"but none is both {simpler} and within the margin of {margin(problem)}."
-    )
+        return "It has the best score, and every other candidate is worse by more than chance."
+    if len(tied) == 1 and not problem.is_sampled:
+        return f"It has the best score, and {tied[0]} scores about the same."
+    verb = "scores" if len(tied) == 1 else "score"
+    return f"It has the best score, and {counted(len(tied), 'other')} {verb} about the same."
 
 
 def margin(problem: ProblemRecord) -> str:
+    """How far behind the best a simpler Candidate may be: in points, or as a share of an error."""
     return f"{problem.margin:g}" if problem.higher_is_better else f"{100 * problem.margin:g}%"
 
 
-def _honest_score(problem: ProblemRecord) -> str:
+def _basis(problem: ProblemRecord, selection: Selection) -> str:
     if any(check["code"] == "few_positives" for check in problem.checks):
         return "There are too few rows of the rare class to rely on any of these scores."
-    score = problem.selection_score
-    scored = [c for c in problem.candidates if c.verdict != "failed"]
-    if problem.expected_for is not None:
-        picked = ", and allows for the luck of being picked" * (len(scored) > 1)
-        return f"The expected score is for new rows, after a fit on all {problem.rows:,}{picked}."
-    if math.isnan(score["estimate"]) or len(scored) == 1:
+    if math.isnan(selection.expected_score["estimate"]):
         return ""
-    return (
-        "Corrected for having been picked, the best should score about "
-        f"{figure(score['estimate'])} (95% interval {interval(score['low'], score['high'])})."
-    )
+    rows = f"all {problem.rows:,}"
+    if selection.rows < problem.rows:
+        rows = f"about {selection.rows:,} of the {problem.rows:,}"
+    basis = f"The expected score is for new rows, after a fit on {rows}"
+    if sum(candidate.verdict != "failed" for candidate in problem.candidates) > 1:
+        return f"{basis}, and allows for the luck of being picked."
+    return f"{basis}."
 
 
 def _surer(problem: ProblemRecord) -> str:
@@ -118,23 +107,27 @@ def _surer(problem: ProblemRecord) -> str:
 
 
 def splits(problem: ProblemRecord) -> str:
+    """How many Splits there are, of what kind and size."""
     split = problem.split
-    count, kind = split["count"], SCHEMES[split["scheme"]].title
+    kind = f"{SCHEMES[split['scheme']].title} split"
     return (
-        f"{count:,} {kind} split{'s' * (count > 1)} of "
+        f"{counted(split['count'], kind)} of "
         f"{split['train_rows']:,.0f} training and {split['test_rows']:,.0f} test rows"
     )
 
 
 def baseline(problem: ProblemRecord) -> str:
+    """The name of the trivial rule that the Candidates are held against."""
     return "baseline (majority class)" if problem.classes else "baseline (mean)"
 
 
 def header(problem: ProblemRecord) -> list[str]:
+    """The ranked table's header."""
     return ["candidate", problem.metric, "95% interval", "verdict"]
 
 
 def table_row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
+    """A Candidate's row in the ranked table."""
     score = figure(candidate.means[problem.metric])
     bounds = interval(candidate.low, candidate.high)
     if candidate.verdict == "dropped":  # its mean is over other Splits than the rest's
@@ -143,6 +136,7 @@ def table_row(problem: ProblemRecord, candidate: CandidateRecord) -> list[str]:
 
 
 def baseline_row(problem: ProblemRecord) -> list[str]:
+    """The ranked table's last row."""
     return [baseline(problem), figure(problem.baseline), "", ""]
 
 
@@ -162,22 +156,22 @@ def _footnotes(problem: ProblemRecord) -> list[str]:
     notes = []
     for by_model in by_key.values():
         for text in filter(None, dict.fromkeys(by_model.values())):
-            meant = [model for model, own in by_model.items() if own == text]
+            meant = [model for model, note in by_model.items() if note == text]
             notes.append(text if len(meant) == len(by_model) else f"In {listed(meant)}, {text}")
     return notes
 
 
 def warnings(problem: ProblemRecord) -> list[str]:
     """The checks, then what the fits said, with Candidates that said the same named together."""
-    said: dict[str, list[str]] = {}
+    by_text: dict[str, list[str]] = {}
     for candidate in problem.candidates:
         if candidate.failure:
-            said.setdefault(f"failed: {candidate.failure}", []).append(candidate.name)
+            by_text.setdefault(f"failed: {candidate.failure}", []).append(candidate.name)
             continue
         for text in candidate.warnings[0 if candidate.converged else 1 :]:
-            said.setdefault(f"warned: {text}", []).append(candidate.name)
+            by_text.setdefault(f"warned: {text}", []).append(candidate.name)
         if math.isnan(candidate.means[problem.metric]):
             text = f"cannot be ranked: {problem.metric} is undefined there. Use another metric."
-            said.setdefault(text, []).append(candidate.name)
+            by_text.setdefault(text, []).append(candidate.name)
     checks = [check["message"] for check in problem.checks]
-    return checks + problem.remarks + [f"{listed(names)} {text}" for text, names in said.items()]
+    return checks + problem.remarks + [f"{listed(names)} {text}" for text, names in by_text.items()]

@@ -1,6 +1,7 @@
 """What tables and sentences say of a Search."""
 
 from runner._store.record import CandidateRecord, ProblemRecord
+from runner._wording import counted
 
 _MOST_SAMPLES = 8
 
@@ -8,9 +9,9 @@ _MOST_SAMPLES = 8
 def shortlist(problem: ProblemRecord, most: int) -> list[CandidateRecord]:
     """The rows of a ranked table: the leaders or, of a long sample, the best of each model.
 
-    The recommended Candidate, and the one that is saved, are among them wherever they stand.
+    The selected Candidate is among them wherever it stands.
     """
-    named = {problem.recommended, problem.expected_for}
+    named = {problem.selected}
     if problem.is_sampled and len(by_model := best_of_each(problem)) > 1:
         named |= {candidate.name for candidate in by_model}
         if simplest := simplest_tied(problem):
@@ -22,6 +23,7 @@ def shortlist(problem: ProblemRecord, most: int) -> list[CandidateRecord]:
 
 
 def best_of_each(problem: ProblemRecord) -> list[CandidateRecord]:
+    """The best Candidate of each model."""
     best: dict[str, CandidateRecord] = {}
     for candidate in problem.candidates:
         best.setdefault(candidate.model, candidate)
@@ -35,14 +37,14 @@ def simplest_tied(problem: ProblemRecord) -> CandidateRecord | None:
 
 
 def summary(problem: ProblemRecord) -> str:
-    """Empty for a grid that ran whole."""
+    """What the search tried, or nothing for a grid that ran whole."""
     if problem.search == "grid" and problem.budget is None:
         return ""
     tried = [candidate for candidate in problem.candidates if not candidate.members]
     dropped = sum(candidate.verdict == "dropped" for candidate in tried)
     timed = f" in a budget of {problem.budget:g} s" if problem.budget else ""
     early = f", and dropped {dropped:,} of them before the last split" if dropped else ""
-    count = f"{len(tried):,} candidate{'s' * (len(tried) > 1)}"
+    count = counted(len(tried), "candidate")
     return f"search={problem.search} tried {count}{timed}{early}."
 
 
@@ -57,8 +59,11 @@ def blend(ensemble: CandidateRecord, problem: ProblemRecord) -> str:
 
 
 def notes(problem: ProblemRecord) -> list[str]:
-    """For under the ranked table."""
+    """The sentences about the search that go under the ranked table."""
     found = [summary(problem), *(blend(c, problem) for c in problem.candidates if c.members)]
     if problem.is_sampled and len(best_of_each(problem)) > 1:
         found.append("The table has the best of each model.")
+    simplest = simplest_tied(problem)
+    if problem.is_sampled and simplest and simplest.name != problem.selected:
+        found.append(f"The simplest that is tied with the best is {simplest.name}.")
     return list(filter(None, found))

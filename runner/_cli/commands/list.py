@@ -70,8 +70,8 @@ def _about(folder: Path) -> str:
     if run.status != "finished":
         return f"{label}unfinished"
     answer = "no score"
-    if first.recommended:
-        score = first.candidate(first.recommended).means[first.metric]
-        answer = f"{first.recommended} ({first.metric} {figure(score)})"
+    if first.selected:
+        score = first.candidate(first.selected).means[first.metric]
+        answer = f"{first.selected} ({first.metric} {figure(score)})"
     more = f", and {counted(len(others), 'more problem')}" if others else ""
     return f"{label}{first.label}: {answer}{more}"

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal, shown
+from runner._files import no_wider_than
 from runner._report.writing import write_report
 from runner._store.folder import find_run, read_run
 
@@ -11,6 +12,7 @@ from runner._store.folder import find_run, read_run
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     words = parse_words(arguments, 1, 1)
     run = read_run(find_run(words.operands[0], words.output_dir))
-    write_report(run)
+    with no_wider_than([run.path / "run.json"]):
+        write_report(run)
     terminal.address("Report", shown(run.path / "report.html"))
     return 0

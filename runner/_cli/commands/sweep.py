@@ -52,10 +52,12 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
 
         record = {**run_json(outcome.run), "path": str(outcome.run.path)}
         sys.stdout.write(to_json(record, ascii_only=True))
-    return 1 if outcome.run.has_failures else 0
+    return 0 if outcome.succeeded else 1
 
 
 class Printer(Observer):
+    """Shows a sweep's progress and its answer on the terminal."""
+
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
 
@@ -86,6 +88,8 @@ class Printer(Observer):
 
 
 def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) -> None:
+    from runner._text.notices import sentence
+
     run, delivery, place = outcome.run, outcome.delivery, where(experiment.output_dir)
     terminal.say(f"Results: {run.fitted:,} fitted, {run.reused:,} reused from the cache.", "dim")
     terminal.address("Report", shown(run.path / "report.html"))
@@ -95,11 +99,11 @@ def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) 
         name = shlex.quote(run.run_name or "latest")
         choice = " --problem 1" if len(run.problems) > 1 else ""
         terminal.address("Predict", f"{PROGRAM} predict {name} FILE{choice}{place}")
-    if delivery and delivery.failure:
-        terminal.warn(
-            f"MLflow did not get this run: {delivery.failure} Nothing is lost; to send it later: "
-            f"{PROGRAM} sync{place}"
-        )
-    elif delivery:
+    if delivery and not delivery.failure:
         has_own_ui = delivery.destination.site or delivery.destination.is_service
-        terminal.addresses("MLflow", [f"{PROGRAM} ui{place}"] * (not has_own_ui) + delivery.links)
+        command = [] if has_own_ui else [f"{PROGRAM} ui{place}"]
+        terminal.addresses("MLflow", command + delivery.links)
+        for model, version in getattr(delivery, "registered", ()):
+            terminal.say(f"Registered version {version} of the model '{model}'.")
+    for notice in outcome.notices:
+        terminal.warn(sentence(notice))

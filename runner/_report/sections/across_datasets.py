@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.ticker import MaxNLocator
 
 from runner._evaluation.ranks import RankComparison
-from runner._report.abridging import fitted, sentences
+from runner._report.abridging import fitted, joined
 from runner._report.drawing import BLUE, GREEN, GREY, INK, LINE_ROOM, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table
 from runner._report.paper_table import score_table
@@ -27,7 +27,7 @@ def across(run: RunRecord, found: AcrossDatasets) -> Iterator[Block]:
         yield _diagram(run, found.ranked, compared)
     shown = list(dict.fromkeys(names))[:_MOST_COLUMNS]
     table = score_table(found, shown)
-    caption = sentences(
+    caption = joined(
         table.caption,
         len(shown) < found.scores.shape[1] and f"Abridged to {len(shown)} candidates.",
         "comparison.csv, comparison.md and comparison.tex hold the whole table.",
@@ -43,7 +43,7 @@ def _ranks(found: AcrossDatasets) -> Table:
         Row([name, f"{rank:.2f}", spell_p(p), verdict], "worse" * (verdict == "worse"))
         for name, rank, verdict, p in frame.head(_MOST_NAMED).itertuples(index=False)
     ]
-    caption = sentences(
+    caption = joined(
         "Rank 1 is the best. p is the adjusted p-value against the best.",
         len(rows) < len(frame) and f"Abridged to {len(rows)} of {len(frame):,}; see ranks.csv.",
     )
@@ -88,7 +88,7 @@ def _diagram(run: RunRecord, names: list[str], compared: RankComparison) -> Char
             va="center",
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
         )
-    caption = sentences(
+    caption = joined(
         "A thick bar joins candidates that the tests cannot tell apart. The ruler is Nemenyi's "
         "critical difference, for reference.",
         len(order) < len(names) and f"Abridged to the best {len(order)}.",

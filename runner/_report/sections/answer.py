@@ -1,9 +1,9 @@
-"""The answer with its ranked table, the doubts about it, and what that table leaves out."""
+"""The answer with its ranked table, the warnings about it, and what that table leaves out."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from runner._report.abridging import sentences
+from runner._report.abridging import joined
 from runner._report.elements import Block, Bullets, Cell, Paragraph, Row, Span, Table
 from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
 from runner._text import narration
@@ -16,6 +16,7 @@ _MOST_WARNINGS = 30
 
 
 def anchor(problem: ProblemRecord) -> str:
+    """The name under which a Problem's section is linked."""
     return f"problem-{problem.number}"
 
 
@@ -23,20 +24,17 @@ def overview(run: RunRecord) -> Iterator[Block]:
     """What opens the report of several Problems."""
     rows = []
     for problem in run.problems:
-        answer = ["-", "-"]
-        if problem.recommended is not None:
-            score = problem.candidate(problem.recommended).means[problem.metric]
-            kind = problem.metric
-            if problem.expected_for == problem.recommended:
-                kind, score = f"expected {kind}", problem.expected_score["estimate"]
-            answer = [problem.recommended, f"{kind} {figure(score)}"]
-        warned = f"{len(narration.warnings(problem)):,}"
-        rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *answer, warned]))
+        cells = [problem.selected, narration.promise(problem)] if problem.selected else ["-", "-"]
+        warned = f"{len(_warnings_of(problem)):,}"
+        rows.append(Row([Cell(problem.label, anchor=anchor(problem)), *cells, warned]))
     caption = "Candidates are compared only within a problem: one table of data and its splits."
-    yield Table(["problem", "recommended", "score", "warnings"], rows, [3], caption=caption)
-    own = {f"{p.label}: {text}" for p in run.problems for text in narration.warnings(p)}
-    if others := [text for text in run.warnings if text not in own]:
-        yield _warnings(others)
+    yield Table(["problem", "use", "score", "warnings"], rows, [3], caption=caption)
+    if run.notices:
+        yield _warnings(run.notices)
+
+
+def _warnings_of(problem: ProblemRecord) -> list[str]:
+    return [*narration.warnings(problem), *problem.notices]
 
 
 def _warnings(texts: Sequence[str]) -> Bullets:
@@ -46,29 +44,29 @@ def _warnings(texts: Sequence[str]) -> Bullets:
 
 
 def answer(problem: ProblemRecord) -> Iterator[Block]:
-    yield Paragraph(
-        narration.headline(problem), "headline" if problem.recommended else "headline no"
-    )
+    """The headline, the reasons for it, and the ranked table."""
+    yield Paragraph(narration.headline(problem), "headline" if problem.selected else "headline no")
     if explanation := narration.explanation(problem):
         yield Paragraph(" ".join(explanation), "lead")
     yield _ranking(problem)
 
 
-def doubts(problem: ProblemRecord, run_warnings: Sequence[str]) -> Iterator[Block]:
-    if warnings := list(dict.fromkeys([*narration.warnings(problem), *run_warnings])):
-        yield _warnings(warnings)
+def warnings(problem: ProblemRecord, run_notices: Sequence[str]) -> Iterator[Block]:
+    """What could make the answer wrong."""
+    if texts := list(dict.fromkeys([*_warnings_of(problem), *run_notices])):
+        yield _warnings(texts)
     else:
         yield Paragraph("The checks found nothing wrong.", "quiet")
 
 
 def _leaders(problem: ProblemRecord, most: int) -> list[tuple[int, CandidateRecord]]:
-    """With their ranks. The recommended Candidate is among them wherever it stands."""
+    """The leading Candidates with their ranks, and the selected one wherever it stands."""
     ranked = enumerate(problem.candidates, start=1)
-    return [(rank, c) for rank, c in ranked if rank <= most or c.name == problem.recommended]
+    return [(rank, c) for rank, c in ranked if rank <= most or c.name == problem.selected]
 
 
 def _style(problem: ProblemRecord, candidate: CandidateRecord) -> str:
-    return "recommended" if candidate.name == problem.recommended else candidate.verdict or ""
+    return "selected" if candidate.name == problem.selected else candidate.verdict or ""
 
 
 def _ranking(problem: ProblemRecord) -> Table:
@@ -80,7 +78,7 @@ def _ranking(problem: ProblemRecord) -> Table:
     if more := len(problem.candidates) - len(shown):
         rows.append(Row([f"and {more:,} more", "", "", ""], "aside"))
     rows.append(Row(narration.baseline_row(problem), "aside"))
-    caption = sentences(
+    caption = joined(
         f"Means over {narration.splits(problem)}.",
         any(c.verdict == "tied" for c in shown) and "Tied: the data cannot tell it from the best.",
         *narration.notes(problem),
@@ -90,18 +88,18 @@ def _ranking(problem: ProblemRecord) -> Table:
 
 def _spans(problem: ProblemRecord, shown: Sequence[CandidateRecord]) -> list[Span | None]:
     ranges = [(c.low, c.means[problem.metric], c.high) for c in shown]
-    ends = [end for own in ranges for end in own if not math.isnan(own[0])]
+    ends = [end for triple in ranges for end in triple if not math.isnan(triple[0])]
     start, length = min(ends, default=0), max(ends, default=0) - min(ends, default=0)
     if len(shown) == 1 or not length:
         return [None] * len(shown)
-    shares = [[(end - start) / length for end in own] for own in ranges]
+    shares = [[(end - start) / length for end in triple] for triple in ranges]
     return [None if math.isnan(low) else Span(low, mean, high) for low, mean, high in shares]
 
 
 def comparison(problem: ProblemRecord) -> Iterator[Table]:
     """Each Candidate's test against the best. Scores are repeated only if the ranking was cut."""
     listed, total = _leaders(problem, _MOST_ROWS), len(problem.candidates)
-    caption = sentences(
+    caption = joined(
         len(listed) < total and f"Abridged to {len(listed):,} of {total:,} candidates.",
         f"p is the adjusted p-value against the best, and training is the {problem.metric} on "
         "training rows. summary.csv has every metric of every candidate.",

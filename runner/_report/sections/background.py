@@ -1,14 +1,15 @@
 """What the answer rests on: the data, the method, and how to get the same numbers."""
 
+import math
 import shlex
 from collections.abc import Iterator
 
 from runner._evaluation.comparison import SIGNIFICANCE
-from runner._report.abridging import sentences
+from runner._report.abridging import joined
 from runner._report.elements import Block, Bullets, Command, Paragraph, Row, Table
 from runner._store.record import ProblemRecord, RunRecord
 from runner._text import narration
-from runner._wording import counted, figure, interval
+from runner._wording import counted
 
 _MOST_COLUMNS = 200
 _MOST_UNFOLDED = 15
@@ -36,6 +37,7 @@ _CHECKS = (
 
 
 def data(problem: ProblemRecord) -> Iterator[Block]:
+    """What was read, and each input column."""
     yield Bullets(problem.description)
     shown, total = problem.columns[:_MOST_COLUMNS], len(problem.columns)
     yield Table(
@@ -50,13 +52,14 @@ def data(problem: ProblemRecord) -> Iterator[Block]:
 
 
 def method(problem: ProblemRecord) -> Iterator[Block]:
+    """How the Candidates were split, compared and checked."""
     steps = [
         f"Every candidate was fitted on the same {narration.splits(problem)}, with seed "
         f"{problem.seed}, and ranked by its mean {problem.metric} on the test rows. "
         "Preprocessing is learned from the training rows alone."
     ]
     if problem.method == "none":
-        steps.append("These splits support no sound test, so the best mean is recommended.")
+        steps.append("These splits support no sound test, so the best mean counts as the best.")
     else:
         within = "a stronger penalty, less depth, fewer trees"
         within = within if problem.margin_within_kind else "the better mean"
@@ -68,22 +71,19 @@ def method(problem: ProblemRecord) -> Iterator[Block]:
             f"{narration.margin(problem)} of the best, one that converged if there is one. From "
             f"simplest: {_kinds(problem)}; then {within}.",
         ]
-    picking = problem.selection_score
-    steps.append(
-        "The best of several scores is partly luck. Picking a winner on a resample of the test "
-        "predictions and scoring it on those left out (Tsamardinos, Greasidou and Borboudakis "
-        f"2018) gives a selection score of {figure(picking['estimate'])} (95% interval "
-        f"{interval(picking['low'], picking['high'])})."
-    )
-    if problem.expected_for is not None:
+    if not math.isnan(problem.expected_score["estimate"]):
         steps.append(
-            f"The expected score corrects the mean of {problem.expected_for} in the same way, and "
-            "adds an estimate of what it gains from a fit on all rows."
+            "The best of several scores is partly luck. The expected score takes that out of the "
+            f"mean of {problem.selected}, by picking a winner on a resample of the test "
+            "predictions and scoring it on those left out (Tsamardinos, Greasidou and Borboudakis "
+            "2018). It adds an estimate of what the model gains from a fit on more rows."
         )
     yield Bullets([*steps, _CHECKS])
     facts = {"data fingerprint": problem.fingerprint, "splits digest": problem.splits_digest}
-    saved = problem.saved_model and f"{problem.saved_model}, refitted on all rows"
-    yield _facts({**facts, "saved model": saved or "none"})
+    saved = "none"
+    if problem.saved_model and problem.selection:
+        saved = f"{problem.saved_model}, fitted on {counted(problem.selection.rows, 'row')}"
+    yield _facts({**facts, "saved model": saved})
 
 
 def _kinds(problem: ProblemRecord) -> str:
@@ -92,6 +92,7 @@ def _kinds(problem: ProblemRecord) -> str:
 
 
 def reproduction(run: RunRecord) -> Iterator[Block]:
+    """The commands that give the same numbers."""
     yield Paragraph("To fit everything again and compare every score:")
     yield Command(f"python -m runner reproduce {shlex.quote(run.name)}")
     yield Paragraph("The sweep's own command was:")
@@ -99,6 +100,7 @@ def reproduction(run: RunRecord) -> Iterator[Block]:
 
 
 def provenance(run: RunRecord) -> Iterator[Block]:
+    """The code, packages and platform that made the Run."""
     made = run.provenance
     git = made["git"] or {"commit": "not in a repository", "dirty": False}
     packages = [f"{name} {found}" for name, found in made["packages"].items() if found]
@@ -106,7 +108,7 @@ def provenance(run: RunRecord) -> Iterator[Block]:
         {
             "results": f"{run.fitted:,} fitted and {run.reused:,} reused, in {run.seconds:,.1f} s",
             "tabular-runner": f"{made['version']}, code digest {made['code']}",
-            "git commit": sentences(
+            "git commit": joined(
                 git["commit"] or "none yet", git["dirty"] and "with uncommitted changes"
             ),
             "platform": f"Python {made['python']} on {made['platform']}",

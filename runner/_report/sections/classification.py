@@ -1,4 +1,4 @@
-"""The recommended classifier's confusion matrix, and its ROC, precision-recall and calibration."""
+"""The selected classifier's confusion matrix, and its ROC, precision-recall and calibration."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from runner._predictions import Predictions
 from runner._report import curves
-from runner._report.abridging import fitted, sentences, width
+from runner._report.abridging import fitted, joined, width
 from runner._report.drawing import GUIDE, SERIES, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._store.record import ProblemRecord
@@ -34,12 +34,14 @@ def classification(
         return
     points, bins = {}, {}
     for code in sorted(possible[: len(SERIES)]):
-        label = f"{problem.target} = " * (problem.positive is not None) + problem.classes[code]
-        own = pooled.rank_scores[:, code]
-        points[label] = curves.operating_points(own, truth == code)
+        label = problem.classes[code]
+        if problem.positive is not None:
+            label = f"{problem.target} = {label}"
+        scores = pooled.rank_scores[:, code]
+        points[label] = curves.operating_points(scores, truth == code)
         if pooled.answered[0]:
-            bins[label] = curves.calibration(own, truth == code)
-    scope = sentences(
+            bins[label] = curves.calibration(scores, truth == code)
+    scope = joined(
         problem.positive is None and "Each class against the rest.",
         len(points) < len(possible) and f"Abridged to the {len(points)} classes missed most often.",
     )
@@ -60,17 +62,17 @@ def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence
     labels = [fitted(label, 20 if dense else 40) for label in labels]
     shades = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     rows = [
-        Row([label, *(Cell(f"{n}" if dense else f"{n:,}", s) for n, s in zip(*own, strict=True))])
-        for label, *own in zip(labels, matrix.tolist(), shades.tolist(), strict=True)
+        Row([label, *map(Cell, [f"{n}" if dense else f"{n:,}" for n in counts], line)])
+        for label, counts, line in zip(labels, matrix.tolist(), shades.tolist(), strict=True)
     ]
-    caption = sentences(
+    caption = joined(
         f"Of the {matrix.sum():,} rows that were tested, shaded by their share of the line. A row "
         "that was tested several times is divided among its predictions.",
         abridged
         and f"Abridged to the {_KEPT_OF_MANY} of {len(classes):,} classes missed most often.",
         abridged and "The last cell holds all that is left, right or wrong.",
     )
-    style = sentences(
+    style = joined(
         "matrix",
         len(labels) <= 4 and "half",
         dense and "dense",
@@ -89,9 +91,9 @@ def _unit_square(x_label: str, y_label: str) -> Plot:
 def _roc(problem: ProblemRecord, points: Mapping[str, curves.Operating], scope: str) -> Chart:
     plot = _unit_square("false positive rate", "true positive rate")
     plot.line([0, 1], [0, 1], **GUIDE)
-    for (label, own), colour in zip(points.items(), SERIES, strict=False):
-        plot.line([0, *own.false_positive_rate], [0, *own.recall], label, color=colour)
-    caption = sentences("Nearer the top left is better; the dashed line is chance.", scope)
+    for (label, curve), colour in zip(points.items(), SERIES, strict=False):
+        plot.line([0, *curve.false_positive_rate], [0, *curve.recall], label, color=colour)
+    caption = joined("Nearer the top left is better; the dashed line is chance.", scope)
     return plot.chart(problem, "roc", "ROC curve", caption)
 
 
@@ -99,10 +101,10 @@ def _precision_recall(
     problem: ProblemRecord, points: Mapping[str, curves.Operating], scope: str
 ) -> Chart:
     plot = _unit_square("recall", "precision")
-    for (label, own), colour in zip(points.items(), SERIES, strict=False):
-        precision = [own.precision[0], *own.precision]
-        plot.line([0, *own.recall], precision, label, color=colour, drawstyle="steps-pre")
-    caption = sentences("Nearer the top right is better.", scope)
+    for (label, curve), colour in zip(points.items(), SERIES, strict=False):
+        precision = [curve.precision[0], *curve.precision]
+        plot.line([0, *curve.recall], precision, label, color=colour, drawstyle="steps-pre")
+    caption = joined("Nearer the top right is better.", scope)
     return plot.chart(problem, "precision-recall", "Precision-recall curve", caption)
 
 
@@ -111,11 +113,13 @@ def _calibration(
 ) -> Chart:
     plot = _unit_square("predicted probability", "observed share")
     plot.line([0, 1], [0, 1], **GUIDE)
-    for (label, own), colour in zip(bins.items(), SERIES, strict=False):
-        plot.line(own.predicted, own.observed, label, color=colour, linewidth=1.1)
-        areas = 6 + 70 * np.sqrt(own.rows / own.rows.sum())
-        plot.axes.scatter(own.predicted, own.observed, areas, colour, linewidths=0, clip_on=False)
-    caption = sentences(
+    for (label, curve), colour in zip(bins.items(), SERIES, strict=False):
+        plot.line(curve.predicted, curve.observed, label, color=colour, linewidth=1.1)
+        areas = 6 + 70 * np.sqrt(curve.rows / curve.rows.sum())
+        plot.axes.scatter(
+            curve.predicted, curve.observed, areas, colour, linewidths=0, clip_on=False
+        )
+    caption = joined(
         "On the dashed line, probabilities mean what they say. Larger dots hold more rows.", scope
     )
     return plot.chart(problem, "calibration", "Calibration curve", caption)

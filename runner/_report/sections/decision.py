@@ -1,4 +1,4 @@
-"""Whom to flag: the recommended Candidate against the threshold, and its gains."""
+"""Whom to flag: the selected Candidate against the threshold, and its gains."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ import numpy as np
 from runner._evaluation import confusion
 from runner._evaluation.thresholds import NEUTRAL, counts_at
 from runner._predictions import Predictions
-from runner._report.abridging import sentences
+from runner._report.abridging import joined
 from runner._report.drawing import BLUE, GREEN, GUIDE, SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph
 from runner._store.record import ProblemRecord
@@ -21,17 +21,17 @@ _LEAST_FLAGGED = 5  # predictions, below which a precision is noise
 
 
 def decision(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
-    """Nothing unless there are two classes."""
+    """Whom the model flags, and what another threshold would do. It needs two classes."""
     if problem.positive is None:
         return
     rows, positive = tables.rows(), problem.classes.index(problem.positive)
-    by_split = tables.predictions(problem.candidate(problem.recommended).position)
-    said = Predictions.concatenate(list(by_split.values()))
+    by_split = tables.predictions(problem.candidate(problem.selected).position)
+    pooled = Predictions.concatenate(list(by_split.values()))
     is_positive = np.concatenate([rows.target[rows.splits[s].test] for s in by_split]) == positive
-    yield Paragraph(" ".join(findings.flagging(problem, is_positive, said.values == positive)))
-    if said.probabilities is None or not said.answered.all() or not 0 < is_positive.mean() < 1:
+    yield Paragraph(" ".join(findings.flagging(problem, is_positive, pooled.values == positive)))
+    if pooled.probabilities is None or not pooled.answered.all() or not 0 < is_positive.mean() < 1:
         return
-    probabilities = said.probabilities[:, positive]
+    probabilities = pooled.probabilities[:, positive]
     counts = counts_at(_THRESHOLDS, probabilities, is_positive)
     yield _trade_off(problem, counts)
     if problem.user_metrics.costs:
@@ -54,7 +54,7 @@ def _trade_off(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
     plot.line(_THRESHOLDS, precision, "precision", color=SERIES[0])
     plot.line(_THRESHOLDS, counts.hits[:, 1] / counts.actual[1], "recall", color=SERIES[1])
     plot.line(_THRESHOLDS, flagged / counts.actual.sum(), "flagged", color=SERIES[5], linewidth=1)
-    caption = sentences(
+    caption = joined(
         "The dashed line is the threshold in use.",
         problem.threshold is None and "Move it with decision.threshold, a probability or auto.",
         not problem.user_metrics.costs and "decision.costs adds a chart of the cost.",

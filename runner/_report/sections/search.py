@@ -9,7 +9,7 @@ import pandas as pd
 from runner._models.naming import varied_keys
 from runner._report.drawing import GUIDE, INK, SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
-from runner._search.influence import influence
+from runner._report.setting_influence import influence
 from runner._store.record import CandidateRecord, ProblemRecord
 from runner._store.tables import Tables
 from runner._wording import figure
@@ -19,6 +19,7 @@ _MOST_SETTINGS = 15
 
 
 def search(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    """The ensemble's members, the score against the time spent, and which settings mattered."""
     yield from (_members(problem, c) for c in problem.candidates if c.members)
     timed = [c for c in problem.candidates if c.is_judged and c.work is not None]
     timed = [c for c in timed if not math.isnan(c.means[problem.metric])]
@@ -34,7 +35,7 @@ def _members(problem: ProblemRecord, ensemble: CandidateRecord) -> Table:
         for name, share in ensemble.members.items()
     ]
     caption = (
-        "The saved ensemble has these weights. Its score is cross-fitted: each row was predicted "
+        "The ensemble has these weights. Its score is cross-fitted: each row was predicted "
         "with weights that were learned without it."
     )
     header = ["member", f"{problem.metric} alone", "weight"]
@@ -51,8 +52,8 @@ def _progress(problem: ProblemRecord, timed: list[CandidateRecord]) -> Chart:
         dict.fromkeys(c.model for c in problem.candidates if c.work is not None and c.is_judged)
     )
     for model, colour in zip(models, SERIES, strict=False):
-        own = [candidate.model == model for candidate in timed]
-        plot.dots(seconds[own], scores[own], model, color=colour)
+        is_model = [candidate.model == model for candidate in timed]
+        plot.dots(seconds[is_model], scores[is_model], model, color=colour)
     for ensemble in (c for c in problem.candidates if c.members and c.is_judged):
         plot.line([0, seconds[-1]], [ensemble.means[problem.metric]] * 2, "ensemble", **GUIDE)
     caption = (
@@ -67,13 +68,15 @@ def _settings(problem: ProblemRecord, scores: pd.DataFrame) -> Iterator[Block]:
     tried = [c for c in problem.candidates if not c.failure and "rung" not in c.origin]
     found = []
     for model, keys in varied_keys([(c.model, c.spelled) for c in tried]).items():
-        own = [candidate for candidate in tried if candidate.model == model]
-        shared = by_split.loc[[candidate.position for candidate in own]].dropna(axis=1)
-        if len(own) >= _LEAST_TO_EXPLAIN and not shared.empty:
+        alike = [candidate for candidate in tried if candidate.model == model]
+        shared = by_split.loc[[candidate.position for candidate in alike]].dropna(axis=1)
+        if len(alike) >= _LEAST_TO_EXPLAIN and not shared.empty:
             means = shared.mean(axis=1).to_numpy()
             for key in keys:
-                share = influence([candidate.settings.get(key) for candidate in own], means)
-                found.append((share, [model, key, own[0].spelled.get(key, "-"), f"{len(own):,}"]))
+                share = influence([candidate.settings.get(key) for candidate in alike], means)
+                found.append(
+                    (share, [model, key, alike[0].spelled.get(key, "-"), f"{len(alike):,}"])
+                )
     rows = [
         Row([*cells, f"{share:.0%}"], span=Span(share, share, share, origin=0))
         for share, cells in sorted(found, key=lambda pair: -pair[0])[:_MOST_SETTINGS]

@@ -7,10 +7,11 @@ from typing import Any
 
 from runner._keys import spell
 from runner._models.naming import varied_keys
-from runner._report.abridging import fitted, sentences, thinned, width
+from runner._report.abridging import fitted, joined, thinned, width
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
 from runner._store.record import CandidateRecord, ProblemRecord
+from runner._text import narration
 from runner._wording import figure
 
 _MOST_SETTINGS = 6
@@ -22,13 +23,13 @@ Ranked = Sequence[CandidateRecord]  # the Candidates of one model, best first
 
 
 def settings(problem: ProblemRecord) -> Iterator[Block]:
-    """Of the Candidates that were not dropped, since only their means can be compared."""
+    """Charts of the score against each setting. Dropped Candidates' means are not comparable."""
     kept = [candidate for candidate in problem.candidates if candidate.verdict != "dropped"]
     by_model: dict[str, list[CandidateRecord]] = {}
     for candidate in kept:
         by_model.setdefault(candidate.model, []).append(candidate)
     varied = varied_keys([(c.model, c.spelled) for c in kept])
-    keys = [key for key in problem.varied if any(key in own for own in varied.values())]
+    keys = [key for key in problem.varied if any(key in names for names in varied.values())]
     for number, key in enumerate(keys[:_MOST_SETTINGS], start=1):
         sweeping = [ranked for model, ranked in by_model.items() if key in varied[model]]
         yield _profile(problem, key, number, sweeping)
@@ -77,21 +78,23 @@ def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[R
         best = _best_by(ranked, key)
         has_others |= len(best) < len(ranked)
         shown = thinned([value for value in values if (value,) in best], _MOST_POINTS)
-        own = [best[value,] for value in shown]
-        has_gaps |= any(math.isnan(c.means[problem.metric]) for c in own)
+        points = [best[value,] for value in shown]
+        has_gaps |= any(math.isnan(c.means[problem.metric]) for c in points)
         x = [places[value] + 0.06 * (index - (len(by_model) - 1) / 2) for value in shown]
-        plot.whiskers(x, [c.low for c in own], [c.high for c in own], color=colour, alpha=0.35)
+        plot.whiskers(
+            x, [c.low for c in points], [c.high for c in points], color=colour, alpha=0.35
+        )
         plot.line(
             x,
-            [c.means[problem.metric] for c in own],
+            [c.means[problem.metric] for c in points],
             ranked[0].model if len(by_model) > 1 else None,
             color=colour,
-            marker="o" if len(own) <= 25 else "",
+            marker="o" if len(points) <= 25 else "",
         )
-    _ring_recommended(plot, problem, key, by_model, places)
+    _ring_selected(plot, problem, key, by_model, places)
     _label_values(plot, list(values.values()))
     modelled = f" for {by_model[0][0].model}" if len(by_model) == 1 else ""
-    caption = sentences(
+    caption = joined(
         "The best candidate at each value." if has_others else "The mean at each value.",
         problem.method != "none" and "Upright lines are 95% intervals.",
         "Values are in order, not to scale.",
@@ -103,14 +106,14 @@ def _profile(problem: ProblemRecord, key: str, number: int, sweeping: Sequence[R
     return plot.chart(problem, name, f"{problem.metric} against {key}{modelled}", caption)
 
 
-def _ring_recommended(
+def _ring_selected(
     plot: Plot, problem: ProblemRecord, key: str, by_model: Sequence[Ranked], places: dict[str, int]
 ) -> None:
-    chosen = problem.candidate(problem.recommended)
+    chosen = problem.candidate(problem.selected)
     if key in chosen.settings and any(ranked[0].model == chosen.model for ranked in by_model):
         place, score = places[chosen.spelled[key]], chosen.means[problem.metric]
         ring = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.6}
-        plot.dots(place, score, "recommended", color=GREEN, **ring)
+        plot.dots(place, score, narration.mark(problem), color=GREEN, **ring)
 
 
 def _label_values(plot: Plot, labels: Sequence[str]) -> None:
@@ -127,15 +130,15 @@ def _heat_map(problem: ProblemRecord, ranked: Ranked, keys: Sequence[str]) -> Ta
     values = {key: _values(ranked, key) for key in keys}
     down, across = sorted(keys, key=lambda key: -len(values[key]))[:2]
     best = _best_by(ranked, down, across)
-    chosen = _best_by([c for c in ranked if c.name == problem.recommended], down, across)
+    chosen = _best_by([c for c in ranked if c.name == problem.selected], down, across)
     kept = next(iter(chosen or best), ("", ""))
     rows = thinned(list(values[down]), _MAP_ROWS, kept[:1])
     columns = thinned(list(values[across]), _MAP_COLUMNS, kept[1:])
     shown = {(r, c): best[r, c] for r in rows for c in columns if (r, c) in best}
     cells = _shaded(problem, shown, marked=set(chosen))
-    caption = sentences(
+    caption = joined(
         "Darker is better.",
-        bool(chosen) and "The recommended candidate's cell is in bold.",
+        bool(chosen) and "The selected candidate's cell is in bold.",
         len(keys) > 2 and "Each cell shows its best candidate.",
         len(rows) * len(columns) < len(values[down]) * len(values[across])
         and f"Abridged from {len(values[down]):,} by {len(values[across]):,} values.",

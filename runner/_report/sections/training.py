@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from runner._keys import spell
-from runner._report.abridging import sentences, thinned
+from runner._report.abridging import joined, thinned
 from runner._report.drawing import BLUE, GUIDE, SERIES, Plot
 from runner._report.elements import Chart
 from runner._store.record import CandidateRecord, ProblemRecord
@@ -18,7 +18,7 @@ def curves(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Ch
     plot = Plot(stored["x_label"], stored["y_label"])
     for (label, line), colour in zip(stored["lines"].items(), SERIES, strict=False):
         plot.line(stored["x"], _numbers(line), label, color=colour)
-    caption = sentences(f"{stored['candidate']}.", stored["caption"])
+    caption = joined(f"{stored['candidate']}.", stored["caption"])
     return plot.chart(problem, f"curves-{number}", stored["title"], caption)
 
 
@@ -36,7 +36,7 @@ def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
     plot.axes.set_xticks(np.log1p(ticks), [f"{tick:,}" for tick in ticks])
     models = {candidate.model for candidate in by_rate}
     failed = [c.name for c in problem.candidates if c.failure and c.model in models]
-    caption = sentences(
+    caption = joined(
         "alpha is the learning rate: a larger one needs fewer steps, until it overshoots.",
         len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} candidates.",
         bool(failed) and f"Failed, and so not drawn: {listed(failed)}.",

@@ -9,23 +9,35 @@ import numpy as np
 from runner._report.abridging import fitted
 from runner._report.elements import Node, Tree
 from runner._store.record import ProblemRecord
+from runner._store.shared import RARE_LABEL
 from runner._wording import counted, figure, listed
 
 _NAME_ROOM = 48
 
 
-def tree(problem: ProblemRecord, stored: Mapping[str, Any]) -> Tree:
+def tree(problem: ProblemRecord, stored: Mapping[str, Any], rare: Mapping[str, list[str]]) -> Tree:
+    """The drawn top of a stored tree."""
     name = stored["candidate"]
     whose = problem.candidate(name).model_class.tree_title
     caption = f"{whose} of {name}, three questions deep at most. A deeper tree goes on from there."
-    return Tree("A small tree", caption, _node(stored, "", problem))
+    return Tree("A small tree", caption, _node(_without_rare_labels(stored, rare), "", problem))
+
+
+def _without_rare_labels(node: Mapping[str, Any], rare: Mapping[str, list[str]]) -> dict[str, Any]:
+    if "feature" not in node:
+        return dict(node)
+    shown = {side: _without_rare_labels(node[side], rare) for side in ("left", "right")}
+    if hidden := set(node.get("categories", ())) & set(rare.get(node["feature"], ())):
+        labels = [label for label in node["categories"] if label not in hidden]
+        return {**node, **shown, "categories": [*labels, RARE_LABEL]}
+    return {**node, **shown}
 
 
 def _node(node: Mapping[str, Any], answer: str, problem: ProblemRecord) -> Node:
     rows = counted(round(node["rows"]), "row")
     if "feature" in node:
         answers = {"left": "yes", "right": "no"}
-        children = [_node(node[side], said, problem) for side, said in answers.items()]
+        children = [_node(node[side], reply, problem) for side, reply in answers.items()]
         return Node(answer, f"{_question(node, problem)}?", rows, children)
     if not problem.classes:
         return Node(answer, figure(node["value"][0]), f"mean of {rows}")
@@ -40,7 +52,7 @@ def _question(split: Mapping[str, Any], problem: ProblemRecord) -> str:
     columns = {column["name"]: column for column in problem.columns}
     dated = columns.get(split["feature"].rpartition(" (")[0])  # its parts are named `day (month)`
     column = columns.get(split["feature"], dated) or {"missing": True}
-    or_missing = " or missing" * bool(split["missing_left"] and column["missing"])
+    or_missing = " or missing" if split["missing_left"] and column["missing"] else ""
     if categories := split.get("categories"):
         return f"{name} is {listed([fitted(label, 24) for label in categories])}{or_missing}"
     if "categories" in split:

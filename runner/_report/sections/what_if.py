@@ -1,11 +1,12 @@
 """What each column is worth, and whether more rows would help."""
 
+import math
 from collections.abc import Iterator
 
-from runner._report.abridging import fitted, sentences
+from runner._report.abridging import fitted, joined
 from runner._report.drawing import BLUE, GREY, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Table
-from runner._report.sections.drivers import bars
+from runner._report.sections.importance import bars
 from runner._store.record import ProblemRecord
 from runner._text import findings
 from runner._wording import difference, difference_interval
@@ -14,6 +15,7 @@ _MOST_ROWS = 40
 
 
 def what_if(problem: ProblemRecord) -> Iterator[Block]:
+    """The contrasts that prepare.without and prepare.train_share asked for."""
     if problem.column_worth:
         yield Paragraph(" ".join(findings.column_worth(problem)))
         yield _column_worth(problem)
@@ -37,7 +39,7 @@ def _column_worth(problem: ProblemRecord) -> Table:
         )
         for each, span in zip(shown, bars([(e.low, e.mean, e.high) for e in shown]), strict=True)
     ]
-    caption = sentences(
+    caption = joined(
         f"How much worse the {problem.metric} is than that of {shown[0].reference}, when the model "
         "is fitted without it on the same splits.",
         "A column that adds little may be covered by a related one, so drop one at a time.",
@@ -55,10 +57,10 @@ def _learning_curve(problem: ProblemRecord) -> Chart:
     plot.whiskers(rows, [c.low for c in points], [c.high for c in points], color=BLUE, alpha=0.35)
     plot.line(rows, [c.means[problem.metric] for c in points], "test", color=BLUE, marker="o")
     trained = [c.means["train_score"] for c in points]
-    if all(score == score for score in trained):
+    if not any(map(math.isnan, trained)):
         plot.line(rows, trained, "training", color=GREY, marker="o", linewidth=1)
     plot.axes.set_xlim(left=0)
-    caption = sentences(
+    caption = joined(
         f"Of {points[-1].model}, always on the same test rows.",
         problem.method != "none" and "Upright lines are 95% intervals.",
     )

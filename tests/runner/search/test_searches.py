@@ -8,7 +8,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from runner._models.table import MODELS
-from runner._search.influence import influence
+from runner._report.setting_influence import influence
 from runner._search.racing import stages
 from tests.support import customers_file, without_times, write
 

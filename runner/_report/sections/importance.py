@@ -1,4 +1,4 @@
-"""What drives the recommended Candidate: permutation importance and partial dependence."""
+"""What drives the selected Candidate: permutation importance and partial dependence."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from runner._explain.explanation import Dependence, Explanation, Importance
-from runner._report.abridging import fitted, sentences, spaced
+from runner._report.abridging import fitted, joined, spaced
 from runner._report.drawing import SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
 from runner._store.explanation import read_explanation
@@ -17,7 +17,8 @@ from runner._wording import counted, difference, difference_interval, figure
 _MOST_COLUMNS, _MOST_IN_A_SET = 12, 5
 
 
-def drivers(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+def importance(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    """Which columns the model relies on, and how its predictions move with the main ones."""
     if not (found := read_explanation(tables.folder)):
         return
     measured = [each for each in found.importances if not math.isnan(each.mean)]
@@ -38,7 +39,9 @@ def bars(ranges: Sequence[tuple[float, float, float]]) -> list[Span]:
         for low, mean, high in ranges
     ]
     start, end = np.min(filled), np.max(filled)
-    return [Span(*((value - start) / ((end - start) or 1) for value in own)) for own in filled]
+    return [
+        Span(*((value - start) / ((end - start) or 1) for value in values)) for values in filled
+    ]
 
 
 def _summary(problem: ProblemRecord, measured: Sequence[Importance]) -> str:
@@ -46,7 +49,7 @@ def _summary(problem: ProblemRecord, measured: Sequence[Importance]) -> str:
     if not clear:
         return f"Shuffling no single column makes the {problem.metric} worse by more than chance."
     names = ", then ".join(fitted(name, 40) for name in clear[:3])
-    return f"{problem.recommended} relies most on {names}."
+    return f"{problem.explained} relies most on {names}."
 
 
 def _importances(
@@ -57,7 +60,7 @@ def _importances(
         Row([fitted(each.columns[0], 70), *_numbers(each)], "" if each.low > 0 else "aside", span)
         for each, span in zip(shown, bars([(e.low, e.mean, e.high) for e in shown]), strict=True)
     ]
-    caption = sentences(
+    caption = joined(
         f"How much worse the {problem.metric} gets when one column is shuffled, on "
         f"{found.rows:,} test rows of {counted(found.splits, 'split')}.",
         "It shows what the model uses, not what causes the outcome.",
@@ -80,7 +83,8 @@ def _related(related: Sequence[Importance], measured: Sequence[Importance]) -> T
         columns = sorted(each.columns, key=lambda column: -alone.get(column, 0))
         more = len(columns) - _MOST_IN_A_SET
         names = ", ".join(fitted(column, 26) for column in columns[:_MOST_IN_A_SET])
-        names += f" and {more} more" * (more > 0)
+        if more > 0:
+            names += f" and {more} more"
         most = difference(alone.get(columns[0], math.nan))
         rows.append(Row([names, most, *_numbers(each)]))
     caption = (
@@ -103,7 +107,7 @@ def _dependence(problem: ProblemRecord, found: Dependence, number: int) -> Chart
         codes, measure = [0], f"predicted {problem.target}"
     column = fitted(found.column, 40)
     title = f"Partial dependence on {column}"
-    caption = sentences(
+    caption = joined(
         f"The mean {measure} if every row had that {column}.",
         1 < len(codes) < len(means) and f"Abridged to the {len(codes)} classes that move most.",
     )
@@ -126,8 +130,8 @@ def _by_category(
     means = np.array(found.means)[list(codes)].T
     spans = bars([(mean, mean, mean) for mean in means[:, 0]]) if len(codes) == 1 else None
     rows = [
-        Row([fitted(label, 30), *map(figure, own)], span=spans[row] if spans else None)
-        for row, (label, own) in enumerate(zip(found.labels, means, strict=True))
+        Row([fitted(label, 30), *map(figure, values)], span=spans[row] if spans else None)
+        for row, (label, values) in enumerate(zip(found.labels, means, strict=True))
     ]
     names = [fitted(problem.classes[code], 12) for code in codes] if len(codes) > 1 else ["mean"]
     header = [fitted(found.column, 30), *names]

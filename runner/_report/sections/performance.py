@@ -1,4 +1,4 @@
-"""The recommended Candidate: its settings, its scores and its test predictions."""
+"""The selected Candidate: its settings, its scores and its test predictions."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import numpy as np
 
 from runner._evaluation.metrics import METRICS
 from runner._predictions import Predictions
-from runner._report.abridging import sentences
+from runner._report.abridging import joined
 from runner._report.elements import Block, Paragraph, Row, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
@@ -18,8 +18,9 @@ from runner._wording import figure
 _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
 
-def recommended(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
-    candidate = problem.candidate(problem.recommended)
+def performance(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
+    """The selected Candidate's settings and metrics, and charts of its test predictions."""
+    candidate = problem.candidate(problem.selected)
     rows = tables.rows()
     tested = np.concatenate([split.test for split in rows.splits])
     truth = rows.target[tested]
@@ -44,7 +45,7 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
         for name, label in labels.items()
         if not math.isnan(candidate.means[name])
     ]
-    caption = sentences(
+    caption = joined(
         problem.split["count"] > 1 and "Mean and standard deviation over splits.",
         problem.positive is not None and f"The positive class is {problem.positive}.",
     )

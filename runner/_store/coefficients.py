@@ -1,0 +1,41 @@
+"""A saved linear model's coefficients, in the units of the user's columns."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from runner._models.table import reader_of
+from runner._store.model_files import load_fitted, read_model_record
+
+INTERCEPT = "(intercept)"
+
+
+def coefficients_frame(model_folder: Path) -> pd.DataFrame | None:
+    """One row for each column and the intercept, or None if the model is not linear.
+
+    It has `column` and `coefficient`; `odds_ratio` for two classes and `class` for more; and
+    `per_sd`, the coefficient of the standardized column, if the columns were standardized.
+    """
+    if not reader_of(read_model_record(model_folder).content).effects_are_slopes:
+        return None
+    fitted = load_fitted(model_folder, trust=(), note=lambda text: None)
+    preprocessor, classes = fitted.preprocessor, fitted.schema.classes
+    slopes, intercepts = fitted.predictor.effects(), fitted.predictor.intercepts()
+    assert slopes is not None and intercepts is not None
+    # Each output is `gain * input + shift`, so the shifts move into the intercept.
+    intercepts = intercepts + slopes @ preprocessor.shifts
+    table = pd.DataFrame(
+        {
+            "column": [INTERCEPT, *preprocessor.names] * len(slopes),
+            "coefficient": np.column_stack([intercepts, slopes * preprocessor.gains]).ravel(),
+        }
+    )
+    if len(classes) == 2:
+        with np.errstate(over="ignore"):
+            table["odds_ratio"] = np.exp(table["coefficient"])
+    if len(classes) > 2:
+        table["class"] = np.repeat(classes, 1 + slopes.shape[1])
+    if preprocessor.standardize:
+        table["per_sd"] = np.column_stack([np.full(len(slopes), np.nan), slopes]).ravel()
+    return table.dropna(subset="coefficient")
