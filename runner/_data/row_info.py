@@ -11,6 +11,8 @@ class RowInfo:
 
     groups: np.ndarray | None = None  # a code for the rows that stay on one side of a Split
     times: np.ndarray | None = None  # the row's rank among the distinct times
+    weights: np.ndarray | None = None  # how much the row counts; all are above 0
+    exposure: np.ndarray | None = None  # what its target is proportional to; all are above 0
 
     def take(self, rows: np.ndarray) -> "RowInfo":
         """The same facts for these rows."""

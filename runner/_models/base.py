@@ -49,6 +49,21 @@ class Predictor(ABC):
         """Coefficients or importances, as (1 or classes, preprocessed columns)."""
         return None
 
+    def contributions(
+        self, features: np.ndarray, means: np.ndarray, threads: int
+    ) -> np.ndarray | None:
+        """Exact Shapley values as (rows, outputs, features + 1), or None if it has no such method.
+
+        The last entry is the base value. A row adds up to the output that the model is additive
+        in: see `link`. `means` are the features' training means. Classes have an output each.
+        """
+        return None
+
+    @property
+    def link(self) -> Literal["identity", "log", "logit"]:
+        """What turns a prediction or a probability into the sum of its `contributions`."""
+        return "identity"
+
     def intercepts(self) -> np.ndarray | None:
         """A linear model's intercept for each row of `effects`."""
         return None
@@ -76,6 +91,8 @@ class Model(ABC):
     KEYS: ClassVar[Mapping[str, Key]] = {}
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     scale_matters: ClassVar[bool] = True
+    takes_sparse: ClassVar[bool] = False  # its features may be a CSR matrix
+    keeps_monotone: ClassVar[bool] = False  # it obeys `Training.monotone`
     slow_to_predict: ClassVar[bool] = False  # predicting a row may cost as much as fitting one
     fits_each_class: ClassVar[bool] = False  # so that a fit's time grows with their number
     largest_grid: ClassVar[int | None] = None  # Candidates in a Job, to store long work in steps
@@ -146,6 +163,10 @@ class Model(ABC):
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         """Resolve what depends on the data. Raises ConfigError if the settings do not suit it."""
         return settings
+
+    def takes_weights(self, settings: Settings, task: Task) -> bool:
+        """Whether its fit uses `Training.weights`."""
+        return False
 
     def gives_probabilities(self, settings: Settings) -> bool:
         """Whether it does as a classifier, as far as can be known before a fit."""

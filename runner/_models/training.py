@@ -34,6 +34,8 @@ class Training:
     scale: TargetScale = field(default_factory=TargetScale)
     actual: np.ndarray = field(kw_only=True)
     deadline: float = math.inf
+    weights: np.ndarray | None = None  # for the fit, with a mean of 1
+    monotone: np.ndarray | None = None  # for each feature: 1 never falls, -1 never rises, 0 is free
 
     @property
     def groups(self) -> np.ndarray | None:
