@@ -8,8 +8,8 @@ from algorithms._boosting.layout import BINS, STRIP, aligned_zeros, padded
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import kernel, read_only, unsigned
 from algorithms._kernels.threads import map_spans, spans
+from algorithms._tree_base.validation import MAX_CATEGORIES
 
-MOST_CATEGORIES = BINS - 1
 _SAMPLE = 200_000  # rows from which the edges of numbers are found
 _VALUES_PER_CALL = 250_000
 
@@ -53,10 +53,10 @@ def learn_bins(X: np.ndarray, categorical: np.ndarray) -> Bins:
         if is_category:
             codes = np.unique(X[:, feature])
             codes = codes[np.isfinite(codes) & (codes >= 0)]
-            if codes.size > MOST_CATEGORIES:
+            if codes.size > MAX_CATEGORIES:
                 raise ValueError(
                     f"Feature {feature} has {codes.size:,} categories, and a tree takes at most "
-                    f"{MOST_CATEGORIES}. Pool the rare ones, or leave the column out."
+                    f"{MAX_CATEGORIES}. Pool the rare ones, or leave the column out."
                 )
             edges[feature, : codes.size] = codes
         else:

@@ -2,62 +2,37 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from algorithms._boosting.fitting import Boosting
+from algorithms._boosting.dataset import bin_rows
+from algorithms._boosting.fitting import Trainer
 from algorithms._boosting.settings import TreeSettings
 from algorithms._boosting.stopping import validation_folds
-from algorithms._boosting.table import bin_rows
-from algorithms._trees.estimator import (
+from algorithms._objectives import Objective, checked_objective
+from algorithms._tree_base.estimator import (
     CategoricalFeatures,
     ClassWeight,
     MaxFeatures,
     RandomState,
+    TrainingSet,
     TreeClassifier,
     TreeEstimator,
     TreeRegressor,
 )
-from algorithms._trees.features import read_features, read_training_features
-from algorithms._trees.settings import thread_count, whole_number
+from algorithms._tree_base.validation import check_integer, thread_count
 
 _DEFAULT = TreeSettings()
 
 
 class _GradientBoosting(TreeEstimator):
+    """What the two gradient boosting estimators share."""
+
     n_estimators: int | str
     n_jobs: int | None
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit from scratch."""
-        self._start_fit(y)
-        is_auto = isinstance(self.n_estimators, str) and self.n_estimators == "auto"
-        n_rounds = 0 if is_auto else whole_number("n_estimators", self.n_estimators, 1)
-        given = {key.name: getattr(self, key.name) for key in fields(TreeSettings)}
-        settings, threads, seed = TreeSettings(**given), thread_count(self.n_jobs), self._seed()
-        features, categories = read_training_features(self, X, self.categorical_features)
-        target, task = self._read_target(y)
-        n_classes = task["n_classes"]
-        categorical = np.isin(np.arange(features.shape[1]), list(categories))
-        boosting = Boosting(
-            bin_rows(features, categorical, threads),
-            target,
-            settings,
-            n_classes=n_classes,
-            class_weight=task.get("class_weight"),
-            seed=seed,
-            threads=threads,
-        )
-        if is_auto:
-            n_rounds, curves = boosting.choose_rounds(validation_folds(target, n_classes, seed))
-            self.training_loss_ = curves.training if curves else np.zeros(0)
-            self.validation_loss_ = curves.validation if curves else np.zeros(0)
-        self.categories_, self.n_estimators_ = categories, n_rounds
-        self._booster = boosting.fit(n_rounds)[0]
-        return self
+    _model_attribute = "_booster"
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -65,17 +40,42 @@ class _GradientBoosting(TreeEstimator):
         check_is_fitted(self)
         return self._booster.importances()
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_booster")
+    def _fit(self, training: TrainingSet, seed: int) -> None:
+        settings = TreeSettings(
+            **{field.name: getattr(self, field.name) for field in fields(TreeSettings)}
+        )
+        threads = thread_count(self.n_jobs)
+        trainer = Trainer(
+            bin_rows(training.X, training.categorical, threads),
+            training.y,
+            settings,
+            n_classes=training.n_classes,
+            class_weight=training.class_weight,
+            sample_weight=training.sample_weight,
+            objective=self._objective(training.y),
+            seed=seed,
+            threads=threads,
+        )
+        if isinstance(self.n_estimators, str) and self.n_estimators == "auto":
+            folds = validation_folds(training.y, training.n_classes, seed)
+            self.n_estimators_, curves = trainer.choose_rounds(folds)
+            self.training_loss_ = curves.training if curves else np.zeros(0)
+            self.validation_loss_ = curves.validation if curves else np.zeros(0)
+        else:
+            self.n_estimators_ = check_integer("n_estimators", self.n_estimators, 1)
+        self._booster, _ = trainer.fit(self.n_estimators_)
 
-    def _outputs(self, X: ArrayLike) -> np.ndarray:
-        return next(self._stages(X, every=False))
+    def _objective(self, y: np.ndarray) -> Objective | None:
+        return None
 
-    def _stages(self, X: ArrayLike, every: bool = True) -> Iterator[np.ndarray]:
-        """The outputs after every round, or after the last alone."""
-        check_is_fitted(self)
-        sizes = range(1 if every else self.n_estimators_, self.n_estimators_ + 1)
-        features = read_features(self, X, self.categories_)
+    def _predict_outputs(self, X: ArrayLike) -> np.ndarray:
+        features = self._read_features(X)
+        return self._booster.predict(features, thread_count(self.n_jobs))
+
+    def _staged_outputs(self, X: ArrayLike) -> Iterator[np.ndarray]:
+        """Yield what `_predict_outputs` would return after each round."""
+        features = self._read_features(X)
+        sizes = range(1, self.n_estimators_ + 1)
         return self._booster.predict_stages(features, sizes, thread_count(self.n_jobs))
 
 
@@ -129,23 +129,37 @@ class GradientBoostingClassifier(TreeClassifier, _GradientBoosting):
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.subsample = subsample
+        self.leaf_penalty = leaf_penalty
+        self.random_splits = random_splits
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[np.ndarray]:
-        """The probabilities after each round, as a fit of that many rounds gives them."""
-        return self._stages(X)
+        """Yield the probabilities after each round, as a fit of that many rounds gives them."""
+        return self._staged_outputs(X)
 
     def staged_predict(self, X: ArrayLike) -> Iterator[np.ndarray]:
-        """The likeliest class after each round."""
-        return (self.classes_[shares.argmax(axis=1)] for shares in self._stages(X))
+        """Yield the most probable class after each round."""
+        return (self.classes_[outputs.argmax(axis=1)] for outputs in self._staged_outputs(X))
 
 
 class GradientBoostingRegressor(TreeRegressor, _GradientBoosting):
-    """Histogram gradient boosting of the squared error.
+    """Histogram gradient boosting for a numeric target.
 
-    It is `GradientBoostingClassifier` less `class_weight` and `classes_`. Its curves hold the root
-    mean squared error.
+    It is `GradientBoostingClassifier` less `class_weight` and `classes_`, and with the `loss`,
+    `power` and `quantile` of `LinearRegression`. The curves of the squared error hold its root.
     """
+
+    loss, power, quantile = "squared_error", 1.5, 0.5  # for an estimator that 1.1.0 pickled
 
     def __init__(
         self,
@@ -159,12 +173,32 @@ class GradientBoostingRegressor(TreeRegressor, _GradientBoosting):
         subsample: float = _DEFAULT.subsample,
         leaf_penalty: float = _DEFAULT.leaf_penalty,
         random_splits: bool = False,
+        loss: str = "squared_error",
+        power: float = 1.5,
+        quantile: float = 0.5,
         categorical_features: CategoricalFeatures = "from_dtype",
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.subsample = subsample
+        self.leaf_penalty = leaf_penalty
+        self.random_splits = random_splits
+        self.loss = loss
+        self.power = power
+        self.quantile = quantile
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def staged_predict(self, X: ArrayLike) -> Iterator[np.ndarray]:
-        """The prediction after each round, as a fit of that many rounds gives it."""
-        return (outputs[:, 0] for outputs in self._stages(X))
+        """Yield the prediction after each round, as a fit of that many rounds gives it."""
+        return (outputs[:, 0] for outputs in self._staged_outputs(X))
+
+    def _objective(self, y: np.ndarray) -> Objective:
+        return checked_objective(self.loss, self.power, self.quantile, y)

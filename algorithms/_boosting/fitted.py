@@ -6,16 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from algorithms._boosting.binning import Bins
+from algorithms._boosting.branches import as_branches
 from algorithms._boosting.layout import FEATURE, SET, STRIP, Trees, aligned_zeros
 from algorithms._boosting.traversal import add_trees
 from algorithms._kernels.threads import map_spans, spans
+from algorithms._objectives import inverse_link
 
+_ROWS_PER_EXPLANATION = 20_000
 _ROWS_PER_CALL = 2048  # their bins and scores stay in the cache from tree to tree
 
 
 @dataclass(frozen=True)
 class Booster:
-    """A number is `center + unit * score`; classes have the scores' logistic or softmax."""
+    """Fitted trees, whose sum is a score.
+
+    A number is `center + unit * score`, with the score's exponential under a log link. Classes
+    have the scores' logistic or softmax.
+    """
 
     n_classes: int
     bins: Bins
@@ -23,6 +30,7 @@ class Booster:
     base: np.ndarray  # each output's score before any tree
     center: float
     unit: float
+    link: str = "identity"
 
     @property
     def n_features(self) -> int:
@@ -32,12 +40,12 @@ class Booster:
     def n_rounds(self) -> int:
         return (len(self.trees.starts) - 1) // len(self.base)
 
-    def first(self, n_rounds: int) -> "Booster":
+    def truncated(self, n_rounds: int) -> "Booster":
         """The booster that a fit of `n_rounds` would have given."""
         trees, n_trees = self.trees, min(n_rounds, self.n_rounds) * len(self.base)
         n_splits = trees.starts[n_trees]
         n_sets = np.count_nonzero(trees.splits[:n_splits, SET] >= 0)
-        lengths = n_trees + 1, n_splits, n_splits, n_sets, n_splits + n_trees
+        lengths = n_trees + 1, n_splits, n_splits, n_sets, n_splits + n_trees, n_splits + n_trees
         return replace(self, trees=Trees(*(a[:n] for a, n in zip(trees, lengths, strict=True))))
 
     def predict(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
@@ -47,7 +55,7 @@ class Booster:
     def predict_stages(
         self, X: np.ndarray, sizes: Sequence[int], threads: int = 1
     ) -> Iterator[np.ndarray]:
-        """What `first(size).predict` gives for each of the ascending sizes, in one pass."""
+        """What `truncated(size).predict` gives for each of the ascending sizes, in one pass."""
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X must have {self.n_features} columns; its shape is {X.shape}.")
         pieces = spans(len(X), _ROWS_PER_CALL, threads)
@@ -80,6 +88,32 @@ class Booster:
         gains = np.bincount(self.trees.splits[:, FEATURE], self.trees.gains, self.n_features)
         return gains / (gains.sum() or 1.0)
 
+    def shapley_values(self, X: np.ndarray, threads: int = 1) -> np.ndarray | None:
+        """(rows, outputs, features + 1), the base value last; None for a booster of format 1.
+
+        A row adds up to the number, to its logarithm under a log link, or to the classes' scores.
+        """
+        if not self.trees.covers.size:
+            return None
+        values = np.zeros((len(X), len(self.base), self.n_features + 1))
+        values[..., -1] = self.base
+        columns = self.bins.columns(X)[:, : len(X)]
+
+        def explain(rows: range) -> None:
+            own = slice(rows.start, rows.stop)
+            for tree in range(len(self.trees.starts) - 1):
+                branches, follows = as_branches(self.trees, tree, columns[:, own])
+                output = tree % len(self.base)
+                branches.add_shapley_values(follows, values[own, output : output + 1])
+
+        map_spans(explain, spans(len(X), _ROWS_PER_EXPLANATION, threads), threads)
+        if self.link == "log":
+            values[..., -1] += np.log(self.unit)
+        else:
+            values *= self.unit
+            values[..., -1] += self.center
+        return values
+
     def _start(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         columns = self.bins.columns(X)
         scores = aligned_zeros((len(self.base), columns.shape[1]), np.float64)
@@ -88,7 +122,7 @@ class Booster:
 
     def _finish(self, scores: np.ndarray, out: np.ndarray) -> None:
         if not self.n_classes:
-            out[:, 0] = self.center + self.unit * scores[0]
+            out[:, 0] = self.center + self.unit * inverse_link(self.link, scores[0])
             return
         if self.n_classes == 2:
             scores = np.stack([np.zeros(len(out)), scores[0]])

@@ -28,7 +28,7 @@ from algorithms._boosting.packing import count_bits
 from algorithms._boosting.settings import TreeSettings
 from algorithms._boosting.targets import Target
 from algorithms._boosting.team import DISMISSED
-from algorithms._trees.settings import features_per_node, thread_count, whole_number
+from algorithms._tree_base.validation import check_integer, features_per_node, thread_count
 
 _SHARD_BLOCKS = 4  # a thread with fewer would wait more than it works
 _CELLS_PER_CALL = 30_000_000  # rows x features x trees of one call, which nothing can interrupt
@@ -38,13 +38,19 @@ class Workspace:
     """The rules and the scratch memory, which the fits of several folds use in turn."""
 
     def __init__(
-        self, table: Table, target: Target, settings: TreeSettings, seed: int, threads: int
+        self,
+        table: Table,
+        target: Target,
+        settings: TreeSettings,
+        directions: np.ndarray,
+        seed: int,
+        threads: int,
     ) -> None:
         self.table, self.target = table, target
-        self.rules = _rules(table, target, settings, seed)
+        self.rules = _rules(table, target, settings, bool(directions.any()), seed)
         n_leaves, n_rows = self.rules.max_leaves, table.columns.shape[1]
         cells, blocks = int(table.groups[:, HEIGHT].sum()) * LANES, -(-n_rows // BLOCK)
-        threads = min(whole_number("threads", threads, 1), thread_count(-1))
+        threads = min(check_integer("threads", threads, 1), thread_count(-1))
         n_shards = max(1, min(threads, blocks // _SHARD_BLOCKS))
         self.shards = Shards(
             bounds=np.minimum(np.arange(n_shards + 1) * blocks // n_shards * BLOCK, n_rows),
@@ -63,6 +69,9 @@ class Workspace:
             histograms=aligned_zeros((n_leaves, cells), np.int64),
             chances=np.zeros((2, table.lane_feature.size), np.float32),
             keys=aligned_zeros((BINS * LANES,), np.float32),
+            signs=directions[table.lane_feature],
+            directions=directions,
+            bounds=np.empty((n_leaves, 5)),
         )
         per_tree = n_rows * (len(table.columns) + 8) + n_leaves * (cells + n_rows // 16)
         outputs = target.n_classes if target.n_classes > 2 else 1
@@ -79,6 +88,9 @@ class Grower:
 
     def grow(self, n_rounds: int) -> tuple[Trees, np.ndarray]:
         """The next rounds' trees, and the summed training and validation loss after each round."""
+        return self._grow_under(self._workspace.rules, n_rounds)
+
+    def _grow_under(self, rules: Rules, n_rounds: int) -> tuple[Trees, np.ndarray]:
         work = self._workspace
         n_trees = n_rounds * len(self.base)
         room = n_trees * (work.rules.max_leaves - 1)
@@ -89,9 +101,10 @@ class Grower:
             gains=np.empty(room),
             sets=np.empty((room if has_sets else 0, SET_WORDS), np.uint16),
             values=np.empty(room + n_trees),
+            covers=np.empty(room + n_trees, np.float32),
         )
         losses = np.zeros((n_rounds, 2))
-        arguments = work.table, work.rules, self.rows, work.shards, work.growth, trees, losses
+        arguments = work.table, rules, self.rows, work.shards, work.growth, trees, losses
 
         def run(helper: int) -> int:
             return grow_rounds(*arguments, self.n_rounds, helper)
@@ -100,18 +113,21 @@ class Grower:
             n_sets = run(0)
         self.n_rounds += n_rounds
         n_splits = trees.starts[-1]
-        lengths = n_trees + 1, n_splits, n_splits, n_sets, n_splits + n_trees
+        lengths = n_trees + 1, n_splits, n_splits, n_sets, n_splits + n_trees, n_splits + n_trees
         return Trees(*(a[:n].copy() for a, n in zip(trees, lengths, strict=True))), losses
 
 
 def join(parts: list[Trees]) -> Trees:
+    """Return consecutive runs of trees as one."""
     sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
     trees = Trees(*map(np.concatenate, zip(*parts, strict=True)))._replace(starts=sizes.cumsum())
     trees.splits[trees.splits[:, SET] >= 0, SET] = np.arange(len(trees.sets))
     return trees
 
 
-def _rules(table: Table, target: Target, settings: TreeSettings, seed: int) -> Rules:
+def _rules(
+    table: Table, target: Target, settings: TreeSettings, is_monotone: bool, seed: int
+) -> Rules:
     n_rows, n_features = len(table.dense), len(table.columns)
     min_leaf = min(int(settings.min_samples_leaf), n_rows)
     depth = min(int(settings.max_depth or n_rows), settings.max_leaf_nodes)
@@ -131,7 +147,9 @@ def _rules(table: Table, target: Target, settings: TreeSettings, seed: int) -> R
         random_splits=bool(settings.random_splits),
         count_bits=count_bits(n_rows, min_leaf),
         largest_hessian=float(target.weights.max()),
-        seed=whole_number("seed", seed, 0) % 2**63,
+        longest_step=target.longest_step,
+        is_monotone=is_monotone,
+        seed=check_integer("seed", seed, 0) % 2**63,
     )
 
 

@@ -8,6 +8,7 @@ from algorithms._boosting.layout import (
     COUNT,
     DEPTH,
     FEATURE,
+    GIVEN,
     HEIGHT,
     LANES,
     LEAF,
@@ -16,7 +17,6 @@ from algorithms._boosting.layout import (
     SET,
     SET_WORDS,
     SLOT,
-    SQUARED,
     THRESHOLD,
     TOTAL,
     UNORDERED,
@@ -27,6 +27,7 @@ from algorithms._boosting.layout import (
     Table,
     Trees,
 )
+from algorithms._boosting.monotone import clip_leaves
 from algorithms._boosting.packing import (
     LEAST_HESSIAN,
     field_bits,
@@ -42,7 +43,6 @@ from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import kernel, step
 from algorithms._kernels.randomness import derive
 
-LONGEST_STEP = 10.0  # in log-odds: a leaf of nearly no curvature would step without limit
 CATEGORY_SMOOTHING = 10.0  # added to a category's Hessian, so that a rare one sorts to the middle
 _PATIENCE = 500_000  # looks for a task, after which a helper gives up its processor
 
@@ -75,7 +75,7 @@ def grow_rounds(
         return collect(signals)
 
     n_outputs, n_sets = len(rows.scores), 0
-    if first_round == 0:
+    if first_round == 0 or rules.loss == GIVEN:
         share(RESIDUALS, 0, 0, 0, 0)
     for tree in range(len(losses) * n_outputs):
         number, start = first_round * n_outputs + tree, trees.starts[tree]
@@ -126,9 +126,11 @@ def grow_rounds(
                     smaller, larger = leaf, new
                 leaves[larger, SLOT], leaves[smaller, SLOT] = leaves[leaf, SLOT], new
         trees.starts[tree + 1] = start + n_leaves - 1
-        _write_values(leaves[:n_leaves], rules, shards.scales, trees.values[start + tree :])
+        _write_values(leaves[:n_leaves], rules, shards.scales, trees, start + tree)
+        if rules.is_monotone:
+            clip_leaves(trees, tree, growth.directions, growth.bounds)
         share(SCORES, tree, 0, 0, 0)
-        if (tree + 1) % n_outputs == 0:
+        if (tree + 1) % n_outputs == 0 and rules.loss != GIVEN:
             share(RESIDUALS, 0, 0, 0, 0)
             for block in range(len(rows.block_sums)):
                 losses[tree // n_outputs, 0] += rows.block_sums[block, 0, 0]
@@ -148,6 +150,7 @@ def _limits(rules: Rules, unit: float) -> Limits:
         int(least),
         int(min(max(ample, least), 2.0**31 - 1)),
         CATEGORY_SMOOTHING * unit,
+        rules.is_monotone,
     )
 
 
@@ -202,14 +205,16 @@ def _write_set(sides: np.ndarray, highest: int, members: np.ndarray) -> None:
 
 
 @step
-def _write_values(leaves: np.ndarray, rules: Rules, scales: np.ndarray, out: np.ndarray) -> None:
-    """Each leaf's Newton step, times the learning rate."""
+def _write_values(
+    leaves: np.ndarray, rules: Rules, scales: np.ndarray, trees: Trees, first: int
+) -> None:
+    """Write each leaf's Newton step, times the learning rate, and its cover."""
     bits = field_bits(rules)
     for leaf in range(len(leaves)):
         plain_loop()
         gradient = gradient_of(leaves[leaf, TOTAL], bits) / scales[0]
         hessian = hessian_of(leaves[leaf, TOTAL], bits) / scales[1]
         newton = -gradient / max(hessian + rules.leaf_penalty, LEAST_HESSIAN)
-        if rules.loss != SQUARED:
-            newton = min(max(newton, -LONGEST_STEP), LONGEST_STEP)
-        out[leaf] = rules.learning_rate * newton
+        newton = min(max(newton, -rules.longest_step), rules.longest_step)
+        trees.values[first + leaf] = rules.learning_rate * newton
+        trees.covers[first + leaf] = max(hessian, LEAST_HESSIAN)

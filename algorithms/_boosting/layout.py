@@ -26,7 +26,7 @@ BLOCK = 1024
 SET_WORDS = BINS // 16
 MOST_LEAVES = 4096
 
-SQUARED, LOGISTIC, SOFTMAX = range(3)
+SQUARED, LOGISTIC, SOFTMAX, GIVEN = range(4)  # GIVEN: Python supplies the derivatives
 
 # The columns of `Table.groups`.
 OFFSET, HEIGHT, WIDTH, UNORDERED = range(4)
@@ -62,6 +62,8 @@ class Rules(NamedTuple):
     random_splits: bool
     count_bits: int
     largest_hessian: float  # of one row
+    longest_step: float  # of a leaf, before the learning rate
+    is_monotone: bool
     seed: int
 
 
@@ -72,6 +74,7 @@ class Rows(NamedTuple):
     weight: np.ndarray  # float32; a validation row has the negative of its weight
     scores: np.ndarray  # float64 (outputs, padded rows)
     residuals: np.ndarray  # float32, likewise: the prediction less the target
+    hessians: np.ndarray  # float32 (padded rows) under GIVEN, where `residuals` are the gradients
     block_sums: np.ndarray  # float64 (blocks, 1 + outputs, 2): see `losses.py`
 
 
@@ -97,6 +100,9 @@ class Growth(NamedTuple):
     histograms: np.ndarray  # int64 (leaves, cells), by the leaf's SLOT
     chances: np.ndarray  # float32 (2, groups * LANES): see `draw_features`
     keys: np.ndarray  # float32 (BINS * LANES): the order of a group's categories
+    signs: np.ndarray  # float32 (groups * LANES): 1 if the output may only rise, -1 if only fall
+    directions: np.ndarray  # float32 (features): the same, by feature
+    bounds: np.ndarray  # float64 (leaves, 5): see `monotone.py`
 
 
 class Trees(NamedTuple):
@@ -107,6 +113,8 @@ class Trees(NamedTuple):
     gains: np.ndarray  # float64 (splits)
     sets: np.ndarray  # uint16 (sets, SET_WORDS): a bit for each bin
     values: np.ndarray  # float64 (splits + trees), with the learning rate applied
+    # float32, as `values`: each leaf's sum of Hessians. Format 1 has none.
+    covers: np.ndarray = np.zeros(0, np.float32)
 
 
 def padded(n_rows: int) -> int:

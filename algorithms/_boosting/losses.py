@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from algorithms._boosting.layout import BLOCK, LOGISTIC, ROW_LANES, SOFTMAX, SQUARED, Rows
+from algorithms._boosting.layout import BLOCK, GIVEN, LOGISTIC, ROW_LANES, SOFTMAX, SQUARED, Rows
 from algorithms._boosting.vectors import (
     convert,
     floor,
@@ -26,10 +26,13 @@ _LN2 = float(np.log(2))
 
 
 @step
-def curvature(loss: int, n_outputs: int, residual: Any) -> Any:
+def curvature(rows: Rows, loss: int, row: int, residual: Any) -> Any:
     """The Hessian of a row of weight 1. A class's p * (1 - p) follows from its residual."""
     if loss == SQUARED:
         return full(ROW_LANES, 1, np.float32)
+    if loss == GIVEN:
+        return load(rows.hessians, row, ROW_LANES)
+    n_outputs = len(rows.scores)
     size = where(residual < 0, 0 - residual, residual)
     # All classes step at once, so each takes a shorter step (Friedman's factor).
     return size * (1 - size) * (n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0)
@@ -48,6 +51,8 @@ def update_residuals(rows: Rows, loss: int, start: int, stop: int) -> None:
                 losses = _softmax(rows.scores, rows.residuals, row, target)
             elif loss == LOGISTIC:
                 losses = _logistic(rows.scores, rows.residuals, row, target)
+            elif loss == GIVEN:
+                break
             else:
                 exact = load(rows.scores, row, ROW_LANES) - convert(target, np.float64)
                 residual = convert(exact, np.float32)
@@ -63,7 +68,7 @@ def update_residuals(rows: Rows, loss: int, start: int, stop: int) -> None:
                 weight = where(weight > 0, weight, 0)
                 residual = load(rows.residuals, output * stride + row, ROW_LANES)
                 gradients += weight * where(residual < 0, 0 - residual, residual)
-                hessians += weight * curvature(loss, n_outputs, residual)
+                hessians += weight * curvature(rows, loss, row, residual)
             sums[1 + output, 0], sums[1 + output, 1] = sum_lanes(gradients), sum_lanes(hessians)
 
 

@@ -104,7 +104,7 @@ def pack_sample(
         dither = _uniform(numbers, dither_key)
         gradient = floor(weight * residual * gradient_scale + dither)
         hessian = floor(
-            weight * curvature(rules.loss, n_outputs, residual) * hessian_scale + dither
+            weight * curvature(rows, rules.loss, row, residual) * hessian_scale + dither
         )
         word = convert(convert(gradient, np.int32), np.int64) << bits
         word += convert(convert(hessian, np.int32), np.int64) + (1 << (2 * bits))

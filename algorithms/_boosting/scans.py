@@ -25,6 +25,7 @@ class Limits(NamedTuple):
     least_hessian: int
     ample_hessian: int  # it takes `min_leaf` rows or more to reach
     smoothing: float
+    is_monotone: bool
 
 
 @step
@@ -33,8 +34,8 @@ def _floats(integers: Any) -> Any:
 
 
 @step
-def split_gains(left: Any, total: int, limits: Limits) -> Any:
-    """G²/(H + penalty) summed over both sides, or 0 where a side is too small.
+def split_gains(left: Any, total: int, limits: Limits, signs: Any) -> Any:
+    """G²/(H + penalty) summed over both sides, or 0 where a side is too small or a sign is broken.
 
     A count that has wrapped round is too low, never too high, and its Hessian then vouches for it.
     """
@@ -47,11 +48,15 @@ def split_gains(left: Any, total: int, limits: Limits) -> Any:
     allowed &= other_h >= where(other_count >= limits.min_leaf, least, ample)
     a, b = convert(g, np.float32), convert(other_g, np.float32)
     c, d = convert(h, np.float32) + penalty, convert(other_h, np.float32) + penalty
+    if limits.is_monotone:  # a side's step is -G/(H + penalty)
+        allowed &= signs * (a * d - b * c) >= 0
     return where(allowed, (a * a * d + b * b * c) / (c * d), 0)
 
 
 @step
-def scan_numbers(cells: np.ndarray, height: int, total: int, limits: Limits) -> tuple[Any, Any]:
+def scan_numbers(
+    cells: np.ndarray, height: int, total: int, limits: Limits, signs: Any
+) -> tuple[Any, Any]:
     """Each lane's best gain, and its bin; the bin is negated if missing values go left."""
     best, best_bin = full(LANES, 0, np.float32), full(LANES, 0, np.int32)
     missing = load(cells, 0, LANES)
@@ -62,7 +67,7 @@ def scan_numbers(cells: np.ndarray, height: int, total: int, limits: Limits) -> 
             plain_loop()
             left += load(cells, own * LANES, LANES)
             name += 1 - 2 * missing_left
-            gain = split_gains(left, total, limits)
+            gain = split_gains(left, total, limits, signs)
             best_bin = where(gain > best, name, best_bin)
             best = where(gain > best, gain, best)
     return best, best_bin
@@ -70,15 +75,15 @@ def scan_numbers(cells: np.ndarray, height: int, total: int, limits: Limits) -> 
 
 @step
 def try_numbers(
-    cells: np.ndarray, height: int, total: int, limits: Limits, drawn: Any
+    cells: np.ndarray, height: int, total: int, limits: Limits, signs: Any, drawn: Any
 ) -> tuple[Any, Any]:
     """As `scan_numbers`, for the one bin in each lane that is `drawn`."""
     left, last = full(LANES, 0, np.int64), convert(drawn, np.int64)
     for own in range(1, height):
         plain_loop()
         left += where(last >= own, load(cells, own * LANES, LANES), 0)
-    gain = split_gains(left, total, limits)
-    other = split_gains(left + load(cells, 0, LANES), total, limits)
+    gain = split_gains(left, total, limits, signs)
+    other = split_gains(left + load(cells, 0, LANES), total, limits, signs)
     return where(other > gain, other, gain), where(other > gain, 0 - drawn, drawn)
 
 
@@ -125,7 +130,7 @@ def scan_categories(
             plain_loop()
             is_left = load(keys, other * LANES, LANES) <= last
             left += where(is_left, load(cells, other * LANES, LANES), 0)
-        gain = where(tried, split_gains(left, total, limits), 0)
+        gain = where(tried, split_gains(left, total, limits, full(LANES, 0, np.float32)), 0)
         best_bin = where(gain > best, own, best_bin)
         best = where(gain > best, gain, best)
     return best, best_bin

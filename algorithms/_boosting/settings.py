@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from algorithms._boosting.layout import MOST_LEAVES
-from algorithms._trees.settings import flag, whole_number
+from algorithms._tree_base.validation import check_boolean, check_integer
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class TreeSettings:
                 raise ValueError(f"{name} must be above 0 and at most 1; got {value!r}.")
         if not 0 <= _number(self.leaf_penalty) < math.inf:
             raise ValueError(f"leaf_penalty must be 0 or more; got {self.leaf_penalty!r}.")
-        if whole_number("max_leaf_nodes", self.max_leaf_nodes, 2) > MOST_LEAVES:
+        if check_integer("max_leaf_nodes", self.max_leaf_nodes, 2) > MOST_LEAVES:
             raise ValueError(
                 f"max_leaf_nodes must be at most {MOST_LEAVES}; got {self.max_leaf_nodes}."
             )
         if self.max_depth is not None:
-            whole_number("max_depth", self.max_depth, 1)
-        whole_number("min_samples_leaf", self.min_samples_leaf, 1)
-        flag("random_splits", self.random_splits)
+            check_integer("max_depth", self.max_depth, 1)
+        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
+        check_boolean("random_splits", self.random_splits)
 
 
 def _number(value: Any) -> float:

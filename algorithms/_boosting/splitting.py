@@ -63,13 +63,14 @@ def search_group(
     record, height = growth.leaves[leaf], groups[group, HEIGHT]
     cells, total = growth.histograms[record[SLOT], groups[group, OFFSET] :], record[TOTAL]
     drawn = draw_bins(cells, height, chances) if at_random else full(LANES, -1, np.int32)
+    signs = load(growth.signs, group * LANES, LANES)
     if groups[group, UNORDERED]:
         order_categories(cells, height, total, limits, growth.keys)
         gains, bins = scan_categories(cells, height, total, limits, growth.keys, drawn)
     elif at_random:
-        gains, bins = try_numbers(cells, height, total, limits, drawn)
+        gains, bins = try_numbers(cells, height, total, limits, signs, drawn)
     else:
-        gains, bins = scan_numbers(cells, height, total, limits)
+        gains, bins = scan_numbers(cells, height, total, limits, signs)
     gradient = float(gradient_of(total, limits.bits))
     unsplit = gradient * gradient / (hessian_of(total, limits.bits) + limits.penalty)
     gains = where(chances >= 0, gains - unsplit * _ROUNDING, 0)

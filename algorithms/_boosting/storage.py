@@ -8,7 +8,7 @@ from algorithms._boosting.binning import Bins
 from algorithms._boosting.fitted import Booster
 from algorithms._boosting.layout import BINS, MOST_LEAVES, SET, SET_WORDS, Trees
 
-FORMAT = 1
+FORMAT = 2
 _ARRAYS = {  # the type and the number of dimensions
     "format": (np.int64, 0),
     "n_classes": (np.int64, 0),
@@ -22,20 +22,34 @@ _ARRAYS = {  # the type and the number of dimensions
     "gains": (np.float64, 1),
     "sets": (np.uint16, 2),
     "values": (np.float64, 1),
+    "covers": (np.float32, 1),
+    "log_link": (np.bool_, 0),
 }
+_ADDED_IN_FORMAT_2 = {"covers": np.zeros(0, np.float32), "log_link": np.array(False)}
 
 
 def to_arrays(booster: Booster) -> dict[str, np.ndarray]:
-    parts = {"format": FORMAT, **vars(booster), **vars(booster.bins), **booster.trees._asdict()}
+    """Return the stored form, which docs/formats.md defines."""
+    parts = {
+        "format": FORMAT,
+        "log_link": booster.link == "log",
+        **vars(booster),
+        **vars(booster.bins),
+        **booster.trees._asdict(),
+    }
     return {name: np.asarray(parts[name], dtype) for name, (dtype, _) in _ARRAYS.items()}
 
 
 def from_arrays(stored: Mapping[str, np.ndarray]) -> Booster:
     """Raises ValueError if the arrays are damaged, or of a later format."""
-    if (version := int(_read(stored, "format"))) != FORMAT:
-        raise ValueError(f"The stored booster has format {version}; this release reads {FORMAT}.")
+    if not 1 <= (version := int(_read(stored, "format"))) <= FORMAT:
+        raise ValueError(
+            f"The stored booster has format {version}; this release reads 1 to {FORMAT}."
+        )
+    if version == 1:
+        stored = {**stored, **_ADDED_IN_FORMAT_2}
     arrays = {name: _read(stored, name) for name in _ARRAYS}
-    for name in "center", "unit", "base", "gains", "values":
+    for name in "center", "unit", "base", "gains", "values", "covers":
         _require(np.isfinite(arrays[name]), f"{name} is not finite")
     n_classes, base = int(arrays["n_classes"]), arrays["base"]
     _require(n_classes >= 0, "n_classes is out of range")
@@ -47,7 +61,10 @@ def from_arrays(stored: Mapping[str, np.ndarray]) -> Booster:
     _require(bins.highest < BINS, "a feature has too many bins")
     trees = Trees(*(arrays[name] for name in Trees._fields))
     _check_trees(trees, len(bins.edges), base.size)
-    return Booster(n_classes, bins, trees, base, float(arrays["center"]), float(arrays["unit"]))
+    link = "log" if arrays["log_link"] else "identity"
+    return Booster(
+        n_classes, bins, trees, base, float(arrays["center"]), float(arrays["unit"]), link
+    )
 
 
 def _require(holds: bool | np.bool_ | np.ndarray, fault: str) -> None:
@@ -71,6 +88,8 @@ def _check_trees(trees: Trees, n_features: int, n_outputs: int) -> None:
     _require(trees.splits.shape[1] == 5, "splits has the wrong shape")
     _require(trees.gains.size == n_splits, "gains has the wrong length")
     _require(trees.values.size == n_splits + sizes.size, "values has the wrong length")
+    _require(trees.covers.size in (0, trees.values.size), "covers has the wrong length")
+    _require(trees.covers > 0, "a leaf covers nothing")
     position = np.arange(n_splits) - np.repeat(starts[:-1], sizes)
     limits = {"leaf": position + 1, "feature": n_features, "threshold": BINS, "direction": 2}
     for (name, limit), column in zip(limits.items(), trees.splits.T[:SET], strict=True):

@@ -1,11 +1,12 @@
 """The target and the row weights of a fit, in the form that the kernels read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from algorithms._boosting.layout import (
     BLOCK,
+    GIVEN,
     LOGISTIC,
     SOFTMAX,
     SQUARED,
@@ -13,6 +14,7 @@ from algorithms._boosting.layout import (
     aligned_zeros,
     padded,
 )
+from algorithms._objectives import Objective, SquaredError
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,21 @@ class Target:
     weights: np.ndarray  # float32 (rows), with a mean of 1
     center: float = 0.0
     unit: float = 1.0
+    objective: Objective = field(default_factory=SquaredError)  # for numbers
 
     @property
     def loss(self) -> int:
-        return {0: SQUARED, 2: LOGISTIC}.get(self.n_classes, SOFTMAX)
+        """The kernels' code for the loss."""
+        if self.n_classes:
+            return LOGISTIC if self.n_classes == 2 else SOFTMAX
+        return SQUARED if type(self.objective) is SquaredError else GIVEN
+
+    @property
+    def longest_step(self) -> float:
+        """The limit on a leaf's step, which nearly no curvature would make endless."""
+        if self.n_classes:
+            return 10.0
+        return 2.0 if self.objective.link == "log" else np.inf
 
     def starting_rows(self, held_out: np.ndarray | None) -> tuple[Rows, np.ndarray]:
         """The rows before any tree, and the constant scores that fit the training rows best."""
@@ -43,12 +56,15 @@ class Target:
         scores += base[:, None]
         block_sums = np.zeros((-(-len(weight) // BLOCK), 1 + len(base), 2))
         residuals = aligned_zeros(scores.shape, np.float32)
-        return Rows(self.values, weight, scores, residuals, block_sums), base
+        hessians = aligned_zeros((len(weight) if self.loss == GIVEN else 0,), np.float32)
+        return Rows(self.values, weight, scores, residuals, hessians, block_sums), base
 
     def _best_constant(self, weight: np.ndarray) -> np.ndarray:
         total = weight.sum(dtype=np.float64)
         if not total:
             raise ValueError("No row with a weight above zero is left to train on.")
+        if self.loss == GIVEN:
+            return np.array([self.objective.best_constant(self.values, weight.astype(float))])
         if not self.n_classes:
             return np.array([(weight * self.values).sum(dtype=np.float64) / total])
         shares = np.bincount(self.values.astype(np.intp), weight, self.n_classes) / total
@@ -57,35 +73,42 @@ class Target:
 
 
 def read_target(
-    y: np.ndarray, n_classes: int, class_weight: np.ndarray | None, n_rows: int
+    y: np.ndarray,
+    n_rows: int,
+    n_classes: int,
+    class_weight: np.ndarray | None,
+    sample_weight: np.ndarray | None,
+    objective: Objective,
 ) -> Target:
+    """Return the checked Target. A row's weight is its own times its class's."""
     y = np.asarray(y)
     if y.shape != (n_rows,):
         raise ValueError(f"y must have a value for each of {n_rows} rows; its shape is {y.shape}.")
-    values, weights = (
-        aligned_zeros((padded(n_rows),), np.float32),
-        np.broadcast_to(np.float32(1), n_rows),
-    )
+    values = aligned_zeros((padded(n_rows),), np.float32)
     if n_classes:
         values[:n_rows] = y
         if class_weight is not None and not np.all(class_weight == 1):
-            weights = _row_weights(np.asarray(class_weight, np.float64), y)
-        return Target(n_classes, values, weights)
+            if not (np.isfinite(class_weight).all() and (class_weight >= 0).all()):
+                raise ValueError("Class weights must be finite and not negative.")
+            sample_weight = class_weight[y] * (1.0 if sample_weight is None else sample_weight)
+        return Target(n_classes, values, _with_mean_one(sample_weight, n_rows))
     if not np.isfinite(y).all():
         raise ValueError("The target must be finite.")
+    if objective.link == "log":  # a typical event has the size 1, so that the penalty suits it
+        center, unit = 0.0, float(y[y > 0].mean()) if y.any() else 1.0
+    else:
+        center = float(np.partition(y, n_rows // 2)[n_rows // 2])
+        unit = float(np.abs(np.subtract(y, center, dtype=np.float64)).max()) or 1.0
     # Rounding to single precision removes the last-digit differences between units.
-    center = float(np.partition(y, n_rows // 2)[n_rows // 2])
-    deviations = np.subtract(y, center, dtype=np.float64)
-    unit = float(np.abs(deviations).max()) or 1.0
-    values[:n_rows] = deviations / unit
-    return Target(0, values, weights, center, unit)
+    values[:n_rows] = np.subtract(y, center, dtype=np.float64) / unit
+    weights = _with_mean_one(objective.row_weights(y, sample_weight), n_rows)
+    return Target(0, values, weights, center, unit, objective)
 
 
-def _row_weights(class_weight: np.ndarray, y: np.ndarray) -> np.ndarray:
-    if not (np.isfinite(class_weight).all() and (class_weight >= 0).all()):
-        raise ValueError("Class weights must be finite and not negative.")
-    weights = class_weight[y]
+def _with_mean_one(weights: np.ndarray | None, n_rows: int) -> np.ndarray:
+    if weights is None:
+        return np.broadcast_to(np.float32(1), n_rows)
     if not weights.any():
         raise ValueError("Every class in y has a weight of zero.")
-    weights /= weights.max()
+    weights = weights / weights.max()
     return (weights / weights[weights > 0].mean()).astype(np.float32)

@@ -3,14 +3,36 @@
 import pickle
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.caching import (
+    CompileResultCacheImpl,
+    FunctionCache,
+    InTreeCacheLocator,
+    UserProvidedCacheLocator,
+)
 from numba.core.serialize import dumps
+
+
+class _BesideTheSource(InTreeCacheLocator):
+    """The package's own cache where it holds the kernel, even if it cannot be written to."""
+
+    @classmethod
+    def from_function(cls, function: Any, source: str) -> Any:
+        locator = cls(function, source)
+        is_there = any(Path(locator.get_cache_path()).glob(f"*.{function.__qualname__}-*.nbi"))
+        return locator if is_there else None
 
 
 class _ChecksummedCode(CompileResultCacheImpl):
     """Machine code with a checksum, since running damaged code would crash the process."""
+
+    _locator_classes: Any = (
+        UserProvidedCacheLocator,
+        _BesideTheSource,
+        *CompileResultCacheImpl._locator_classes,
+    )
 
     def reduce(self, compiled: Any) -> tuple[int, bytes]:
         content = dumps(super().reduce(compiled))

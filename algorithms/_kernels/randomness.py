@@ -27,10 +27,12 @@ def draw_below(key: int, index: int, limit: int) -> int:
 
 
 @step
-def count_draws(key: int, eligible: np.ndarray, bootstrap: bool, draws: np.ndarray) -> None:
+def count_draws(
+    key: int, eligible: np.ndarray, size: int, bootstrap: bool, draws: np.ndarray
+) -> None:
     """Set how often each row is in a tree's sample."""
     for row in range(draws.size):
         draws[row] = 0
-    for i in range(eligible.size):
+    for i in range(size):
         drawn = draw_below(key, i, eligible.size) if bootstrap else i
         draws[eligible[unsigned(drawn)]] += 1

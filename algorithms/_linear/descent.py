@@ -14,6 +14,7 @@ from algorithms._linear.solution import Solution, Stop
 BLOWN_UP = 1e12  # times the starting objective
 NO_BETTER = 1.05  # times the starting objective; the slack is for the noise of mini-batches
 MAX_SETBACKS = 100  # steps that fail to descend, with no new low among them
+STEEPEST = 10  # times tol: the squared slope at which descent may stop
 CALM_EPOCHS = 3  # one small change between noisy epochs may be luck
 
 
@@ -34,7 +35,9 @@ def gradient_descent(
         # gradient then turns round, and promises much more than the step delivered.
         bouncing = slope @ previous < 0 and alpha * (slope @ slope) > 2 * tol
         rising = drop < -1e-15 * objective
-        if drop < tol and not (rising or bouncing) and objective < lowest + tol:
+        # At a tiny rate every step gains little, however far off the optimum is.
+        is_level = slope @ slope < STEEPEST * tol or alpha * STEEPEST >= 1
+        if drop < tol and is_level and not (rising or bouncing) and objective < lowest + tol:
             return Solution(theta, curve, Stop.CONVERGED)
         setbacks = 0 if objective < lowest else setbacks + (drop <= 0)
         lowest = min(lowest, objective)
@@ -64,12 +67,14 @@ def stochastic_descent(
         for rows in np.array_split(rng.permutation(loss.rows), math.ceil(loss.rows / batch_size)):
             gradient = loss.sums(theta, rows)[1] / len(rows) + penalty.l2 * theta
             theta = penalty.shrink(theta - alpha * gradient, alpha)
-        objective = _objective(loss, penalty, theta)[0]
+        objective, gradient = _objective(loss, penalty, theta)
+        slope = penalty.slope(theta, gradient)
         drop = curve[-1] - objective
         curve.append(objective)
         if not objective < BLOWN_UP * curve[0]:
             return Solution(theta, curve, Stop.DIVERGED)
-        calm = calm + 1 if abs(drop) < tol else 0
+        is_creeping = drop > 0 and slope @ slope > STEEPEST**2 * tol
+        calm = calm + 1 if abs(drop) < tol and not is_creeping else 0
         if calm == CALM_EPOCHS:
             useless = objective > NO_BETTER * curve[0]
             return Solution(theta, curve, Stop.DIVERGED if useless else Stop.CONVERGED)

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from algorithms._linear.curvature import hessian_price
 from algorithms._linear.descent import gradient_descent, stochastic_descent
 from algorithms._linear.exact import ExactSolver
+from algorithms._linear.general import fit_logistic_path
 from algorithms._linear.lasso import load_solver
 from algorithms._linear.loss import Loss, make_loss
 from algorithms._linear.solution import DEFAULT_LIMITS, LinearFit, Solution, Stop, limits
@@ -24,7 +26,7 @@ FAINT_PENALTY = 1e-10  # as C over the number of rows
 
 
 def fit_path(
-    X: np.ndarray,
+    X: Any,
     y: np.ndarray,
     n_classes: int,
     strengths: Sequence[float],
@@ -36,19 +38,36 @@ def fit_path(
     max_iter: int | None = None,
     batch_size: int | None = None,
     class_weight: np.ndarray | None = None,
+    sample_weight: np.ndarray | None = None,
+    monotone: np.ndarray | None = None,
     seed: int | None = 0,
 ) -> list[LinearFit]:
     """One fit for each C in `strengths`, in that order.
 
-    `y` holds class codes, every one of them present. Exact solvers go from the strongest penalty
+    `X` may be sparse, and `monotone` gives coefficients their signs. `y` holds class codes, every
+    one of them present. Exact solvers go from the strongest penalty
     to the weakest, each fit starting from the last. A fit that fails says so in its `status`;
     only settings that contradict one another raise.
     """
-    if solver not in DEFAULT_ALPHA and alpha is None:
+    _check_settings(solver, alpha, batch_size)
+    # The penalty is divided by the rows' total weight, so whole weights equal repeated rows.
+    scale = 1.0 if sample_weight is None else float(sample_weight.mean())
+    weights = None if sample_weight is None else sample_weight / scale
+    if class_weight is not None:
+        weights = np.asarray(class_weight)[y] * (1 if weights is None else weights)
+    strengths = [strength / scale for strength in strengths]
+    is_exact, is_sparse = (
+        solver not in DEFAULT_ALPHA and alpha is None,
+        not isinstance(X, np.ndarray),
+    )
+    if is_exact and (is_sparse or monotone is not None):
+        return fit_logistic_path(
+            X, y, n_classes, strengths, l1_ratio, weights, monotone, len(y), tol, max_iter
+        )
+    if is_exact:
         load_solver(l1_ratio)
     started = time.perf_counter()
-    loss = make_loss(X, y, n_classes, None if class_weight is None else np.asarray(class_weight))
-    _check_settings(solver, alpha, batch_size)
+    loss = make_loss(X.toarray() if is_sparse else X, y, n_classes, weights)
     if solver == "auto" and alpha is not None:
         solver = "gd"
     ordered, fits = sorted(set(strengths), reverse=True), {}

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from algorithms._linear.estimator import check_not_negative, check_penalty, is_finite, report_stop
 from algorithms._linear.fitting import fit_path
 from algorithms._linear.loss import probabilities
+from algorithms._weights import weighted_rows
 
 
 class LogisticRegression(ClassifierMixin, BaseEstimator):
@@ -89,12 +90,13 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.l1_ratio = l1_ratio
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit from scratch."""
         self.__dict__.pop("coef_", None)  # if this fit raises, the last must not answer for it
         self._check_numbers()
         features, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(labels)
+        features, labels, weights = weighted_rows(features, labels, sample_weight)
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"y holds one class, {classes[0]}; at least two are needed.")
@@ -109,7 +111,8 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             tol=self.tol,
             max_iter=self.max_iter,
             batch_size=self.batch_size,
-            class_weight=self._weights(classes, labels),
+            class_weight=self._weights(classes, labels, weights),
+            sample_weight=weights,
             seed=self._seed(),
         )
         report_stop(fit)
@@ -158,9 +161,14 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
                 noun = "number" if kind is Real else "integer"
                 raise ValueError(f"{name} must be a positive {noun} or None; got {value!r}.")
 
-    def _weights(self, classes: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
+    def _weights(
+        self, classes: np.ndarray, labels: np.ndarray, row_weights: np.ndarray | None
+    ) -> np.ndarray | None:
         if self.class_weight is None:
             return None
+        if self.class_weight == "balanced" and row_weights is not None:
+            sizes = np.bincount(np.searchsorted(classes, labels), row_weights)
+            return sizes.sum() / (len(sizes) * sizes)
         weights = compute_class_weight(self.class_weight, classes=classes, y=labels)
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise ValueError(f"class_weight must be positive; got {self.class_weight!r}.")

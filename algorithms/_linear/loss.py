@@ -1,6 +1,6 @@
 """The objective of logistic regression, and its derivatives.
 
-Over m rows with weights s (1 unless classes are weighted),
+Over m rows with weights s (1 unless rows or classes are weighted),
 
     J = sum(s * log-loss) / m + C / m * (l1_ratio * |coef|₁ + (1 - l1_ratio) / 2 * |coef|²)
 
@@ -43,12 +43,12 @@ def probabilities_of_each(
 ) -> Iterator[np.ndarray]:
     """Of a stack of models. Several share each pass over the rows, which is the costly part."""
     _, outputs, width = coefs.shape
-    together = max(1, SCORES_AT_ONCE // max(outputs * len(X), 1))
+    together = max(1, SCORES_AT_ONCE // max(outputs * X.shape[0], 1))
     for start in range(0, len(coefs), together):
         chosen = slice(start, start + together)
-        scores = coefs[chosen].reshape(-1, width) @ X.T
+        scores = np.ascontiguousarray(coefs[chosen].reshape(-1, width) @ X.T)
         scores += intercepts[chosen].reshape(-1, 1)
-        yield from map(_shares, scores.reshape(len(scores) // outputs, outputs, len(X)))
+        yield from map(_shares, scores.reshape(len(scores) // outputs, outputs, X.shape[0]))
 
 
 def _shares(scores: np.ndarray) -> np.ndarray:
@@ -74,11 +74,10 @@ class Loss(ABC):
     """The loss on one training set."""
 
     def __init__(
-        self, X: np.ndarray, y: np.ndarray, outputs: int, class_weight: np.ndarray | None
+        self, X: np.ndarray, y: np.ndarray, outputs: int, weights: np.ndarray | None
     ) -> None:
         self.X, self.y, self.rows = X, y, len(X)
-        self._class_weight = class_weight
-        self.weights = None if class_weight is None else class_weight[y]
+        self.weights = weights
         self.shape = (outputs, X.shape[1] + 1)
         self.size = outputs * self.shape[1]
         self.penalised = np.ones(self.size)
@@ -86,7 +85,7 @@ class Loss(ABC):
         self.blocks = self._blocks(max(self.shape[1], 4 * outputs))
 
     def with_features(self, X: np.ndarray) -> "Loss":
-        return make_loss(X, self.y, max(self.shape[0], 2), self._class_weight)
+        return make_loss(X, self.y, max(self.shape[0], 2), self.weights)
 
     def penalty(self, strength: float) -> np.ndarray:
         """The penalty's factor, C / m or 0, for each parameter."""
@@ -165,8 +164,8 @@ class Loss(ABC):
 
 
 class BinaryLoss(Loss):
-    def __init__(self, X: np.ndarray, y: np.ndarray, class_weight: np.ndarray | None) -> None:
-        super().__init__(X, y, 1, class_weight)
+    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
+        super().__init__(X, y, 1, weights)
         self._against = 1.0 - 2.0 * y  # turns a score into the log-odds of the wrong class
 
     def _losses_and_residuals(
@@ -185,7 +184,7 @@ class BinaryLoss(Loss):
     ) -> np.ndarray:
         half = np.minimum(0.5 * np.abs(scores[0]), LARGEST_EXPONENT)
         root = 0.5 / np.cosh(half)  # of p (1 - p)
-        scaled = _scaled_rows(X, root * root_weights)
+        scaled = scaled_rows(X, root * root_weights)
         return scaled.T @ scaled
 
     def _margins(self, scores: np.ndarray, rows: slice) -> np.ndarray:
@@ -200,7 +199,7 @@ class MultinomialLoss(Loss):
         # Where a fit starts, all rows have the same probabilities and the sum factorises.
         shares, gram = _softmax(table[:, -1].copy()), np.zeros((self.shape[1],) * 2)
         for block in self.blocks:
-            rows = _scaled_rows(self.X[block], self._root_weights(block))
+            rows = scaled_rows(self.X[block], self._root_weights(block))
             gram += rows.T @ rows
         return np.kron(np.diag(shares) - np.outer(shares, shares), gram / self.rows)
 
@@ -221,7 +220,7 @@ class MultinomialLoss(Loss):
     ) -> np.ndarray:
         """A row adds (diag(p) - p pᵀ) ⊗ x xᵀ."""
         outputs, width = self.shape
-        rows = _scaled_rows(X, root_weights)
+        rows = scaled_rows(X, root_weights)
         spread = (_softmax(scores)[:, None, :] * rows.T.copy()).reshape(self.size, -1)
         total = -(spread @ spread.T)
         same = np.arange(outputs)
@@ -241,15 +240,15 @@ class MultinomialLoss(Loss):
 
 
 def make_loss(
-    X: np.ndarray, y: np.ndarray, n_classes: int, class_weight: np.ndarray | None = None
+    X: np.ndarray, y: np.ndarray, n_classes: int, weights: np.ndarray | None = None
 ) -> Loss:
     y = np.asarray(y, np.intp)
     if n_classes == 2:
-        return BinaryLoss(X, y, class_weight)
-    return MultinomialLoss(X, y, n_classes, class_weight)
+        return BinaryLoss(X, y, weights)
+    return MultinomialLoss(X, y, n_classes, weights)
 
 
-def _scaled_rows(X: np.ndarray, factors: np.ndarray) -> np.ndarray:
+def scaled_rows(X: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """X with the intercept's column of ones, each row times its factor."""
     scaled = np.empty((len(X), X.shape[1] + 1))
     np.multiply(X, factors[:, None], out=scaled[:, :-1])

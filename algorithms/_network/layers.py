@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from algorithms._objectives import Objective
+
 Layers = list[tuple[np.ndarray, np.ndarray]]  # the weights and the biases of each
 
 
@@ -29,12 +31,12 @@ def layers_of(flat: np.ndarray, sizes: Sequence[int]) -> Layers:
     return [(block[:-1], block[-1]) for block in blocks_of(flat, sizes)]
 
 
-def forward(layers: Layers, inputs: np.ndarray) -> np.ndarray:
+def forward(layers: Layers, inputs: np.ndarray, gate_type: type | None = None) -> np.ndarray:
     """The output layer's values: a number, or a score for each class."""
     for weights, biases in layers[:-1]:
         inputs = inputs @ weights
         inputs += biases
-        inputs *= _sigmoid(inputs)
+        inputs *= _sigmoid(inputs, gate_type)
     return inputs @ layers[-1][0] + layers[-1][1]
 
 
@@ -50,9 +52,10 @@ def fill_gradient(
     inputs: np.ndarray,
     target: np.ndarray,
     row_weights: np.ndarray,
+    objective: Objective,
     masks: Sequence[np.ndarray] = (),
 ) -> None:
-    """The gradient of the weighted sum of log-losses, or with one output of half squared errors.
+    """The gradient of the weighted sum of log-losses, or with one output of the objective.
 
     `masks` multiply the hidden layers' outputs, for dropout.
     """
@@ -73,7 +76,7 @@ def fill_gradient(
     error = outputs[-1] @ layers[-1][0]
     error += layers[-1][1]
     if error.shape[1] == 1:
-        error[:, 0] -= target
+        error[:, 0] = objective.derivatives(target, error[:, 0])[0]
     else:
         error = softmax(error)
         error[np.arange(len(error)), target] -= 1
@@ -86,9 +89,9 @@ def fill_gradient(
             error *= slopes[depth - 1]
 
 
-def _sigmoid(values: np.ndarray) -> np.ndarray:
+def _sigmoid(values: np.ndarray, dtype: type | None = None) -> np.ndarray:
     """Through tanh, which cannot overflow and leaves no slow subnormal numbers."""
-    gate = values * 0.5
+    gate = np.multiply(values, 0.5, dtype=dtype)
     np.tanh(gate, out=gate)
     gate *= 0.5
     gate += 0.5

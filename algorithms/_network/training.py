@@ -19,6 +19,7 @@ from algorithms._network.layers import (
     softmax,
 )
 from algorithms._network.optimizers import OPTIMIZERS
+from algorithms._objectives import Objective
 
 _MOST_STEPS_BETWEEN_CHECKS = 200
 _PATIENCE_SHARE = 0.25  # of the checks before a stall, that are added to the optimizer's patience
@@ -38,11 +39,12 @@ class NetworkSettings:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Transformed inputs, class codes or a standardized target, and weights with a mean of 1."""
+    """Transformed inputs, class codes or a scaled target, and weights with a mean of 1."""
 
     inputs: np.ndarray
     target: np.ndarray
     weights: np.ndarray
+    objective: Objective  # for numbers
 
 
 def train_network(
@@ -55,7 +57,9 @@ def train_network(
 ) -> tuple[np.ndarray, list[float]]:
     """The best parameters, and the validation loss at each check."""
     training = np.setdiff1d(np.arange(len(rows.target)), validation, assume_unique=True)
-    held = Rows(rows.inputs[validation], rows.target[validation], rows.weights[validation])
+    held = Rows(
+        rows.inputs[validation], rows.target[validation], rows.weights[validation], rows.objective
+    )
     optimizer = OPTIMIZERS[settings.optimizer]
     best, best_loss, last_progress, curve = None, np.inf, 0, []
     for check, average in enumerate(_descend(rows, training, sizes, settings, rng)):
@@ -89,8 +93,10 @@ def _batching(rows: int, optimizer: str) -> tuple[int, int]:
 
 
 def mean_loss(scores: np.ndarray, rows: Rows) -> float:
+    """Return the log-loss of these rows or, for numbers, their deviance."""
     if scores.shape[1] == 1:
-        losses = (scores[:, 0] - rows.target) ** 2
+        objective, target = rows.objective, rows.target
+        losses = 2 * (objective.loss(target, scores[:, 0]) - objective.least_loss(target))
     else:
         losses = -np.log(softmax(scores)[np.arange(len(scores)), rows.target])
     return float(np.average(losses, weights=rows.weights))
@@ -120,7 +126,9 @@ def _descend(
             masks = [pool[at : at + len(chosen)] for at in windows[index] if settings.dropout]
             inputs = rows.inputs.take(chosen, axis=0)
             weights = rows.weights[chosen] / len(chosen)
-            fill_gradient(gradients, layers, inputs, rows.target[chosen], weights, masks)
+            fill_gradient(
+                gradients, layers, inputs, rows.target[chosen], weights, rows.objective, masks
+            )
             step += 1
             gradient += 1e-15  # keeps the sums of an idle parameter clear of subnormal numbers
             parameters *= 1 - settings.learning_rate * settings.weight_decay
@@ -145,4 +153,8 @@ def _initial(
     if sizes[-1] > 1:
         counts = np.bincount(rows.target[training], rows.weights[training], sizes[-1])
         output_biases[:] = np.log((counts + 0.5) / counts.sum())
+    elif not rows.objective.is_smooth:
+        output_biases[:] = rows.objective.best_constant(
+            rows.target[training], rows.weights[training]
+        )
     return parameters

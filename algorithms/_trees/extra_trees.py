@@ -1,6 +1,11 @@
 """The extra trees estimators."""
 
-from algorithms._trees.estimator import CategoricalFeatures, ClassWeight, MaxFeatures, RandomState
+from algorithms._tree_base.estimator import (
+    CategoricalFeatures,
+    ClassWeight,
+    MaxFeatures,
+    RandomState,
+)
 from algorithms._trees.forest import RandomForestClassifier, RandomForestRegressor
 
 
@@ -29,7 +34,18 @@ class ExtraTreesClassifier(RandomForestClassifier):
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.voting = voting
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
 
 class ExtraTreesRegressor(RandomForestRegressor):
@@ -55,4 +71,13 @@ class ExtraTreesRegressor(RandomForestRegressor):
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.categorical_features = categorical_features
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from algorithms._kernels.jit import read_only
+from algorithms._tree_base.validation import check_integer
 from algorithms._trees import prediction
+from algorithms._trees.branches import add_tree_values, cut_trees
+from algorithms._trees.export import outline_tree
 from algorithms._trees.importances import importances, tree_gains
 from algorithms._trees.junctions import Layout, Map, Payouts
 from algorithms._trees.layout import Nodes, Trees, kept_types
-from algorithms._trees.outlines import outline_tree
-from algorithms._trees.settings import is_hard_voting, whole_number
 from algorithms._trees.storage import FORMAT, in_batches, read_arrays, read_format_1, write_nodes
 
 _UNLIMITED = 2**62
@@ -97,7 +98,7 @@ class Forest:
         """(depths, sizes, rows, outputs), in one pass through the trees."""
         return self._average(X, None, depths, sizes, voting, threads)[0]
 
-    def training_grid(
+    def predict_training_grid(
         self,
         X: np.ndarray,
         depths: Sequence[int | None],
@@ -129,27 +130,49 @@ class Forest:
             raise ValueError("This forest does not hold the details for a smaller depth.")
         return importances(self.summed_gains, counts).repeat(len(levels), axis=0)
 
-    def outline(self, tree: int = 0, max_depth: int | None = 3) -> dict[str, Any]:
+    def shapley_values(
+        self, X: np.ndarray, depth: int | None, size: int, voting: str = "soft", threads: int = 1
+    ) -> np.ndarray | None:
+        """(rows, outputs, features + 1) of one cell of the grid, the base value last.
+
+        Two classes have one output, the second's share. None if the nodes' rows were not stored.
+        """
+        if not all(nodes.rows.size for nodes in self.batches):
+            return None
+        outputs = slice(1, 2) if self.n_classes == 2 else slice(None)
+        values = np.zeros(
+            (len(X), 1 if self.n_classes == 2 else self.n_outputs, self.n_features + 1)
+        )
+        layouts = (self._layout(batch, False) for batch in range(len(self.batches)))
+        hard = is_hard_voting(voting) and self.n_classes > 0
+        trees = chain.from_iterable(
+            cut_trees(layout, depth, self.n_outputs, hard) for layout in layouts
+        )
+        for tree in islice(trees, size):
+            add_tree_values(tree, X, outputs, values, threads)
+        return values * (1.0 if hard else self._scale) / size
+
+    def export_tree(self, tree: int = 0, max_depth: int | None = 3) -> dict[str, Any]:
         """The top of one tree as nested dictionaries that JSON can hold.
 
         Each node has `rows` and `value`. A split adds `feature`, `missing_left`, `left`, `right`,
         and `categories` or `threshold`. A threshold of None sends all present values left.
         """
-        if whole_number("tree", tree, 0) >= self.n_trees:
+        if check_integer("tree", tree, 0) >= self.n_trees:
             raise ValueError(f"tree must be below {self.n_trees}; got {tree}.")
         if max_depth is not None:
-            whole_number("max_depth", max_depth, 0)
+            check_integer("max_depth", max_depth, 0)
         batch = 0
         while tree >= self.batches[batch].tree_size.size:
             batch, tree = batch + 1, tree - self.batches[batch].tree_size.size
-        if not self.batches[batch].rows.size:
+        if not _has_details(self.batches[batch]):
             raise ValueError("This forest does not hold the details of that tree.")
         layout = self._layout(batch, False)
         return outline_tree(layout, self.categorical, self.n_classes, tree, max_depth)
 
     def to_arrays(self, details: bool = False) -> Iterator[tuple[str, np.ndarray]]:
         """The stored form, which docs/trees.md defines, one named array at a time."""
-        if details and not all(nodes.rows.size for nodes in self.batches):
+        if details and not all(map(_has_details, self.batches)):
             raise ValueError("This forest does not hold the details of all its trees.")
         yield "format", np.array(FORMAT, np.int64)
         yield "n_classes", np.array(self.n_classes, np.int64)
@@ -196,7 +219,7 @@ class Forest:
             raise ValueError(f"X must have {self.n_features} columns; its shape is {X.shape}.")
         hard = is_hard_voting(voting) and self.n_classes > 0
         levels, counts = self._grid(depths, sizes)
-        threads = whole_number("threads", threads, 1)
+        threads = check_integer("threads", threads, 1)
         n_nodes = sum(nodes.kind.size for nodes in self.batches)
         keep = n_nodes <= KEPT_NODES or len(X) <= _FEW_ROWS
 
@@ -216,13 +239,24 @@ class Forest:
         self, depths: Sequence[int | None], sizes: Sequence[int]
     ) -> tuple[np.ndarray, np.ndarray]:
         levels = [
-            _UNLIMITED if depth is None else min(whole_number("depth", depth, 0), _UNLIMITED)
+            _UNLIMITED if depth is None else min(check_integer("depth", depth, 0), _UNLIMITED)
             for depth in depths
         ]
-        counts = [whole_number("size", size, 1) for size in sizes]
+        counts = [check_integer("size", size, 1) for size in sizes]
         for name, axis in ("depths", levels), ("sizes", counts):
             if not axis or any(first > second for first, second in pairwise(axis)):
                 raise ValueError(f"{name} must be an ascending list with at least one entry.")
         if counts[-1] > self.n_trees:
             raise ValueError(f"The forest has {self.n_trees} trees; {counts[-1]} were asked for.")
         return np.array(levels, np.int64), np.array(counts, np.int64)
+
+
+def _has_details(nodes: Trees) -> bool:
+    return nodes.rows.size > 0 and nodes.gain.size == nodes.feature.size
+
+
+def is_hard_voting(voting: str) -> bool:
+    """Return whether `voting` is "hard", or raise ValueError if it is no way to vote."""
+    if voting not in ("soft", "hard"):
+        raise ValueError(f"voting must be 'soft' or 'hard'; got {voting!r}.")
+    return voting == "hard"

@@ -8,18 +8,33 @@ import numpy as np
 
 from algorithms._kernels.jit import read_only
 from algorithms._kernels.threads import spans, stream_spans
+from algorithms._tree_base.validation import (
+    categorical_mask,
+    check_integer,
+    check_shape,
+    features_per_node,
+)
 from algorithms._trees.criteria import tabulate_terms
 from algorithms._trees.fitted import Forest
 from algorithms._trees.grow import OUT_OF_ROOM, grow_trees
 from algorithms._trees.importances import tree_gains
-from algorithms._trees.layout import DETAILS, MOST_CLASSES, MSE, Routes, Rules, Training, Trees
+from algorithms._trees.layout import (
+    DETAILS,
+    ENTROPY,
+    GINI,
+    MOST_CLASSES,
+    MSE,
+    Routes,
+    Rules,
+    Training,
+    Trees,
+)
 from algorithms._trees.memory import kept_copy, new_nodes, new_scratch, written_part
 from algorithms._trees.ranks import rank_columns
-from algorithms._trees.settings import criterion_code, features_per_node, whole_number
 
 ROUTES = Routes()
-_MOST_ROWS = 2**30
 _ROWS_PER_CALL = 200_000  # of all the trees in one kernel call, which Ctrl-C cannot interrupt
+_COPIES, _MOST_COPIES = 64, 2**30  # of a row of mean weight, and of all rows
 _TARGET_EXPONENT = 400  # the scaled target is under 2**400, so its sums of squares are finite
 
 
@@ -37,6 +52,7 @@ def grow_forest(
     random_splits: bool = False,
     categorical: np.ndarray | None = None,
     class_weight: np.ndarray | None = None,
+    sample_weight: np.ndarray | None = None,
     seed: int,
     threads: int = 1,
     detailed: bool = True,
@@ -50,24 +66,29 @@ def grow_forest(
     the forest cannot be cut at a smaller depth, and can outline only its first tree.
     """
     X, y = read_only(X, np.float64), np.asarray(y)
-    _check_shapes(X, y)
+    check_shape(X)
+    if y.shape != (len(X),):
+        raise ValueError(
+            f"y must have one value for each of {len(X)} rows; its shape is {y.shape}."
+        )
     n_rows, n_features = X.shape
-    n_trees, threads = whole_number("n_trees", n_trees, 1), whole_number("threads", threads, 1)
-    depth = n_rows if max_depth is None else whole_number("max_depth", max_depth, 1)
-    if whole_number("n_classes", n_classes, 0) > MOST_CLASSES:
+    n_trees, threads = check_integer("n_trees", n_trees, 1), check_integer("threads", threads, 1)
+    depth = n_rows if max_depth is None else check_integer("max_depth", max_depth, 1)
+    if check_integer("n_classes", n_classes, 0) > MOST_CLASSES:
         raise ValueError(f"There can be at most {MOST_CLASSES:,} classes; got {n_classes:,}.")
-    code = criterion_code(criterion, n_classes)
+    code = _criterion_code(criterion, n_classes)
     weights = _class_weights(class_weight, n_classes)
-    terms, term_unit = tabulate_terms(code, n_rows)
+    copies, total = _as_copies(sample_weight, n_rows, bootstrap)
+    terms, term_unit = tabulate_terms(code, total)
     rules = Rules(
         criterion=code,
         weighted=bool(np.any((weights != 0) & (weights != 1))),
         max_depth=min(depth, n_rows),
-        min_leaf=min(whole_number("min_samples_leaf", min_samples_leaf, 1), n_rows),
+        min_leaf=min(check_integer("min_samples_leaf", min_samples_leaf, 1), n_rows),
         max_features=features_per_node(max_features, n_features, n_classes),
         bootstrap=bool(bootstrap),
         random_splits=bool(random_splits),
-        seed=whole_number("seed", seed, 0) % 2**63,
+        seed=check_integer("seed", seed, 0) % 2**63,
         terms=terms,
         term_unit=term_unit,
         routes=ROUTES,
@@ -75,6 +96,9 @@ def grow_forest(
     exponent = 0 if n_classes else _target_exponent(y)
     data = _prepare(X, y, exponent, weights, categorical, rules, threads)
 
+    if copies is not None:
+        eligible = np.repeat(data.eligible, copies[data.eligible])
+        data = data._replace(eligible=eligible, sample_size=min(total, eligible.size))
     batches, gains, in_bag = _grow(data, rules, n_trees, exponent, detailed, threads)
     left_out = n_rows - np.bitwise_count(in_bag).sum(axis=1, dtype=np.int64)
     return Forest(
@@ -88,15 +112,26 @@ def grow_forest(
     )
 
 
-def _check_shapes(X: np.ndarray, y: np.ndarray) -> None:
-    if X.ndim != 2 or X.size == 0 or len(X) > _MOST_ROWS:
-        raise ValueError(
-            f"X must have 1 to {_MOST_ROWS:,} rows and at least one column; its shape is {X.shape}."
-        )
-    if y.shape != (len(X),):
-        raise ValueError(
-            f"y must have one value for each of {len(X)} rows; its shape is {y.shape}."
-        )
+def _as_copies(
+    weights: np.ndarray | None, n_rows: int, bootstrap: bool
+) -> tuple[np.ndarray | None, int]:
+    """How many copies of each row stand for its weight, and the draws in a tree's sample."""
+    if weights is None:
+        return None, n_rows
+    mean = min(_COPIES, _MOST_COPIES // n_rows)
+    if (weights % 1 == 0).all() and weights.mean() <= mean:
+        return weights.astype(np.int64), int(weights.sum())
+    copies = np.rint(weights / weights.mean() * mean).astype(np.int64).clip(min=1)
+    return copies, n_rows if bootstrap else int(copies.sum())
+
+
+def _criterion_code(criterion: str, n_classes: int) -> int:
+    for_classes = {"auto": ENTROPY, "entropy": ENTROPY, "gini": GINI}
+    codes = for_classes if n_classes else {"auto": MSE, "mse": MSE, "squared_error": MSE}
+    if not isinstance(criterion, str) or criterion not in codes:
+        choices = "'entropy' or 'gini' for classes" if n_classes else "'mse' for regression"
+        raise ValueError(f"criterion must be {choices}; got {criterion!r}.")
+    return codes[criterion]
 
 
 def _class_weights(class_weight: np.ndarray | None, n_classes: int) -> np.ndarray:
@@ -128,9 +163,7 @@ def _prepare(
     rules: Rules,
     threads: int,
 ) -> Training:
-    mask = np.zeros(X.shape[1], bool) if categorical is None else np.array(categorical)
-    if mask.dtype != bool or mask.shape != (X.shape[1],):
-        raise ValueError(f"categorical must have one boolean for each of {X.shape[1]} features.")
+    mask = categorical_mask(categorical, X.shape[1])
     if weights.size:
         if y.dtype.kind not in "iub" or y.min() < 0 or y.max() >= weights.size:
             raise ValueError(f"y must hold integer class codes from 0 to {weights.size - 1}.")
@@ -143,7 +176,9 @@ def _prepare(
         eligible = np.arange(len(y), dtype=np.uint32)
     ranks = rank_columns(X, mask, ROUTES, threads)
     columns = read_only(X.T if rules.random_splits else X[:0], np.float64)
-    return Training(X, columns, ranks, mask, bool(mask.any()), eligible, classes, target, weights)
+    return Training(
+        X, columns, ranks, mask, bool(mask.any()), eligible, eligible.size, classes, target, weights
+    )
 
 
 class _Workspace(threading.local):

@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import r2_score
 
-from algorithms._trees.estimator import (
+from algorithms._tree_base.estimator import (
     CategoricalFeatures,
     ClassWeight,
     MaxFeatures,
     RandomState,
+    TrainingSet,
     TreeClassifier,
-    TreeEstimator,
     TreeRegressor,
 )
-from algorithms._trees.fitted import Forest
-from algorithms._trees.settings import flag, is_hard_voting, thread_count, whole_number
+from algorithms._tree_base.validation import check_boolean, check_integer, thread_count
+from algorithms._trees.estimator import ForestEstimator
+from algorithms._trees.fitted import Forest, is_hard_voting
 
 
-class _Ensemble(TreeEstimator):
+class _RandomForest(ForestEstimator):
+    """What the random forests and extra trees share: many trees, threads and out-of-bag scores."""
+
     n_estimators: int
     bootstrap: bool
     oob_score: bool
@@ -35,51 +38,53 @@ class _Ensemble(TreeEstimator):
         max_depth: int | None = None,
         feature_names: Sequence[str] | None = None,
     ) -> str:
-        """One of the trees as nested if/else lines, cut at `max_depth`."""
+        """Return one of the trees as nested if/else lines, cut at `max_depth`."""
         return self._rules(tree, max_depth, feature_names)
 
-    def _growth(self) -> dict[str, Any]:
-        bootstrap = flag("bootstrap", self.bootstrap)
-        if flag("oob_score", self.oob_score) and not bootstrap:
+    def _grow_options(self) -> dict[str, Any]:
+        bootstrap = check_boolean("bootstrap", self.bootstrap)
+        if check_boolean("oob_score", self.oob_score) and not bootstrap:
             raise ValueError("oob_score needs bootstrap=True; without it no row is left out.")
-        n_trees = whole_number("n_estimators", self.n_estimators, 1)
+        n_trees = check_integer("n_estimators", self.n_estimators, 1)
         return {
             "n_trees": n_trees,
             "bootstrap": bootstrap,
             "random_splits": self._random_splits,
-            "threads": self._averaging()["threads"],
+            "threads": self._predict_options()["threads"],
         }
 
-    def _averaging(self) -> dict[str, Any]:
+    def _predict_options(self) -> dict[str, Any]:
         return {"threads": thread_count(self.n_jobs)}
 
-    def _review(self, forest: Forest, features: np.ndarray, target: np.ndarray) -> None:
+    def _set_oob_attributes(self, forest: Forest, training: TrainingSet) -> None:
         if self.bootstrap:
             self.oob_shares_ = forest.oob_shares.copy()
         if not self.oob_score:
             return
-        _, left_out = forest.training_grid(features, [None], [forest.n_trees], **self._averaging())
-        assert left_out is not None
-        outputs = left_out[0, 0].copy()
-        self._keep_out_of_bag(outputs)
-        voted = ~np.isnan(outputs[:, 0])
-        if voted.any():
-            self.oob_score_ = self._score_outputs(outputs[voted], target[voted])
+        _, out_of_bag = forest.predict_training_grid(
+            training.X, [None], [forest.n_trees], **self._predict_options()
+        )
+        assert out_of_bag is not None
+        outputs = out_of_bag[0, 0].copy()
+        self._set_oob_predictions(outputs)
+        has_vote = ~np.isnan(outputs[:, 0])
+        if has_vote.any():
+            self.oob_score_ = self._score_outputs(outputs[has_vote], training.y[has_vote])
         else:
             self.oob_score_ = np.nan
-            warnings.warn("No tree left a row out, so oob_score_ is NaN.", stacklevel=3)
+            warnings.warn("No tree left a row out, so oob_score_ is NaN.", stacklevel=4)
 
     @abstractmethod
-    def _keep_out_of_bag(self, outputs: np.ndarray) -> None:
+    def _set_oob_predictions(self, outputs: np.ndarray) -> None:
         """Keep the out-of-bag predictions under scikit-learn's name for them."""
 
     @abstractmethod
     def _score_outputs(self, outputs: np.ndarray, target: np.ndarray) -> float:
-        """The measure that `score` uses."""
+        """Return the score of these outputs, by the measure that `score` uses."""
 
 
-class RandomForestClassifier(TreeClassifier, _Ensemble):
-    """Classification trees, each grown on its own bootstrap sample.
+class RandomForestClassifier(TreeClassifier, _RandomForest):
+    """A forest of classification trees, each grown on a bootstrap sample of the rows.
 
     It has the parameters and attributes of `DecisionTreeClassifier`, with `max_features="auto"` by
     default, and those below. `random_state` also seeds the samples.
@@ -124,21 +129,32 @@ class RandomForestClassifier(TreeClassifier, _Ensemble):
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.voting = voting
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
-    def _averaging(self) -> dict[str, Any]:
+    def _predict_options(self) -> dict[str, Any]:
         is_hard_voting(self.voting)  # so that `fit` refuses a wrong value
-        return {**super()._averaging(), "voting": self.voting}
+        return {**super()._predict_options(), "voting": self.voting}
 
-    def _keep_out_of_bag(self, outputs: np.ndarray) -> None:
+    def _set_oob_predictions(self, outputs: np.ndarray) -> None:
         self.oob_decision_function_ = outputs
 
     def _score_outputs(self, outputs: np.ndarray, target: np.ndarray) -> float:
         return float(np.mean(outputs.argmax(axis=1) == target))
 
 
-class RandomForestRegressor(TreeRegressor, _Ensemble):
-    """The mean of regression trees, each grown on its own bootstrap sample.
+class RandomForestRegressor(TreeRegressor, _RandomForest):
+    """The mean of regression trees, each grown on a bootstrap sample of the rows.
 
     It is `RandomForestClassifier` less `voting`, `class_weight` and `classes_`. The only
     `criterion` is "mse", also spelled "squared_error". With `oob_score`, `oob_prediction_` holds
@@ -159,9 +175,18 @@ class RandomForestRegressor(TreeRegressor, _Ensemble):
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.categorical_features = categorical_features
+        self.bootstrap = bootstrap
+        self.oob_score = oob_score
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
-    def _keep_out_of_bag(self, outputs: np.ndarray) -> None:
+    def _set_oob_predictions(self, outputs: np.ndarray) -> None:
         self.oob_prediction_ = outputs[:, 0]
 
     def _score_outputs(self, outputs: np.ndarray, target: np.ndarray) -> float:

@@ -103,7 +103,7 @@ def _start_tree(
     data: Training, rules: Rules, scratch: Scratch, key: int, in_bag: np.ndarray
 ) -> int:
     """Draw the sample into `scratch.rows`, and return how many distinct rows it holds."""
-    count_draws(key, data.eligible, rules.bootstrap, scratch.draws)
+    count_draws(key, data.eligible, data.sample_size, rules.bootstrap, scratch.draws)
     n_rows = 0
     for row in range(scratch.draws.size):
         plain_loop()

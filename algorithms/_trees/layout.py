@@ -2,7 +2,7 @@
 
 Terms used by all of them:
 
-draws   how often a row is in a tree's sample: 1 without bootstrap.
+draws   how often a row is in a tree's sample: 1 without bootstrap or row weights.
 mass    rows * 2**32 + draws, for a row or a set of rows, so that one addition counts both.
 label   a class's position among the classes present in a node.
 amount  the sum that a regression or two-label node is split on: over its rows, their draws times
@@ -51,7 +51,8 @@ class Training(NamedTuple):
     ranks: Ranks
     categorical: np.ndarray  # by feature
     has_categories: bool
-    eligible: np.ndarray  # the rows that a sample may hold
+    eligible: np.ndarray  # the rows that a sample may hold, each as often as it weighs
+    sample_size: int  # the draws of one tree
     classes: np.ndarray  # by row; empty for regression
     target: np.ndarray  # by row; empty for classification
     class_weight: np.ndarray  # by class
@@ -201,7 +202,7 @@ NODE_TYPES = {
     "rows": np.uint32,
     "gain": np.float64,
 }
-DETAILS = ("inner_count", "inner_class", "inner_value", "rows", "gain")
+DETAILS = ("inner_count", "inner_class", "inner_value", "gain")
 
 
 def kept_types(n_features: int) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def new_scratch(data: Training, rules: Rules) -> Scratch:
     most_cuts = max(n_rows + WIDTH, small_rows * WIDTH)
     most_ranks = min(routes.most_together_ranks, n_rows)
     return Scratch(
-        draws=np.empty(n_rows, np.uint8),  # 256 draws of one row have a chance below 1e-500
+        draws=np.empty(n_rows, np.uint32),
         rows=np.zeros(n_rows + 2 * WIDTH, np.uint32),
         pending=np.empty((rules.max_depth + 2, 4), np.int64),
         features=np.arange(n_features, dtype=np.uint32),
@@ -83,7 +83,9 @@ def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
 
 def most_nodes(data: Training, rules: Rules) -> int:
     """The size that no tree exceeds."""
-    leaves = min(data.eligible.size // rules.min_leaf, 2 ** min(rules.max_depth, 31))
+    leaves = min(
+        min(data.eligible.size, len(data.X)) // rules.min_leaf, 2 ** min(rules.max_depth, 31)
+    )
     return 2 * max(leaves, 1) - 1
 
 

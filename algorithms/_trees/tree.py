@@ -4,35 +4,38 @@ from collections.abc import Sequence
 
 from sklearn.utils.validation import check_is_fitted
 
-from algorithms._trees.estimator import (
+from algorithms._tree_base.estimator import (
     CategoricalFeatures,
     ClassWeight,
     MaxFeatures,
     RandomState,
     TreeClassifier,
-    TreeEstimator,
     TreeRegressor,
 )
+from algorithms._trees.estimator import ForestEstimator
 
 
-class _SingleTree(TreeEstimator):
+class _DecisionTree(ForestEstimator):
+    """What the two decision trees share."""
+
     def rules(
         self, *, max_depth: int | None = None, feature_names: Sequence[str] | None = None
     ) -> str:
-        """The tree as nested if/else lines, cut at `max_depth`."""
+        """Return the tree as nested if/else lines, cut at `max_depth`."""
         return self._rules(0, max_depth, feature_names)
 
     def get_depth(self) -> int:
-        """The most splits on the way from the root to a leaf."""
+        """Return the most splits on the way from the root to a leaf."""
         check_is_fitted(self)
         return self._forest.depth
 
     def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
         check_is_fitted(self)
         return (int(self._forest.batches[0].tree_size[0]) + 1) // 2
 
 
-class DecisionTreeClassifier(TreeClassifier, _SingleTree):
+class DecisionTreeClassifier(TreeClassifier, _DecisionTree):
     """A classification tree with exact binary splits, which takes missing values and categories.
 
     Parameters
@@ -74,10 +77,16 @@ class DecisionTreeClassifier(TreeClassifier, _SingleTree):
         categorical_features: CategoricalFeatures = "from_dtype",
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.random_state = random_state
 
 
-class DecisionTreeRegressor(TreeRegressor, _SingleTree):
+class DecisionTreeRegressor(TreeRegressor, _DecisionTree):
     """A regression tree, whose leaves predict their mean.
 
     The parameters and attributes are those of `DecisionTreeClassifier`, less `class_weight` and
@@ -94,4 +103,9 @@ class DecisionTreeRegressor(TreeRegressor, _SingleTree):
         categorical_features: CategoricalFeatures = "from_dtype",
         random_state: RandomState = None,
     ) -> None:
-        self._store(locals())
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.categorical_features = categorical_features
+        self.random_state = random_state

@@ -133,4 +133,6 @@ def test_it_stops_sooner_on_noise_than_on_a_signal():
 
 @pytest.mark.parametrize("kind", [GradientBoostingClassifier, GradientBoostingRegressor])
 def test_it_passes_scikit_learns_checks(kind):
-    check_estimator(kind(15, learning_rate=0.3, max_features="all"), on_skip=None)
+    differs = {"check_sample_weight_equivalence_on_dense_data": "samples and leaves count rows"}
+    estimator = kind(15, learning_rate=0.3, max_features="all")
+    check_estimator(estimator, on_skip=None, expected_failed_checks=differs)

@@ -12,6 +12,7 @@ from algorithms._network.inputs import learn_inputs
 from algorithms._network.layers import count_parameters, fill_gradient, forward, layers_of
 from algorithms._network.optimizers import Shampoo
 from algorithms._network.training import NetworkSettings, Rows, mean_loss
+from algorithms._objectives import SquaredError
 
 SMALL = NetworkSettings(width=32, epochs=40)
 
@@ -20,7 +21,7 @@ SMALL = NetworkSettings(width=32, epochs=40)
 def test_the_gradient_is_the_slope_of_the_loss(outputs):
     rng, sizes = np.random.default_rng(0), [4, 5, 5, outputs]
     target = rng.normal(size=9) if outputs == 1 else rng.integers(3, size=9)
-    rows = Rows(rng.normal(size=(9, 4)), target, rng.dirichlet(np.ones(9)))
+    rows = Rows(rng.normal(size=(9, 4)), target, rng.dirichlet(np.ones(9)), SquaredError())
     flat = rng.normal(size=count_parameters(sizes))
     gradient = np.zeros_like(flat)
     fill_gradient(layers_of(gradient, sizes), layers_of(flat, sizes), *vars(rows).values())

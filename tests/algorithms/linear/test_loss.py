@@ -11,7 +11,7 @@ each_kind = pytest.mark.parametrize("name", ["noisy", "noisy classes"])
 
 def weighted_loss(data):
     X, y = data
-    loss = make_loss(X, y, y.max() + 1, np.arange(1.0, y.max() + 2))
+    loss = make_loss(X, y, y.max() + 1, np.arange(1.0, y.max() + 2)[y])
     return loss, np.random.default_rng(0).normal(size=loss.size)
 
 

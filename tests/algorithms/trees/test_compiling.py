@@ -154,7 +154,7 @@ def test_no_kind_of_input_compiles_a_kernel_again():
         case = random_case(seed, 40)
         forest = case.grow(threads=2)
         for X in case.X.copy(order="F"), case.X.astype("float32"), case.X[::-1]:
-            forest.training_grid(X, [1, None], [1, 2], voting="hard")
+            forest.predict_training_grid(X, [1, None], [1, 2], voting="hard")
         type(forest).from_arrays(dict(forest.to_arrays())).predict(case.X[:1])
     assert [len(kernel.signatures) for kernel in KERNELS] == [1] * len(KERNELS)
     assert all(kernel.targetoptions["nogil"] for kernel in KERNELS)

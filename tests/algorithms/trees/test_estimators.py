@@ -16,7 +16,7 @@ from algorithms import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from algorithms._trees.settings import features_per_node, thread_count
+from algorithms._tree_base.validation import features_per_node, thread_count
 
 IRIS = load_iris(return_X_y=True)
 

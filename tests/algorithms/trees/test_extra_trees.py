@@ -45,13 +45,13 @@ def test_every_node_takes_the_best_of_its_random_cuts(seed):
     case = random_case(seed, 50, copies=2)
     draws = oracle.sample_draws(seed, 1, 50) if case.settings["bootstrap"] else np.ones(50, int)
     drawn, root_key = draws > 0, oracle.split_mix(oracle.split_mix(seed, 1), 1)
-    outline = case.grow(random_splits=True).outline(1, None)
+    outline = case.grow(random_splits=True).export_tree(1, None)
     audit(outline, case.settings, case.X[drawn], case.y[drawn], draws[drawn], root_key)
 
 
 def test_thresholds_are_uniform_between_the_values_not_the_ranks():
     forest = grow([2, 2.1, 2.2, 12], [0, 1, 0, 1], random_splits=True, n_trees=300, max_depth=1)
-    thresholds = [forest.outline(tree)["threshold"] for tree in range(300)]
+    thresholds = [forest.export_tree(tree)["threshold"] for tree in range(300)]
     assert kstest(thresholds, "uniform", (2, 10)).pvalue > 0.01
 
 

@@ -16,7 +16,7 @@ def test_each_cell_equals_a_separate_fit(seed):
     threads = 1 + seed % 4
     shared = case.grow(n_trees=7, max_depth=None, bootstrap=True, threads=threads)
     predicted = shared.predict_grid(new_rows, DEPTHS, SIZES, threads=threads, **how)
-    trained, left_out = shared.training_grid(case.X, DEPTHS, SIZES, threads=threads, **how)
+    trained, left_out = shared.predict_training_grid(case.X, DEPTHS, SIZES, threads=threads, **how)
     importances = shared.importances_grid(DEPTHS, SIZES)
     for d, s in np.ndindex(len(DEPTHS), len(SIZES)):
         alone = case.grow(n_trees=SIZES[s], max_depth=DEPTHS[d], bootstrap=True)
@@ -24,7 +24,7 @@ def test_each_cell_equals_a_separate_fit(seed):
         np.testing.assert_array_equal(predicted[d, s], alone.predict(new_rows, **how))
         np.testing.assert_array_equal(trained[d, s], alone.predict(case.X, **how))
         np.testing.assert_array_equal(
-            left_out[d, s], alone.training_grid(case.X, *whole, **how)[1][0, 0]
+            left_out[d, s], alone.predict_training_grid(case.X, *whole, **how)[1][0, 0]
         )
         np.testing.assert_array_equal(importances[d, s], alone.importances_grid(*whole)[0, 0])
         np.testing.assert_array_equal(shared.oob_shares[: SIZES[s]], alone.oob_shares)
@@ -48,7 +48,7 @@ def test_predictions_are_means_and_votes_of_the_stored_trees(seed):
 
     votes = np.eye(forest.n_outputs)[by_tree.argmax(axis=2)] if forest.n_classes else by_tree
     for voting, outputs in ("soft", by_tree), ("hard", votes):
-        trained, out_of_bag = forest.training_grid(case.X, [None], [4], voting=voting)
+        trained, out_of_bag = forest.predict_training_grid(case.X, [None], [4], voting=voting)
         with np.errstate(invalid="ignore"):
             expected = (outputs * left_out[..., None]).sum(axis=0) / left_out.sum(axis=0)[:, None]
         np.testing.assert_allclose(trained[0, 0], outputs.mean(axis=0), atol=1e-12)
@@ -86,4 +86,4 @@ def test_rows_of_the_wrong_shape_are_refused():
     with pytest.raises(ValueError, match="6 columns"):
         forest.predict(case.X[:, :5])
     with pytest.raises(ValueError, match="grew on 20"):
-        forest.training_grid(np.tile(case.X, (2, 1)), [None], [1])
+        forest.predict_training_grid(np.tile(case.X, (2, 1)), [None], [1])

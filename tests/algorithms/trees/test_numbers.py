@@ -26,7 +26,7 @@ def test_huge_and_infinite_values_are_told_apart():
 
 
 def test_zero_and_minus_zero_are_one_value():
-    assert "feature" not in grow([0.0, -0.0], [0, 1]).outline()
+    assert "feature" not in grow([0.0, -0.0], [0, 1]).export_tree()
 
 
 @pytest.mark.parametrize("power", [-1000, -200, 1020])
@@ -43,7 +43,7 @@ def test_the_target_s_scale_changes_no_split(power):
 @pytest.mark.parametrize(("offset", "step"), [(1e15, 1.0), (1.0, 1e-15), (0.0, 5e-324)])
 def test_a_small_step_in_the_target_is_found(offset, step):
     x = np.arange(100.0)
-    root = grow(x, offset + step * (x > 36), n_classes=0).outline()
+    root = grow(x, offset + step * (x > 36), n_classes=0).export_tree()
     assert root["threshold"] == 36.5
     assert "feature" not in root["left"] and "feature" not in root["right"]
 
@@ -58,7 +58,7 @@ def test_a_tree_can_be_deeper_than_python_s_stack():
     forest = grow(x, x % 2, criterion="gini")
     np.testing.assert_array_equal(forest.predict(as_matrix(x))[:, 1], x % 2)
     assert forest.predict_grid(as_matrix(x), [1500], [1])[0, 0, -1, 1] == 0.5
-    assert forest.outline(0, None)["rows"] == 3000
+    assert forest.export_tree(0, None)["rows"] == 3000
 
 
 @pytest.mark.parametrize("column", [[1.0], [1.0, 1.0], [np.nan, np.nan]])

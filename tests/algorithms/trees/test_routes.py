@@ -121,9 +121,9 @@ def test_rows_without_missing_values_are_predicted_alike_beside_one_with(seed):
 def test_blocks_groves_and_dense_payouts_do_not_change_a_prediction(monkeypatch, seed):
     case = random_case(seed, 1000)
     how, grid = {"n_trees": 4, "bootstrap": True}, ([2, 7, None], [1, 4])
-    expected = case.grow(**how).training_grid(case.X, *grid)
+    expected = case.grow(**how).predict_training_grid(case.X, *grid)
     monkeypatch.setattr(prediction, "BLOCK_ROWS", 13)
     monkeypatch.setattr(prediction, "GROVE_NODES", 1)
     monkeypatch.setattr(junctions, "DENSE_OUTPUTS", 1)
     monkeypatch.setattr(fitting, "_ROWS_PER_CALL", 3000)
-    np.testing.assert_array_equal(case.grow(**how).training_grid(case.X, *grid), expected)
+    np.testing.assert_array_equal(case.grow(**how).predict_training_grid(case.X, *grid), expected)

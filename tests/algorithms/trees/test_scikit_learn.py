@@ -37,7 +37,12 @@ EXPECTED_FAILURES = {
 }
 
 
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=lambda _: EXPECTED_FAILURES)
+def expected_failures(estimator):
+    shuffled = {"check_sample_weight_equivalence_on_dense_data": "The check shuffles the rows."}
+    return EXPECTED_FAILURES | (shuffled if getattr(estimator, "bootstrap", False) else {})
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

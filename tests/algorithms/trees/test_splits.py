@@ -63,7 +63,7 @@ def test_every_node_takes_the_best_split_of_its_drawn_features(seed):
     case = random_case(seed, 70)
     draws = oracle.sample_draws(seed, 1, 70) if case.settings["bootstrap"] else np.ones(70, int)
     drawn, root_key = draws > 0, oracle.split_mix(oracle.split_mix(seed, 1), 1)
-    outline = case.grow().outline(1, None)
+    outline = case.grow().export_tree(1, None)
     audit(outline, case.settings, case.X[drawn], case.y[drawn], draws[drawn], root_key)
 
 
@@ -85,14 +85,14 @@ def test_published_watermelon_gains(public_data, columns, feature, threshold, bi
     categorical = np.array([name not in ("密度", "含糖率") for name in columns])
     X = melons[columns].apply(lambda c: c if c.dtype == float else pd.factorize(c)[0])
     forest = grow(X, pd.factorize(melons["好瓜"])[0], criterion="entropy", categorical=categorical)
-    root = forest.outline()
+    root = forest.export_tree()
     assert columns[root["feature"]] == feature
     assert root.get("threshold") == pytest.approx(threshold)
     assert forest.batches[0].gain[0] / 17 == pytest.approx(bits, abs=5e-4)
 
 
 def test_equal_cuts_of_a_feature_go_to_the_lowest():
-    assert grow([0, 1, 2, 3], [0, 1, 1, 0]).outline()["threshold"] == 0.5
+    assert grow([0, 1, 2, 3], [0, 1, 1, 0]).export_tree()["threshold"] == 0.5
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), [(0, "mse"), (2, "gini"), (3, "entropy")])
@@ -105,7 +105,7 @@ def test_equal_features_go_to_the_one_drawn_first(n_classes, criterion):
     forest = grow(X, y, n_classes=n_classes, criterion=criterion, n_trees=12)
     for tree in range(12):
         first = oracle.feature_order(oracle.split_mix(oracle.split_mix(0, tree), 1), 3)[0]
-        assert forest.outline(tree)["feature"] == first
+        assert forest.export_tree(tree)["feature"] == first
 
 
 def test_a_split_that_gains_nothing_is_made_so_that_xor_is_learned():

@@ -94,26 +94,26 @@ def test_a_forest_survives_a_file(monkeypatch, seed, details):
 def test_a_lean_forest_predicts_alike_and_refuses_what_needs_details(monkeypatch, seed):
     case, how = random_case(seed, 1100), {"n_trees": 3, "max_depth": None, "bootstrap": True}
     whole, grid = case.grow(**how), ([None], [1, 3])
-    expected = whole.training_grid(case.X, *grid)
+    expected = whole.predict_training_grid(case.X, *grid)
     monkeypatch.setattr(fitting, "_ROWS_PER_CALL", 1)
     monkeypatch.setattr(fitted, "KEPT_NODES", 1)
     monkeypatch.setattr(memory, "_OWN_PAGES_BYTES", 1)
     lean = case.grow(**how, detailed=False)
-    np.testing.assert_array_equal(lean.training_grid(case.X, *grid, threads=2), expected)
+    np.testing.assert_array_equal(lean.predict_training_grid(case.X, *grid, threads=2), expected)
     np.testing.assert_array_equal(lean.importances_grid(*grid), whole.importances_grid(*grid))
-    assert lean.outline(0) == whole.outline(0)
+    assert lean.export_tree(0) == whole.export_tree(0)
     for use in (
         lambda: lean.predict_grid(case.X, [1], [3]),
         lambda: lean.importances_grid([1], [3]),
-        lambda: lean.outline(1),
+        lambda: lean.export_tree(1),
     ):
         with pytest.raises(ValueError, match="does not hold the details"):
             use()
 
 
-def test_a_regression_forest_is_stored_in_twenty_bytes_a_leaf():
+def test_a_regression_forest_is_stored_in_twenty_four_bytes_a_leaf():
     arrays = stored(random_case(0, 500).grow(max_depth=None, min_samples_leaf=1), details=False)
-    assert sum(array.nbytes for array in arrays.values()) < 20 * arrays["leaf_value"].size
+    assert sum(array.nbytes for array in arrays.values()) < 24 * arrays["leaf_value"].size
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ import numpy as np
 from algorithms._boosting.binning import Bins, learn_bins
 from algorithms._boosting.layout import BINS, LANES, OFFSET, STRIP, Table, aligned_zeros
 from algorithms._kernels.jit import kernel, unsigned
+from algorithms._tree_base.validation import categorical_mask, check_shape
 
-_MOST_ROWS = 2**30
 _SPARSE_SHARE = 0.2  # of the rows, at most, lie outside a sparse feature's commonest bin
 _SPARSE_SAVING = 16  # additions that a row must save to pay for a list of its own length
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinnedData:
     bins: Bins
     table: Table
 
@@ -23,16 +23,11 @@ class Binned:
         return len(self.table.dense)
 
 
-def bin_rows(X: np.ndarray, categorical: np.ndarray | None = None, threads: int = 1) -> Binned:
+def bin_rows(X: np.ndarray, categorical: np.ndarray | None = None, threads: int = 1) -> BinnedData:
     """`X` is (rows, features), with NaN for gaps; `categorical` marks the columns of codes."""
-    if X.ndim != 2 or X.size == 0 or len(X) > _MOST_ROWS:
-        raise ValueError(
-            f"X must have 1 to {_MOST_ROWS:,} rows and at least one column; its shape is {X.shape}."
-        )
+    check_shape(X)
     n_rows, n_features = X.shape
-    mask = np.zeros(n_features, bool) if categorical is None else np.array(categorical)
-    if mask.dtype != bool or mask.shape != (n_features,):
-        raise ValueError(f"categorical must have one boolean for each of {n_features} features.")
+    mask = categorical_mask(categorical, n_features)
     bins = learn_bins(X, mask)
     columns = bins.columns(X, threads)
     counts = np.zeros((n_features, BINS), np.int64)
@@ -62,7 +57,7 @@ def bin_rows(X: np.ndarray, categorical: np.ndarray | None = None, threads: int 
         sparse_cells=np.empty(others[sparse].sum() + 1, np.uint32),
     )
     fill_rows(table)
-    return Binned(bins, table)
+    return BinnedData(bins, table)
 
 
 def _grouped(varies: np.ndarray, sparse: np.ndarray, bins: Bins) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, validate_data
 
-from algorithms._trees.layout import MISSING_CATEGORY
+from algorithms._tree_base.validation import MAX_CATEGORIES
 
 Categories = dict[int, np.ndarray]  # by column position: its labels, in the order of their codes
 
@@ -15,7 +15,10 @@ _AS_NUMBERS: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_fi
 
 
 def read_training_features(estimator: Any, X: Any, marked: Any) -> tuple[np.ndarray, Categories]:
-    """`marked` is the `categorical_features` setting. The estimator learns the columns' names."""
+    """Return X as floats, and the labels of its category columns.
+
+    `marked` is the `categorical_features` setting. The estimator learns the columns' names.
+    """
     from_dtype = isinstance(marked, str) and marked == "from_dtype"
     if marked is None or (from_dtype and not isinstance(X, pd.DataFrame)):
         return validate_data(estimator, X, **_AS_NUMBERS), {}
@@ -29,6 +32,7 @@ def read_training_features(estimator: Any, X: Any, marked: Any) -> tuple[np.ndar
 
 
 def read_features(estimator: Any, X: Any, categories: Categories) -> np.ndarray:
+    """Return new rows as floats, with the category codes that training gave."""
     if not (categories or isinstance(X, pd.DataFrame)):
         return validate_data(estimator, X, reset=False, **_AS_NUMBERS)
     return _encode(estimator, _columns(estimator, X, reset=False), categories)
@@ -74,22 +78,26 @@ def _positions(marked: Any, n_features: int, names: Any) -> list[int]:
 
 
 def _labels(column: pd.Series) -> np.ndarray:
+    """Return the labels that occur in the column, in the order of their codes."""
     if isinstance(coded := column.array, pd.Categorical):
-        labels = np.asarray(coded.categories)[
-            np.bincount(coded.codes + np.intp(1), minlength=len(coded.categories) + 1)[1:] > 0
-        ]
+        # A missing value has the code -1, and is counted in a first bin that is then dropped.
+        counts = np.bincount(coded.codes + np.intp(1), minlength=len(coded.categories) + 1)[1:]
+        labels = np.asarray(coded.categories)[counts > 0]
     else:
         labels = np.asarray(pd.factorize(column, sort=True)[1])
-    if len(labels) > MISSING_CATEGORY:
+    if len(labels) > MAX_CATEGORIES:
         raise ValueError(
             f"Column {column.name!r} has {len(labels):,} categories, and a tree takes at most "
-            f"{MISSING_CATEGORY}. Pool the rare ones, or leave the column out."
+            f"{MAX_CATEGORIES}. Pool the rare ones, or leave the column out."
         )
     return labels
 
 
 def _encode(estimator: Any, columns: list[pd.Series], categories: Categories) -> np.ndarray:
-    """Column by column, since scikit-learn's check of a whole frame can outlast a small fit."""
+    """Return the matrix of floats.
+
+    It is checked column by column: scikit-learn's check of a whole frame can outlast a small fit.
+    """
     by_column = np.empty((len(columns), len(columns[0]) if columns else 0))
     for position, (column, out) in enumerate(zip(columns, by_column, strict=True)):
         if position in categories:
@@ -102,14 +110,11 @@ def _encode(estimator: Any, columns: list[pd.Series], categories: Categories) ->
 
 
 def _codes(column: pd.Series, labels: np.ndarray) -> np.ndarray:
-    """An unseen label gets the code -1, which is in no set of categories."""
-    coded = column.array
-    codes, own = (
-        (coded.codes, coded.categories)
-        if isinstance(coded, pd.Categorical)
-        else pd.factorize(coded)
-    )
+    """Return each row's code. An unseen label gets -1, which is in no set of categories."""
+    if isinstance(column.array, pd.Categorical):
+        positions, distinct = column.array.codes, column.array.categories
+    else:
+        positions, distinct = pd.factorize(column.array)
     code_of = {label: code for code, label in enumerate(labels.tolist())}
-    return np.array([*(code_of.get(label, -1) for label in np.asarray(own).tolist()), np.nan])[
-        codes
-    ]
+    codes = [code_of.get(label, -1) for label in np.asarray(distinct).tolist()]
+    return np.array([*codes, np.nan])[positions]  # a missing value has the position -1

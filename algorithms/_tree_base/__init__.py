@@ -1,0 +1,1 @@
+"""What forests and boosters share above their kernels: the estimator base, and reading input."""
