@@ -6,11 +6,12 @@ import numpy as np
 
 from runner._data.dataset import Dataset
 from runner._data.splits import Split
-from runner._wording import abridge, list_setting, quote
+from runner._notices import Notice
+from runner._wording import quote
 
 
-def unlearnable_columns(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
-    """A warning, if some columns are empty in every Split's training rows."""
+def unlearnable_columns(dataset: Dataset, splits: Sequence[Split]) -> list[Notice]:
+    """A Notice of each column that is empty in every Split's training rows."""
     schema, trained = dataset.schema, np.zeros(len(dataset.target), dtype=bool)
     for split in splits:
         trained[split.train] = True
@@ -18,10 +19,4 @@ def unlearnable_columns(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
     empty = [
         n for n in gappy if np.isnan(dataset.features[trained, schema.first_features[n]]).all()
     ]
-    if not empty:
-        return []
-    subject = f"{abridge(map(quote, empty))} {'are' if empty[1:] else 'is'}"
-    return [
-        f"{subject} empty in the training rows of every split, so no score covers what the saved "
-        f"model learns there; to leave that out, add {list_setting('drop', empty)}."
-    ]
+    return [Notice("empty_in_training", quote(name), {"name": name}) for name in empty]

@@ -1,25 +1,33 @@
 """From the `dataset.*` options to a Dataset."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from runner._data.columns import Parsed
 from runner._data.dataset import Dataset
-from runner._data.holdout import append_holdout
-from runner._data.inputs import Input, read_inputs, stack
-from runner._data.likeness import usual_values
+from runner._data.inputs import InputColumns, read_inputs, stack
+from runner._data.levels import has_no_order
+from runner._data.profile import with_profile
 from runner._data.raw_frame import describe_column, raw_frame
 from runner._data.roles import Roles, assign_roles
 from runner._data.row_info import RowInfo
-from runner._data.sampling import sampled_rows
 from runner._data.schema import InputColumn, Schema, StatedLayout
-from runner._data.sentinels import NumberColumn, sentinel_warnings
-from runner._data.split_column import Division, read_division
-from runner._data.splits import SCHEMES, SplitOptions
-from runner._data.target import Target, choose_positive, missing_target_warning, read_target
+from runner._data.splits import SplitOptions
+from runner._data.target import (
+    Target,
+    as_codes,
+    choose_positive,
+    marked_target_stops,
+    missing_target_warning,
+    read_target,
+)
 from runner._data.values.kinds import infer_kind
-from runner._errors import DataError
+from runner._data.weights import read_row_info
+from runner._errors import DataError, stop_for
 from runner._io import formats
 from runner._io.builtin import open_builtin
 from runner._io.cells.raw_column import RawColumn
@@ -28,33 +36,72 @@ from runner._io.frames import open_frame
 from runner._io.options import DatasetOptions
 from runner._io.rows import RealLabels, read_rows
 from runner._io.source import Expected, Source
-from runner._wording import abridge
+from runner._notices import Notice
+from runner._wording import abridge, quote
 
-_MOST_UNUSED = 30
+
+@dataclass(frozen=True, eq=False)
+class LoadedTable:
+    """A Dataset beside the cells that it was read from, which only binding needs.
+
+    `stops` says what must be settled before the Dataset may be used.
+    """
+
+    dataset: Dataset
+    source: Source
+    rows: pd.DataFrame
+    roles: Roles
+    options: DatasetOptions
+    stops: tuple[str, ...]
+
+    def column(self, position: int) -> RawColumn:
+        """The cells of any column, whether it is a feature or not."""
+        return self.source.column(self.rows, position, self.options)
+
+    @cached_property
+    def unused(self) -> list[int]:
+        """The positions of the columns that were dropped or left out."""
+        roles = self.roles
+        used = {column.position for column in self.dataset.schema.inputs}
+        used.update(p for p in (roles.target, roles.weight, roles.exposure) if p is not None)
+        return [position for position in range(len(self.source.names)) if position not in used]
 
 
-def load_dataset(
+def load_table(
     options: DatasetOptions,
     split: SplitOptions,
     frame: pd.DataFrame | None = None,
     keeps_frame: bool = False,
-) -> Dataset:
+) -> LoadedTable:
     """Read a file, a built-in data set or, if there is one, `frame`, which is left as it is.
 
     If it `keeps_frame`, the Dataset has the raw frame beside its features.
     """
     source, options = _open(options, frame)
     roles = assign_roles(source, options, split)
-    if frame is None and options.builtin is not None:
-        roles = replace(roles, kept=frozenset(roles.inputs))  # as published, blank pixels and all
-    table = _read_labelled(source, roles, options, split)
-    dataset = _build(source, table, roles, options, split)
+    if frame is None and options.builtin is not None:  # as published, blank pixels and all
+        inputs = frozenset(roles.inputs)
+        measured = inputs - roles.categorical - roles.text - {len(source.names) - 1}
+        roles = replace(roles, kept=inputs, numeric=measured)
+    labelled = _read_labelled(source, roles, options, split)
+    columns = read_inputs(source, labelled.rows, roles, options)
+    stops = (*labelled.target.stops, *columns.stops)
+    if not columns.used:
+        stop_for(stops)
+        flaws = [f"{quote(source.names[p])} ({flaw})" for p, flaw in columns.left_out.items()]
+        advice = "It needs one beside the target; check dataset.drop."
+        if flaws:
+            advice = (
+                f"Left out were {abridge(flaws)}; dataset.keep or dataset.text uses one anyway."
+            )
+        raise DataError(f"{source.label} has no column left to learn from. {advice}")
+    _refuse_idle_notation(source, labelled.rows, roles, options)
+    dataset = _build(source, labelled, columns, roles, options)
     if keeps_frame:
-        columns = [source.column(table.rows, position, options) for position in roles.inputs]
-        dataset = _with_raw_frame(dataset, source, columns, frame)
-    if split.scheme == "holdout":
-        return append_holdout(dataset, split.test_path, options)
-    return dataset
+        given = [p for p in roles.inputs if columns.left_out.get(p) != "identifier"]
+        raw = [source.column(labelled.rows, position, options) for position in given]
+        dataset = _with_raw_frame(dataset, source, raw, frame)
+    return LoadedTable(dataset, source, labelled.rows, roles, options, stops)
 
 
 def _open(options: DatasetOptions, frame: pd.DataFrame | None) -> tuple[Source, DatasetOptions]:
@@ -80,36 +127,31 @@ class _Labelled:
     rows: pd.DataFrame
     target: Target
     source_rows: np.ndarray
-    warnings: list[str]
+    row_info: RowInfo
+    exposure: InputColumn | None
+    warnings: list[Notice]
 
 
 def _build(
-    source: Source, table: _Labelled, roles: Roles, options: DatasetOptions, split: SplitOptions
+    source: Source, table: _Labelled, columns: InputColumns, roles: Roles, options: DatasetOptions
 ) -> Dataset:
-    inputs, about_inputs = read_inputs(source, table.rows, roles, options)
-    if not inputs:
-        advice = " ".join(about_inputs) or "It needs one beside the target; check dataset.drop."
-        raise DataError(f"{source.label} has no column left to learn from. {advice}")
-    _refuse_idle_notation(source, table.rows, roles, options)
-    division = Division()
-    if roles.split is not None:
-        column = source.column(table.rows, roles.split, options)
-        division = read_division(column, SCHEMES[split.scheme].unit)
-    target = table.target
-    about_inputs += sentinel_warnings(_number_columns(source, target, inputs), options.missing)
-    features = stack([values for read in inputs for values in read.values])
-    schema = _schema(source, target, inputs, options)
-    warnings = (*source.warnings, *table.warnings, *about_inputs, *division.warnings)
+    features, target = (
+        stack([values for read in columns.used for values in read.values]),
+        table.target,
+    )
+    if target.may_be_codes and has_no_order(target.values, features):
+        target = as_codes(source.column(table.rows, roles.target, options), source.typed)
+    schema = replace(_schema(source, target, columns.used, options), exposure=table.exposure)
     return Dataset(
         name=options.name,
         features=features,
         target=target.values.astype(np.int64) if target.classes else target.values,
-        schema=replace(schema, usual=usual_values(schema, features, target.values)),
+        schema=with_profile(schema, features, target.values, roles.numeric | source.numeric),
         source_rows=table.source_rows,
-        row_info=RowInfo(division.groups, division.times),
-        unused=_unused(source, table.rows, roles, inputs, options),
-        warnings=warnings,
-        notes=(*source.notes, *_dropped_note(source, roles), *division.notes),
+        row_info=table.row_info,
+        texts={read.column.name: read.tokens for read in columns.used if read.tokens is not None},
+        warnings=(*source.warnings, *table.warnings, *target.warnings, *columns.notices),
+        notes=(*source.notes, *_role_notes(source, roles)),
     )
 
 
@@ -124,26 +166,19 @@ def _with_raw_frame(
             described.append((own, column, known))
     index = pd.Index(dataset.source_rows) if given is None else given.index[dataset.source_rows]
     schema = replace(dataset.schema, frame_columns=tuple(own for own, *_ in described))
-    warnings = dataset.warnings
-    if others := [own.name for own, _, known in described if not known]:
-        warnings += (
-            f"A model or scorer that takes the raw frame also gets {abridge(others)}; name in "
-            "dataset.drop any that it must not see.",
-        )
-    frame = raw_frame(described).set_axis(index)
-    return replace(dataset, schema=schema, frame=frame, warnings=warnings)
+    return replace(dataset, schema=schema, frame=raw_frame(described).set_axis(index))
 
 
 def _read_labelled(
     source: Source, roles: Roles, options: DatasetOptions, split: SplitOptions
 ) -> _Labelled:
     labels = (roles.categorical | source.categorical) - roles.numeric
-    as_text = set(labels)
+    as_text = {*labels, *roles.text}
     # Class labels are kept as written. Doing so for a million amounts would be slow.
     if options.task == "classification" or roles.target not in source.varied:
         as_text.add(roles.target)
-    if SCHEMES[split.scheme].unit == "group" and roles.split is not None:
-        as_text.add(roles.split)
+    if split.scheme != "time":
+        as_text.update(set(roles.dividers) - set(roles.inputs))
     read = read_rows(source, as_text, RealLabels({}, roles.kept, frozenset(roles.inputs)))
     column = source.column(read.frame, roles.target, options)
     target = read_target(
@@ -153,36 +188,27 @@ def _read_labelled(
         typed=source.typed,
     )
     missing = np.isnan(target.values)
+    warnings = [*read.warnings, *missing_target_warning(column, missing)]
+    stops = (*target.stops, *marked_target_stops(column, target))
     used = np.flatnonzero(~missing)
-    return _Labelled(
-        read.frame.iloc[used] if missing.any() else read.frame,
-        replace(target, values=target.values[used], positive=choose_positive(column, target)),
-        used,
-        [*read.warnings, *missing_target_warning(column, missing, target.task), *target.warnings],
+    rows = read.frame.iloc[used] if missing.any() else read.frame
+    weight, exposure = (
+        None if position is None else source.column(rows, position, options)
+        for position in (roles.weight, roles.exposure)
     )
-
-
-def _unused(
-    source: Source, rows: pd.DataFrame, roles: Roles, inputs: list[Input], options: DatasetOptions
-) -> tuple[RawColumn, ...]:
-    """A sample of the columns that are no features, for the checks to find ids and times in."""
-    left_out = sorted(set(roles.inputs) - {read.column.position for read in inputs})
-    positions = [*sorted(roles.dropped), *left_out][:_MOST_UNUSED]
-    if not positions:
-        return ()
-    sample = rows.iloc[sampled_rows(len(rows))]
-    return tuple(source.column(sample, position, options) for position in positions)
-
-
-def _number_columns(source: Source, target: Target, inputs: list[Input]) -> list[NumberColumn]:
-    ends = (target.values.min(), target.values.max())
-    read = [(target.column, target.values, ends)]
-    read += [(each.column, each.values[0], each.extremes) for each in inputs]
-    return [
-        NumberColumn(source.header[column.position] or column.position, values, *extremes)
-        for column, values, extremes in read
-        if column.kind == "number"
-    ]
+    if exposure is not None and target.classes:
+        raise DataError(
+            f"dataset.exposure needs a count or an amount, but {column.title} has "
+            "classes. Leave it "
+            "out, or add dataset.task=regression."
+        )
+    counted_rows = read_row_info(weight, exposure, target.values[used])
+    if len(kept := counted_rows.kept) < len(used):
+        rows, used = rows.iloc[kept], used[kept]
+    positive = choose_positive(column, target)
+    target = replace(target, values=target.values[used], positive=positive, stops=stops)
+    warnings += counted_rows.notices
+    return _Labelled(rows, target, used, counted_rows.row_info, counted_rows.exposure, warnings)
 
 
 def _refuse_idle_notation(
@@ -202,7 +228,9 @@ def _refuse_idle_notation(
         formats.refuse_options(options, ("decimal", "thousands"), subject)
 
 
-def _schema(source: Source, target: Target, inputs: list[Input], options: DatasetOptions) -> Schema:
+def _schema(
+    source: Source, target: Target, inputs: list[Parsed], options: DatasetOptions
+) -> Schema:
     return Schema(
         target_column=target.column,
         task=target.task,
@@ -224,6 +252,10 @@ def _as_written(column: InputColumn, source: Source) -> InputColumn:
     return column if written == column.name else replace(column, written=written)
 
 
-def _dropped_note(source: Source, roles: Roles) -> list[str]:
-    names = [source.names[position] for position in sorted(roles.dropped)]
-    return [f"Dropped as asked: {abridge(names)}"] if names else []
+def _role_notes(source: Source, roles: Roles) -> Iterator[str]:
+    if roles.dropped:
+        yield f"Dropped as asked: {abridge(source.names[p] for p in sorted(roles.dropped))}"
+    if roles.weight is not None:
+        yield f"Rows are weighted by {source.names[roles.weight]}, which is not a feature"
+    if roles.exposure is not None:
+        yield f"The target is taken to be proportional to {source.names[roles.exposure]}"

@@ -1,23 +1,20 @@
 """Read further rows under a schema that training decided."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from runner._data.columns import COLUMNS, MOST_LABELS, Parsed
+from runner._data.dataset import Inputs
 from runner._data.inputs import stack
-from runner._data.likeness import Likeness, Notation
-from runner._data.new_files import match_columns, open_like_training
-from runner._data.preprocessing import MAX_LEVELS
+from runner._data.new_files import match_columns, open_like_training, refuse_ambiguous_layout
 from runner._data.raw_frame import raw_frame
 from runner._data.schema import InputColumn, Schema
 from runner._data.values.categories import code_table, match_categories
-from runner._data.values.dates import date_part, read_dates
-from runner._data.values.numbers import read_numbers
+from runner._data.weights import read_sizes
 from runner._errors import DataError
 from runner._io.cells.date_shapes import looks_like_date
 from runner._io.cells.numbers import unit_of
@@ -27,68 +24,79 @@ from runner._io.frames import open_frame
 from runner._io.options import DatasetOptions
 from runner._io.rows import RealLabels, stream_rows
 from runner._io.source import Source
+from runner._notices import Notice
 
 EXPANDED_CELLS = 1 << 22  # at a time
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """Rows for a trained model, encoded as its training rows were."""
+    """Rows for a trained model, read as its training rows were."""
 
-    features: np.ndarray  # an unseen category is NaN, like a missing one
+    inputs: Inputs
     target: np.ndarray | None  # float64; NaN where blank, -1 for a class that training never saw
+    columns: Sequence[Parsed]  # those that the model needs, with how they differ from training's
     kept: pd.DataFrame  # the columns to copy to the output, as text
-    unseen: dict[str, Counter[str]]
-    newly_missing: dict[str, int]  # in columns that had no missing cell in training
-    warnings: tuple[str, ...] = ()  # about the whole table; only its last chunk has any
-    frame: pd.DataFrame | None = None  # the raw frame, if the schema has one
-
-    def inputs(self, encoding: str) -> Any:
-        """What a Preprocessor of this encoding transforms."""
-        return self.frame if encoding == "frame" else self.features
+    label: str  # the table's name in messages
+    warnings: tuple[Notice, ...] = ()  # about reading the table
 
 
-def encode_frame(frame: pd.DataFrame, schema: Schema) -> NewRows:
+@dataclass(frozen=True)
+class Wanted:
+    """What to read of new rows, beside the target.
+
+    `needed` are the inputs that the model uses, or None for all. `keep` are columns to copy as
+    text. With `force`, a file without a header is taken to lack only the target.
+    """
+
+    needed: Collection[str] | None = None
+    keep: Sequence[str | int] = ()
+    force: bool = False
+
+
+def read_frame(frame: pd.DataFrame, schema: Schema, wanted: Wanted) -> NewRows:
+    """The rows of a DataFrame."""
     options = DatasetOptions(name="frame", missing=schema.missing)
-    encoder = Encoder(open_frame(frame), schema, options)
-    return encoder.conclude(encoder.encode(next(encoder.source.chunks(encoder.as_text))))
+    reader = RowReader(open_frame(frame), schema, options, wanted)
+    return reader.read(next(reader.source.chunks(reader.as_text)))
 
 
 def read_new_rows(
-    path: str | Path, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
+    path: str | Path, schema: Schema, options: DatasetOptions, wanted: Wanted
 ) -> Iterator[NewRows]:
-    source, options = open_like_training(path, schema, options, every_row=True)
-    encoder = Encoder(source, schema, options, keep)
+    """The rows of a file or a database, a chunk at a time."""
+    source, options = open_like_training(path, schema, options, wanted.needed, every_row=True)
+    reader = RowReader(source, schema, options, wanted)
     # The model expands these rows, to at most a column for each category.
     step = 1 + EXPANDED_CELLS // sum(
-        1 + min(len(f.categories), MAX_LEVELS) for f in schema.features
+        1 + min(len(f.categories), MOST_LABELS) for f in schema.features
     )
-    held = None
-    for rows in stream_rows(source, encoder.as_text, encoder.real_labels):
-        encoder.warnings += rows.warnings
+    is_empty = True
+    for rows in stream_rows(source, reader.as_text, reader.real_labels):
+        reader.warnings += rows.warnings
         for start in range(0, len(rows.frame), step):
-            if held is not None:
-                yield held
-            held = encoder.encode(rows.frame.iloc[start : start + step])
-    if held is None:
+            is_empty = False
+            yield reader.read(rows.frame.iloc[start : start + step])
+    if is_empty:
         raise DataError(f"{source.label} has a header but no data rows.")
-    yield encoder.conclude(held)
 
 
-class Encoder:
-    """A table's columns, matched to a schema's. It notes how its rows differ from training."""
+class RowReader:
+    """Reads a table's rows under a Schema, once its columns are matched to training's."""
 
     def __init__(
-        self, source: Source, schema: Schema, options: DatasetOptions, keep: Sequence[str] = ()
+        self, source: Source, schema: Schema, options: DatasetOptions, wanted: Wanted
     ) -> None:
         self.source, self.schema, self.options = source, schema, options
-        self.positions = match_columns(source, schema)
-        self.kept = [source.find(name, "The list of columns to keep") for name in keep]
+        self.positions = match_columns(source, schema, wanted.needed)
+        if not wanted.force:
+            refuse_ambiguous_layout(source, schema, options, self.positions)
+        self.kept = [source.find(name, "The list of columns to keep") for name in wanted.keep]
         self.warnings = list(source.warnings)
-        self._likeness = Likeness(schema, source.label)
 
     @property
     def real_labels(self) -> RealLabels:
+        """The labels of training, which keep a row with a word such as Total among the data."""
         labels = {f.column: f.categories for f in self.schema.features if f.categories}
         labels[self.schema.target] = self.schema.classes
         found = (name for name in labels if name in self.positions)
@@ -96,6 +104,7 @@ class Encoder:
 
     @property
     def as_text(self) -> frozenset[int]:
+        """The positions of the columns whose cells must be kept as they are written."""
         return frozenset(self.kept) | {
             self.positions[known.name]
             for known in (*self.schema.inputs, self.schema.target_column)
@@ -103,41 +112,42 @@ class Encoder:
         }
 
     def column(self, rows: pd.DataFrame, known: InputColumn) -> RawColumn:
+        """The cells of one of training's columns."""
         return self.source.column(rows, self.positions[known.name], self.options)
 
-    def encode(self, rows: pd.DataFrame) -> NewRows:
-        notation, values, unseen, newly_missing = Notation(), [], {}, {}
-        target = self._target(rows, notation)
+    def read(self, rows: pd.DataFrame) -> NewRows:
+        """Parse these rows. A column that the model does not need is NaN."""
+        target, columns, values = self._target(rows), [], []
         for known in self.schema.inputs:
-            column = self.column(rows, known)
-            try:
-                arrays, strangers = self._encode(column, known, notation)
-            except DataError:
-                # Training passes over a row without a target, whatever else is written in it.
-                if target is None or not 0 < np.isnan(target).sum() < len(target) / 2:
-                    raise
-                column = self._without_words(column, np.isnan(target), known)
-                arrays, strangers = self._encode(column, known, notation)
-            values += arrays
-            if strangers:
-                unseen[known.name] = strangers
-            gaps = (
-                int(np.isnan(arrays[0]).sum()) - notation.units.get(known.name, Counter()).total()
-            )
-            if gaps and not known.had_missing:
-                newly_missing[known.name] = gaps
-        features = stack(values)
-        self._likeness.add(features, target, notation)
-        for name in unseen:
-            codes = features[:, self.schema.first_features[name]]
-            codes[codes < 0] = np.nan
+            if known.name in self.positions:
+                columns.append(self._parse(self.column(rows, known), known, target))
+                values += columns[-1].values
+            else:
+                values += [np.full(len(rows), np.nan)] * len(self.schema.positions[known.name])
+        exposure = None
+        if known_exposure := self.schema.exposure:
+            cells = self.column(rows, known_exposure)
+            exposure = read_sizes(cells, "exposure", known_exposure).values
+        texts = {each.column.name: each.tokens for each in columns if each.tokens is not None}
+        frame = self._raw_frame(rows) if self.schema.frame_columns else None
         kept = pd.DataFrame(
             {self.source.names[position]: _as_written(rows[position]) for position in self.kept},
             index=pd.RangeIndex(len(rows)),
             dtype=object,
         )
-        frame = self._raw_frame(rows) if self.schema.frame_columns else None
-        return NewRows(features, target, kept, unseen, newly_missing, frame=frame)
+        warnings, self.warnings = tuple(self.warnings), []
+        inputs = Inputs(stack(values), texts, frame, exposure)
+        return NewRows(inputs, target, columns, kept, self.source.label, warnings)
+
+    def _parse(self, column: RawColumn, known: InputColumn, target: np.ndarray | None) -> Parsed:
+        kind, features = COLUMNS[known.kind], self.schema.features_by_column[known.name]
+        try:
+            return kind.parse(column, known, features)
+        except DataError:
+            # Training passes over a row without a target, whatever else is written in it.
+            if target is None or not 0 < np.isnan(target).sum() < len(target) / 2:
+                raise
+            return kind.parse(self._without_words(column, np.isnan(target), known), known, features)
 
     def _raw_frame(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A column that our own models left out may be absent: the model says if it needs it."""
@@ -151,40 +161,13 @@ class Encoder:
                 columns.append((own, raw, known.get(own.name)))
         return raw_frame(columns)
 
-    def conclude(self, last: NewRows) -> NewRows:
-        """The last rows, with the warnings about all of them."""
-        blank = set(self._likeness.blank_columns())
-        return replace(
-            last,
-            newly_missing={name: n for name, n in last.newly_missing.items() if name not in blank},
-            warnings=(*self.warnings, *self._likeness.warnings()),
-        )
-
-    def _target(self, rows: pd.DataFrame, notation: Notation) -> np.ndarray | None:
+    def _target(self, rows: pd.DataFrame) -> np.ndarray | None:
         known = self.schema.target_column
         if known.name not in self.positions:
             return None
         if self.schema.task == "regression":
-            return self._encode(self.column(rows, known), known, notation)[0][0]
+            return COLUMNS["number"].parse(self.column(rows, known), known, []).values[0]
         return match_categories(self.column(rows, known), self.schema.classes)[0]
-
-    def _encode(
-        self, column: RawColumn, known: InputColumn, notation: Notation
-    ) -> tuple[list[np.ndarray], Counter[str]]:
-        """A column's features, in which an unseen category is -1, and those categories."""
-        if known.kind == "number":
-            numbers = read_numbers(column, known.unit, known)
-            if numbers.other_units:
-                notation.units[known.name] = numbers.other_units
-            return [numbers.values], Counter()
-        features = self.schema.features_by_column[known.name]
-        if known.kind == "category":
-            codes, unseen, _ = match_categories(column, features[0].categories)
-            return [codes], unseen
-        dates = read_dates(column, known)
-        if {dates.has_zone, known.has_zone} == {True, False}:
-            notation.zones.add(known.name)
-        return [date_part(dates.seconds, each.part) for each in features if each.part], Counter()
 
     def _without_words(self, column: RawColumn, rows: np.ndarray, known: InputColumn) -> RawColumn:
         """The column, blank where one of these rows holds neither a number nor a date."""
@@ -194,10 +177,7 @@ class Encoder:
         ]
         words = rows & (column.filled & ~np.array(fits))[column.cells.codes]
         if words.any():
-            self.warnings.append(
-                f"{column.cite(int(words.argmax()))}, a row without a target, and it was read as "
-                "missing; delete the row if it is a note."
-            )
+            self.warnings.append(column.notice("note_read_as_missing", int(words.argmax())))
         return replace(column, values=column.values.mask(words))
 
 

@@ -1,301 +1,214 @@
-"""From a Dataset's features to a model's input, learned on training rows only."""
+"""From a Dataset's features to a model's input: the Encoders that training rows call for."""
 
-from dataclasses import dataclass
+import base64
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from runner._data.blocks import map_blocks
-from runner._data.dataset import Dataset
-from runner._data.scaling import measure
-from runner._data.schema import Feature, Schema
+from runner._data.dataset import Inputs
+from runner._data.encoders.base import Encoder, Encoding, Output, TrainingRows
+from runner._data.encoders.categories import Categories
+from runner._data.encoders.derived import AgainstCategory, Arithmetic
+from runner._data.encoders.many_values import Indicators, TargetStatistics
+from runner._data.encoders.numbers import Calendar, Numbers
+from runner._data.encoders.text import TextScore
+from runner._data.schema import Schema
 from runner._data.versions import expect, restoring
-from runner._errors import DataError
-from runner._records import Floats, Integers, read_record, to_document
-from runner._wording import abridge, list_setting
+from runner._records import read_record, to_document
 
-FORMAT = 1
-MAX_LEVELS = 255  # of one column, its pool included
-MAX_ONE_HOT_COLUMNS = 10_000
-MAX_ONE_HOT_CELLS = 500_000_000
-RARE_ROWS, RARE_SHARE = 5, 0.01  # a category under both is pooled by one-hot coding
-POOL = "(other)"
-
-_LARGEST_SCORE = 1e100  # a test value further out than this would overflow inside a model
-_NO_LEVEL = -1
-
-# Under "raw" the features stay as they are, and under "frame" the model gets the raw frame.
-Encoding = Literal["onehot", "native", "raw", "frame"]
-
-
-@dataclass(frozen=True, eq=False)
-class _Numbers:
-    """The number features. Each becomes `(x * unit - center) * gain`."""
-
-    indices: Integers
-    names: tuple[str, ...]
-    unit: Floats
-    center: Floats
-    gain: Floats
-    fill: Floats  # the output for a missing cell under one-hot coding
-    flagged: Integers  # which of these features get a missing indicator
-
-    def check(self) -> None:
-        size = len(self.indices)
-        lists = (self.names, self.unit, self.center, self.gain, self.fill)
-        expect(all(len(each) == size for each in lists), "the numbers' lists differ in length")
-        expect(np.isfinite(lists[1:]).all(), "a number is not finite")
-        expect((self.unit > 0).all() and (self.gain >= 0).all(), "a scale is not valid")
-        expect((np.diff(self.indices) > 0).all(), "the numbers are out of order")
-        expect((np.diff([-1, *self.flagged, size]) > 0).all(), "flagged is not valid")
-
-    def scale(self, block: np.ndarray, out: np.ndarray) -> None:
-        with np.errstate(over="ignore"):
-            if (self.unit != 1).any():
-                block = np.nan_to_num(block * self.unit, nan=np.nan)
-            np.subtract(block, self.center, out=out)
-            out *= self.gain
-        out.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=out)
-
-
-@dataclass(frozen=True, eq=False)
-class _Category:
-    """A category feature. Its levels are the categories that training kept, and their pool."""
-
-    index: int
-    name: str
-    labels: tuple[str, ...]  # of the levels
-    levels: Integers  # the level of each schema code; _NO_LEVEL where training never saw it
-    counts: Integers  # training rows at each level
-    missing: int  # training rows with none
-
-    def check(self) -> None:
-        used = set(self.levels.tolist()) - {_NO_LEVEL}
-        counted = len(self.counts) == len(self.labels) and (self.counts > 0).all()
-        expect(
-            used == set(range(len(self.labels))) and counted and self.missing >= 0,
-            f"the levels of {self.name} are not valid",
-        )
-
-    def recode(self, codes: np.ndarray) -> np.ndarray:
-        known = np.fmin(codes, len(self.levels)).astype(np.intp)  # NaN goes past the end
-        return np.append(self.levels, _NO_LEVEL)[known]
-
-    @property
-    def _first_coded(self) -> int:
-        # Of two levels, the second says all there is to say.
-        return int(len(self.labels) == 2 and not self.missing)
-
-    @property
-    def one_hot_names(self) -> list[str]:
-        names = [f"{self.name} = {label}" for label in self.labels[self._first_coded :]]
-        return [*names, f"{self.name} is missing"] if self.missing else names
-
-    @cached_property
-    def one_hot_rows(self) -> np.ndarray:
-        """The output for each level, and last, for a missing or unseen category."""
-        if self.missing:
-            return np.eye(len(self.labels) + 1)
-        average = self.counts / self.counts.sum()
-        return np.vstack([np.eye(len(self.labels)), average])[:, self._first_coded :]
+FORMAT = 2
+# By the name under which each is stored, in the order of their outputs.
+ENCODERS: dict[str, type[Encoder]] = {
+    "numbers": Numbers,
+    "categories": Categories,
+    "calendar": Calendar,
+    "target_statistics": TargetStatistics,
+    "text": TextScore,
+    "arithmetic": Arithmetic,
+    "against_category": AgainstCategory,
+    "indicators": Indicators,
+}
+_SPARSE_WIDTH = 300  # indicators, from which a model that can take a sparse matrix gets one
+_MOST_LISTED = 500  # a longer array is stored packed
 
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
+    """Encoders whose outputs stand side by side. With `is_sparse`, they form a sparse matrix.
+
+    `step` is the user's own transformer, which follows them and gives `step_outputs`.
+    """
+
+    schema: Schema
     encoding: Encoding
     standardize: bool
-    numbers: _Numbers
-    coded: tuple[_Category, ...]
+    encoders: tuple[Encoder, ...] = ()
+    is_sparse: bool = False
+    step: Any = None
+    step_outputs: tuple[Output, ...] = ()
+
+    @cached_property
+    def _layout(self) -> tuple[list[Output], list[slice | np.ndarray]]:
+        """The Encoders' outputs in order, and the places of each one's among them."""
+        by_encoder = [encoder.outputs(self.schema) for encoder in self.encoders]
+        outputs = [output for own in by_encoder for output in own]
+        order = np.arange(len(outputs))
+        if self.encoding == "native":  # trees get the features in the table's order
+            order = np.argsort(
+                [np.inf if o.feature is None else o.feature for o in outputs], kind="stable"
+            )
+        places = np.split(np.argsort(order), np.cumsum([len(own) for own in by_encoder])[:-1])
+        return [outputs[index] for index in order], list(map(_as_slice, places[: len(by_encoder)]))
+
+    @property
+    def outputs(self) -> Sequence[Output]:
+        """What each column of the model's input is."""
+        return self.step_outputs or self._layout[0]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """The output columns, in the user's words."""
-        numbers = self.numbers
-        if self.encoding != "onehot":
-            by_index = dict(zip(numbers.indices.tolist(), numbers.names, strict=True))
-            by_index |= {category.index: category.name for category in self.coded}
-            return tuple(by_index[index] for index in range(len(by_index)))
-        return (
-            *numbers.names,
-            *(f"{numbers.names[flagged]} is missing" for flagged in numbers.flagged),
-            *(name for category in self.coded for name in category.one_hot_names),
-        )
-
-    @cached_property
-    def gains(self) -> tuple[float, ...]:
-        """By how much each output grows when its input grows by 1; 1 for all but numbers."""
-        numbers, gains = self.numbers, np.ones(len(self.names))
-        places = numbers.indices if self.encoding != "onehot" else slice(len(numbers.indices))
-        gains[places] = numbers.unit * numbers.gain
-        return tuple(gains.tolist())
-
-    @cached_property
-    def shifts(self) -> np.ndarray:
-        """The value of each output when its input is 0; 0 for all but numbers."""
-        numbers, shifts = self.numbers, np.zeros(len(self.names))
-        places = numbers.indices if self.encoding != "onehot" else slice(len(numbers.indices))
-        shifts[places] = -numbers.center * numbers.gain
-        return shifts
+        """The outputs' names, in the user's words."""
+        return tuple(output.name for output in self.outputs)
 
     @cached_property
     def categorical(self) -> np.ndarray:
         """Which outputs hold category codes."""
-        mask = np.zeros(len(self.names), dtype=bool)
-        if self.encoding == "native":
-            mask[[category.index for category in self.coded]] = True
-        return mask
+        return np.array([output.labels is not None for output in self.outputs], bool)
 
     @cached_property
     def categories(self) -> tuple[tuple[str, ...], ...]:
         """For each output, the labels of its codes; () for a number."""
-        labels = {category.index: category.labels for category in self.coded}
-        return tuple(labels[i] if codes else () for i, codes in enumerate(self.categorical))
+        return tuple(output.labels or () for output in self.outputs)
 
-    def transform(self, features: Any, rows: np.ndarray | None = None) -> Any:
-        """The model's input for the given rows of a Dataset's `inputs`, or for all of them."""
+    def transform(self, inputs: Inputs, rows: np.ndarray | None = None) -> Any:
+        """The model's input for the given rows, or for all of them."""
         if self.encoding in ("raw", "frame"):
-            return features if rows is None else features.take(rows, axis=0)
-        if features.shape[1] != len(self.numbers.indices) + len(self.coded):
+            chosen = inputs if rows is None else inputs.take(rows)
+            return chosen if self.encoding == "raw" else chosen.frame
+        encoded = self.encode(inputs, rows, [None] * len(self.encoders))
+        return encoded if self.step is None else self.step(encoded)
+
+    def encode(
+        self, inputs: Inputs, rows: np.ndarray | None, known: Sequence[np.ndarray | None]
+    ) -> Any:
+        """The Encoders' outputs. Where one's is `known`, that is taken."""
+        features, texts = inputs.features, inputs.texts
+        if features.shape[1] != len(self.schema.features):
             raise ValueError("The features are not those that the preprocessing was learned on.")
-        out = np.empty((len(features if rows is None else rows), len(self.names)))
-        write = self._write_native if self.encoding != "onehot" else self._write_one_hot
+        if self.is_sparse:
+            return self._sparse(Inputs(features if rows is None else features[rows], texts), known)
+        outputs, places = self._layout
+        out = np.empty((len(features if rows is None else rows), len(outputs)))
 
         def fill(part: slice) -> None:
-            write(features[part] if rows is None else features.take(rows[part], axis=0), out[part])
+            block = Inputs(
+                features[part] if rows is None else features.take(rows[part], axis=0), texts
+            )
+            for encoder, own, values in zip(self.encoders, places, known, strict=True):
+                if values is not None:
+                    out[part, own] = values[part]
+                elif encoder.is_sparse:
+                    out[part, own] = encoder.transform(block).toarray()
+                else:
+                    out[part, own] = encoder.transform(block)
 
-        map_blocks(fill, len(out), features.shape[1])
+        map_blocks(fill, len(out), max(features.shape[1], len(outputs) // 4))
         return out
 
-    def _write_native(self, block: np.ndarray, out: np.ndarray) -> None:
-        if self.standardize and not self.coded:
-            self.numbers.scale(block, out)
-            return
-        out[:] = block
-        if self.encoding == "raw":
-            return
-        if self.standardize:
-            numbers = block[:, self.numbers.indices]
-            self.numbers.scale(numbers, numbers)
-            out[:, self.numbers.indices] = numbers
-        for category in self.coded:
-            levels = category.recode(block[:, category.index])
-            out[:, category.index] = np.where(levels == _NO_LEVEL, np.nan, levels)
+    def _sparse(self, inputs: Inputs, known: Sequence[np.ndarray | None]) -> Any:
+        from scipy import sparse
 
-    def _write_one_hot(self, block: np.ndarray, out: np.ndarray) -> None:
-        numbers = self.numbers
-        values = block[:, numbers.indices] if self.coded else block
-        scaled = out[:, : values.shape[1]]
-        gaps = np.isnan(values)
-        if self.standardize:
-            numbers.scale(values, scaled)
-        else:
-            np.multiply(values, numbers.gain, out=scaled)
-        if gaps.any():
-            np.copyto(scaled, numbers.fill, where=gaps)
-        start = values.shape[1] + len(numbers.flagged)
-        out[:, values.shape[1] : start] = gaps[:, numbers.flagged]
-        for category in self.coded:
-            columns = category.one_hot_rows[category.recode(block[:, category.index])]
-            out[:, start : start + columns.shape[1]] = columns
-            start += columns.shape[1]
+        parts = []
+        for encoder, values in zip(self.encoders, known, strict=True):
+            transform = getattr(encoder, "transform_sparse", encoder.transform)
+            parts.append(sparse.csr_matrix(transform(inputs) if values is None else values))
+        return sparse.hstack(parts, format="csr")
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **to_document(self)}
+        """The stored form. The user's step is stored apart."""
+        kinds = {kind: name for name, kind in ENCODERS.items()}
+        encoders = [
+            {"kind": kinds[type(e)], **{f.name: _packed(getattr(e, f.name)) for f in fields(e)}}  # type: ignore[arg-type]
+            for e in self.encoders
+        ]
+        plain = {name: getattr(self, name) for name in ("encoding", "standardize", "is_sparse")}
+        return {"format": FORMAT, **plain, "encoders": encoders}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any], schema: Schema | None = None) -> "Preprocessor":
-        """With a `schema`, also check that the two belong together."""
+    def from_json(cls, stored: dict[str, Any], schema: Schema) -> "Preprocessor":
+        """The Preprocessor of any format, checked against its Schema."""
         with restoring(stored, FORMAT, "preprocessing"):
-            learned = read_record(cls, stored)
-            learned._check(schema)
-        return learned
-
-    def _check(self, schema: Schema | None) -> None:
-        self.numbers.check()
-        for category in self.coded:
-            category.check()
-        numbers = zip(self.numbers.indices.tolist(), self.numbers.names, strict=True)
-        inputs = sorted(
-            [(index, name, "number", 0) for index, name in numbers]
-            + [(each.index, each.name, "category", len(each.levels)) for each in self.coded]
-        )
-        indices = [index for index, *_ in inputs]
-        expect(inputs and indices == list(range(len(inputs))), "a feature is absent or repeated")
-        order = [category.index for category in self.coded]
-        expect(order == sorted(order), "the categories are out of order")
-        if schema is not None:
-            wanted = [(i, f.name, f.kind, len(f.categories)) for i, f in enumerate(schema.features)]
-            expect(inputs == wanted, "it does not match the schema")
+            stored = _upgraded(stored)
+            encoders = [
+                read_record(
+                    ENCODERS[document["kind"]], {k: _unpacked(v) for k, v in document.items()}
+                )
+                for document in stored["encoders"]
+            ]
+            encoding: Encoding = read_record(Encoding, stored["encoding"])  # type: ignore[arg-type]
+            found = cls(
+                schema, encoding, stored["standardize"], tuple(encoders), stored["is_sparse"]
+            )
+            expect(found.outputs or encoding in ("raw", "frame"), "it has no outputs")
+        return found
 
 
-def learn_preprocessor(
-    dataset: Dataset, rows: np.ndarray, *, encoding: Encoding, standardize: bool
-) -> Preprocessor:
-    rows = np.asarray(rows)
-    categories = tuple(
-        _learn_category(index, feature, dataset.features[rows, index], encoding)
-        for index, feature in enumerate(dataset.schema.features)
-        if feature.kind == "category"
+def fit_transform(training: TrainingRows) -> tuple[Preprocessor, Any]:
+    """The Preprocessor that the rows call for, and the model's input for those same rows."""
+    dataset, rows = training.dataset, training.rows
+    preprocessor = Preprocessor(dataset.schema, training.encoding, training.standardize)
+    if training.encoding in ("raw", "frame"):
+        return preprocessor, preprocessor.transform(dataset.inputs, rows)
+    learned = [found for kind in ENCODERS.values() for found in kind.fit(training)]
+    preprocessor = replace(preprocessor, encoders=tuple(found.encoder for found in learned))
+    if training.takes_sparse and len(preprocessor.outputs) > _SPARSE_WIDTH:
+        numbers = len(training.features("number"))
+        if len(preprocessor.outputs) > _SPARSE_WIDTH + 4 * numbers:
+            preprocessor = replace(preprocessor, is_sparse=True)
+    known = [found.out_of_fold for found in learned]
+    return preprocessor, preprocessor.encode(dataset.inputs, rows, known)
+
+
+def _as_slice(places: np.ndarray) -> slice | np.ndarray:
+    """A slice where they are consecutive, which is far quicker to write to."""
+    if len(places) and (np.diff(places) == 1).all():
+        return slice(int(places[0]), int(places[-1]) + 1)
+    return places
+
+
+def _packed(value: Any) -> Any:
+    if not isinstance(value, np.ndarray) or value.size <= _MOST_LISTED:
+        return to_document(value)
+    kind = "<f8" if value.dtype.kind == "f" else "<i8"
+    content = zlib.compress(value.astype(kind).tobytes(), 1)
+    return {"dtype": kind, "packed": base64.b64encode(content).decode()}
+
+
+def _unpacked(value: Any) -> Any:
+    if not (isinstance(value, dict) and "packed" in value):
+        return value
+    return np.frombuffer(
+        zlib.decompress(base64.b64decode(value["packed"])), value["dtype"]
+    ).tolist()
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had the numbers and the categories, and no other Encoder."""
+    if stored["format"] > 1:
+        return stored
+    expect(
+        isinstance(stored["coded"], list) and isinstance(stored["numbers"]["indices"], list),
+        "a list is not one",
     )
-    numbers = _learn_numbers(dataset, rows, encoding, standardize)
-    return Preprocessor(encoding, standardize, numbers, categories)
-
-
-def check_expansion(dataset: Dataset) -> None:
-    """Refuse a Dataset whose one-hot coding would be too large, before any of it is built."""
-    widths = {
-        feature.name: len(
-            _learn_category(index, feature, dataset.features[:, index], "onehot").one_hot_names
-        )
-        for index, feature in enumerate(dataset.schema.features)
-        if feature.kind == "category"
-    }
-    rows = len(dataset.target)
-    total, limit = sum(widths.values()), min(MAX_ONE_HOT_COLUMNS, MAX_ONE_HOT_CELLS // rows)
-    if total > limit:
-        widest = sorted(widths, key=lambda name: -widths[name])
-        raise DataError(
-            f"One-hot coding would turn the categories of {dataset.name} into {total:,} columns, "
-            f"and the limit for {rows:,} rows is {limit:,}. The widest are "
-            f"{abridge((f'{name} ({widths[name]})' for name in widest), 3)}. Leave some out, as "
-            f"in {list_setting('drop', widest[:3])}, or use model=forest, which does not expand."
-        )
-
-
-def _learn_numbers(
-    dataset: Dataset, rows: np.ndarray, encoding: Encoding, standardize: bool
-) -> _Numbers:
-    features = dataset.schema.features
-    indices = np.flatnonzero([feature.kind == "number" for feature in features])
-    names = tuple(features[index].name for index in indices)
-    ones, zeros, unflagged = np.ones(len(indices)), np.zeros(len(indices)), indices[:0]
-    if encoding != "onehot" and not standardize:
-        return _Numbers(indices, names, ones, zeros, ones, zeros, unflagged)
-    moments = measure(dataset.features, rows)
-    unit, mean = moments.unit[indices], moments.mean[indices]
-    deviation, present = moments.deviation[indices], moments.present[indices]
-    has_gaps = (present > 0) & (present < len(rows))
-    flagged = np.flatnonzero(has_gaps) if encoding == "onehot" else unflagged
-    if standardize:
-        gain = np.divide(1.0, deviation, out=zeros.copy(), where=deviation > 0)
-        return _Numbers(indices, names, unit, mean, gain, zeros, flagged)
-    return _Numbers(indices, names, ones, zeros, (present > 0) * 1.0, mean / unit, flagged)
-
-
-def _learn_category(
-    index: int, feature: Feature, codes: np.ndarray, encoding: Encoding
-) -> _Category:
-    present = codes[~np.isnan(codes)].astype(np.intp)
-    counts = np.bincount(present, minlength=len(feature.categories))
-    least = min(RARE_ROWS, RARE_SHARE * len(codes)) if encoding == "onehot" else 1
-    kept = np.flatnonzero(counts >= least)
-    if len(kept) + (len(kept) < np.count_nonzero(counts)) > MAX_LEVELS:
-        kept = np.sort(np.argsort(-counts, kind="stable")[: MAX_LEVELS - 1])
-    levels = np.where(counts > 0, len(kept), _NO_LEVEL)
-    levels[kept] = np.arange(len(kept))
-    labels = tuple(feature.categories[code] for code in kept)
-    if len(kept) < np.count_nonzero(counts):
-        labels += (POOL,)
-    level_counts = np.bincount(levels[present], minlength=len(labels))
-    return _Category(index, feature.name, labels, levels, level_counts, len(codes) - len(present))
+    one_hot, encoders = stored["encoding"] == "onehot", []
+    if stored["numbers"]["indices"]:
+        how = {"fills": one_hot, "standardizes": stored["standardize"]}
+        encoders.append({"kind": "numbers", **stored["numbers"], **how})
+    if stored["coded"]:
+        encoders.append({"kind": "categories", "columns": stored["coded"], "one_hot": one_hot})
+    return {**stored, "encoders": encoders, "is_sparse": False}

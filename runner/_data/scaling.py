@@ -19,7 +19,8 @@ class Moments:
     present: np.ndarray  # cells that are not missing
 
 
-def measure(features: np.ndarray, rows: np.ndarray) -> Moments:
+def measure(features: np.ndarray, rows: np.ndarray, weights: np.ndarray | None = None) -> Moments:
+    """The Moments of these rows, each with its weight if they have any."""
     width = features.shape[1]
     low, high = _extremes(features, rows)
     exponent = np.frexp(np.maximum(-low, high))[1]
@@ -36,11 +37,21 @@ def measure(features: np.ndarray, rows: np.ndarray) -> Moments:
         if (gaps := np.isnan(block)).any():
             block[gaps] = 0.0
             missing = gaps.sum(axis=0)
-        return np.array([block.sum(axis=0), np.square(block, out=block).sum(axis=0), missing])
+        if weights is not None:
+            own = weights[part]
+            return np.array([own @ block, own @ block**2, missing, own @ ~gaps])
+        return np.array(
+            [
+                block.sum(axis=0),
+                np.square(block, out=block).sum(axis=0),
+                missing,
+                len(block) - missing,
+            ]
+        )
 
-    total, squares, missing = sum(map_blocks(sums, len(rows), width), np.zeros((3, width)))
+    total, squares, missing, size = sum(map_blocks(sums, len(rows), width), np.zeros((4, width)))
     present = len(rows) - missing.astype(np.int64)
-    divisor = np.maximum(present, 1)
+    divisor = np.where(size > 0, size, 1)
     shift = total / divisor
     variance = np.maximum(squares / divisor - shift**2, 0.0)
     return Moments(unit, middle + shift, np.sqrt(variance), present)

@@ -1,9 +1,9 @@
 """What a model needs to know about its table: the columns, their categories and the classes."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -13,10 +13,10 @@ from runner._data.versions import expect, restoring
 from runner._io.options import Task
 from runner._records import read_record, to_document
 
-FORMAT = 2  # 1 lacks the fields after `missing`, and an InputColumn's after `time_only`
+FORMAT = 3
 SIZE_LEVELS = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
 
-InputKind = Literal["number", "category", "date"]
+InputKind = Literal["number", "category", "date", "text"]
 DatePart = Literal["date", "month", "weekday", "hour"]
 LabelType = Literal["text", "integer", "float", "boolean"]
 
@@ -39,6 +39,14 @@ class InputColumn:
     has_zone: bool | None = None  # its times named their offset from UTC; None if not known
     fraction: bool = False  # a sheet showed it in percent, and 55% is 0.55
     written: str = ""  # its name before cleaning, if that differs
+    markers: tuple[float, ...] = ()  # far-off codes such as -999, which mean missing
+    offsets: tuple[float, ...] | None = None  # from UTC; with None, hours are those of UTC
+    may_be_codes: bool = False  # whole numbers that repeat, and were not declared as amounts
+    # What a sample of the training rows held. New rows are held against it.
+    blank_share: float = 0.5
+    sized_rows: int = 0  # numbers other than zero
+    sizes: tuple[float, ...] = ()  # of those numbers without their sign, at SIZE_LEVELS
+    keeps_changing: bool = False  # later rows brought new labels or sizes
 
 
 @dataclass(frozen=True)
@@ -51,25 +59,6 @@ class FrameColumn:
     dtype: str
     levels: tuple[str, ...] = ()
     has_number_levels: bool = False
-
-
-@dataclass(frozen=True)
-class UsualValues:
-    """What a sample of the training rows held, for each input column and last for the target.
-
-    It decides only the warnings about new rows.
-    """
-
-    blank_shares: tuple[float, ...]
-    sized_rows: tuple[int, ...]  # numbers other than zero; 0 in a column of another kind
-    sizes: tuple[tuple[float, ...], ...]  # for each of SIZE_LEVELS, of those numbers without sign
-
-    def of(self, chosen: Sequence[bool]) -> "UsualValues":
-        return UsualValues(
-            tuple(compress(self.blank_shares, chosen)),
-            tuple(compress(self.sized_rows, chosen)),
-            tuple(tuple(compress(level, chosen)) for level in self.sizes),
-        )
 
 
 @dataclass(frozen=True)
@@ -87,14 +76,17 @@ class Feature:
     """A column of the feature matrix."""
 
     name: str
-    kind: Literal["number", "category"]
+    kind: Literal["number", "category", "text"]  # a text's value is its row of `Inputs.texts`
     column: str  # the input column it comes from
     categories: tuple[str, ...] = ()  # the label of each code
-    part: DatePart | None = None
+    part: DatePart | Literal["number"] | None = None  # of a date, or the number within a text
+    typical: tuple[float, ...] = ()  # evenly spaced quantiles of its training values
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The target, the input columns and the features that they give."""
+
     target_column: InputColumn
     task: Task
     classes: tuple[str, ...]
@@ -107,7 +99,8 @@ class Schema:
     missing: tuple[str, ...] | None  # dataset.missing
     layout: StatedLayout = StatedLayout()
     has_namesakes: bool = False  # columns shared a name, and all but one of them were dropped
-    usual: UsualValues | None = None
+    exposure: InputColumn | None = None
+    sampled_units: int = 0  # the independent rows or groups behind each Feature's `typical`
     frame_columns: tuple[FrameColumn, ...] = ()  # only if a model or a scorer takes the raw frame
 
     @property
@@ -149,7 +142,7 @@ class Schema:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
         with restoring(stored, FORMAT, "schema"):
-            schema = read_record(cls, stored)
+            schema = read_record(cls, _upgraded(stored))
             _check_target(schema)
             _check_columns(schema)
         return schema
@@ -181,10 +174,7 @@ def _check_columns(schema: Schema) -> None:
     expect(len(names) == len(positions) == len(columns), "a column is listed twice")
     expect(min(positions) >= 0 and max(positions) < schema.width, "a position is outside the table")
     expect(all(c.decimal in (".", ",") for c in columns), "a decimal mark is not valid")
-    if usual := schema.usual:
-        lengths = set(map(len, (usual.blank_shares, usual.sized_rows, *usual.sizes)))
-        fits = lengths == {len(columns)} and len(usual.sizes) == len(SIZE_LEVELS)
-        expect(fits, "usual does not follow the inputs")
+    expect(all(len(c.sizes) in (0, len(SIZE_LEVELS)) for c in columns), "sizes is not valid")
     grouped = schema.features_by_column
     in_order = tuple(feature for name in schema.input_columns for feature in grouped.get(name, ()))
     complete = len(grouped) == len(schema.inputs) > 0
@@ -194,14 +184,38 @@ def _check_columns(schema: Schema) -> None:
 
 
 def _suits(features: list[Feature], column: InputColumn) -> bool:
-    parts, first = [feature.part for feature in features], features[0]
-    if column.kind == "category":
+    first, *others = features
+    parts = [feature.part for feature in features]
+    if any(feature.kind != "number" or feature.categories for feature in others):
+        return False
+    if column.kind in ("category", "text"):
         distinct = len(set(first.categories)) == len(first.categories)
-        return parts == [None] and first.kind == "category" and distinct
-    if any(feature.kind != "number" or feature.categories for feature in features):
+        return parts in ([None], [None, "number"]) and first.kind == column.kind and distinct
+    if first.kind != "number" or first.categories:
         return False
     if column.kind == "number":
         return parts == [None]
     if column.time_only:
         return parts == ["hour"]
     return parts[0] == "date" and None not in parts and len(set(parts)) == len(parts)
+
+
+def _upgraded(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 kept what training held in one table, and format 1 kept none of it."""
+    if stored["format"] >= 3:
+        return stored
+    stored = copy.deepcopy(stored)
+    try:
+        columns, typical = [*stored["inputs"], stored["target_column"]], {}
+        for place, column in enumerate(columns if stored.get("usual") else []):
+            usual = stored["usual"]
+            column["blank_share"] = usual["blank_shares"][place]
+            column["sized_rows"] = usual["sized_rows"][place]
+            column["sizes"] = [level[place] for level in usual["sizes"]]
+            typical[column["name"]] = column["sizes"][1:-1] if column["sized_rows"] else []
+        for feature in stored["features"]:
+            codes = list(range(len(feature.get("categories", ()))))
+            feature["typical"] = codes or typical.get(feature["name"], [])
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"its columns are not valid ({error})") from error
+    return stored

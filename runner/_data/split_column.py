@@ -1,9 +1,11 @@
-"""The column that split=group and split=time divide the rows by."""
+"""Giving a Dataset the groups or the times that its Splits divide the rows by."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from runner._data.dataset import Dataset
 from runner._data.values.categories import read_categories
 from runner._data.values.dates import read_dates
 from runner._data.values.kinds import infer_kind
@@ -12,50 +14,98 @@ from runner._errors import DataError
 from runner._io.cells.raw_column import RawColumn
 from runner._wording import counted
 
-
-@dataclass(frozen=True)
-class Division:
-    groups: np.ndarray | None = None
-    times: np.ndarray | None = None
-    warnings: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
-def read_division(column: RawColumn, unit: str) -> Division:
-    if unit == "time":
-        note = f"Split in the order of {column.name}, which is not a feature"
-        return Division(times=_read_times(column), notes=(note,))
-    categories = read_categories(column)
-    found = counted(len(categories.labels), "group")
-    note = f"Split by the {found} of {column.name}, which is not a feature"
-    groups = _ranks(column, categories.codes, "group")
-    return Division(groups=groups, warnings=categories.warnings, notes=(note,))
+def with_groups(dataset: Dataset, columns: Sequence[RawColumn]) -> Dataset:
+    """The Dataset with a group for each value of these columns, which are then no features."""
+    read = [read_categories(column) for column in columns]
+    groups = _ranks(columns, [categories.codes for categories in read], "group")
+    names = [column.name for column in columns]
+    if set(dataset.schema.input_columns) <= set(names):
+        raise DataError(f"{dataset.name} has no column to learn from but that of split.column.")
+    note = (
+        f"Split by the {counted(int(groups.max()) + 1, 'group')} of {' and '.join(names)}, which "
+        "is not a feature"
+    )
+    titles = {column.title for column in columns}
+    warnings = [notice for notice in dataset.warnings if notice.subject not in titles]
+    warnings += [notice for categories in read for notice in categories.warnings]
+    dataset = replace(dataset.without(names), warnings=tuple(warnings))
+    return grouped(dataset, groups, note)
 
 
-def _read_times(column: RawColumn) -> np.ndarray:
-    """Each row's rank among the distinct times."""
+def grouped(dataset: Dataset, groups: np.ndarray, note: str) -> Dataset:
+    """The Dataset with these groups, numbered from 0 without gaps."""
+    units = min(dataset.schema.sampled_units, int(groups.max()) + 1)
+    return replace(
+        dataset,
+        schema=replace(dataset.schema, sampled_units=units),
+        row_info=replace(dataset.row_info, groups=groups),
+        notes=(*dataset.notes, note),
+    )
+
+
+def with_times(dataset: Dataset, columns: Sequence[RawColumn]) -> Dataset:
+    """The Dataset in the order of these columns, such as year and month, or else of its rows."""
+    times, dates, name = np.arange(len(dataset.target)), None, "the rows"
+    if columns:
+        values = [read_times(column) for column in columns]
+        times, name = _ranks(columns, values, "time"), " and ".join(c.name for c in columns)
+        if len(columns) == 1 and infer_kind(columns[0]).name == "date":
+            dates = np.unique(values[0])
+    return replace(
+        dataset,
+        row_info=replace(dataset.row_info, times=times),
+        dates=dates,
+        notes=(*dataset.notes, f"Split in the order of {name}: each test is on later rows"),
+    )
+
+
+def read_times(column: RawColumn) -> np.ndarray:
+    """A column of dates, numbers or names of months, as numbers in their order."""
     kind = infer_kind(column)
-    if kind.name == "category":
-        raise DataError(
-            f"{column.cite(kind.word_row or 0)}, but split=time needs dates or numbers. Choose "
-            "another split.column, or write the dates like 2024-01-31."
-        )
     if kind.name == "date":
-        return _ranks(column, read_dates(column).seconds, "time")
-    return _ranks(column, read_numbers(column, kind.unit).values, "time")
+        return read_dates(column).seconds
+    if kind.name == "number":
+        return read_numbers(column, kind.unit).values
+    months = [text[:3].casefold() for text in column.cells.texts]
+    if set(months) <= set(_MONTHS):
+        return np.array([_MONTHS.index(month) for month in months], float)[column.cells.codes]
+    raise DataError(
+        f"{column.cite(kind.word_row or 0)}, but split=time needs dates or numbers. Choose "
+        "another split.column, or write the dates like 2024-01-31."
+    )
 
 
-def _ranks(column: RawColumn, values: np.ndarray, noun: str) -> np.ndarray:
-    if (missing := np.isnan(values)).any():
-        raise DataError(
-            f"Column {column.title} has no value in {column.locate(int(missing.argmax()))}, and "
-            f"split={noun} needs the {noun} of every row. Fill it in or delete the row; if "
-            'a word such as NA is a real value there, add "dataset.missing=[]".'
+def joint_ranks(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Each row's rank among the distinct rows of these columns, the first deciding first."""
+    ranks = np.zeros(len(columns[0]), np.int64)
+    for values in columns:
+        distinct, own = np.unique(values, return_inverse=True)
+        ranks = (
+            own
+            if len(columns) == 1
+            else np.unique(ranks * len(distinct) + own, return_inverse=True)[1]
         )
-    distinct, ranks = np.unique(values, return_inverse=True)
-    if len(distinct) < 2:
+    return ranks
+
+
+def _ranks(columns: Sequence[RawColumn], values: Sequence[np.ndarray], noun: str) -> np.ndarray:
+    for column, own in zip(columns, values, strict=True):
+        if (missing := np.isnan(own)).any():
+            raise DataError(
+                f"Column {column.title} has no value in "
+                f"{column.locate(int(missing.argmax()))}, and "
+                f"a split by {noun} needs the {noun} of every row. Fill it in or "
+                "delete the row; if "
+                'a word such as NA is a real value there, add "dataset.missing=[]". For rows that '
+                "are independent, add split=random."
+            )
+    ranks = joint_ranks(values)
+    if not ranks.any():
         raise DataError(
-            f"Every row has the same {noun} in column {column.title}, so split={noun} cannot "
+            f"Every row has the same {noun} in column {columns[0].title}, so split={noun} cannot "
             "divide them. Choose another split.column."
         )
     return ranks

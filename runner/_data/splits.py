@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,8 +21,24 @@ from runner._wording import counted
 if TYPE_CHECKING:
     from runner._data.dataset import Dataset
 
+# What split.column may name although the table has no such column.
+COPIES, NEAR_COPIES, ROW_ORDER = MADE_UP = ("copies", "near_copies", "row_order")
+
+_DAY = 86_400.0
+_SECONDS = {
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+    "d": _DAY,
+    "w": 7 * _DAY,
+    "mo": 30.4375 * _DAY,
+    "y": 365.25 * _DAY,
+}
 _REGRESSION_BANDS = 10
 _ROWS_PER_BAND = 10
+_LEAST_PAST = (
+    0.3  # the share of the rows that a window under split.horizon must be able to train on
+)
 
 Masks = Iterator[tuple[np.ndarray, np.ndarray]]  # of the training and test rows, for each Split
 Method = Literal["corrected_t", "row_bootstrap", "paired_t", "none"]
@@ -135,17 +152,52 @@ def _group_kfold(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
 def _time(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
     times = dataset.row_info.times
     assert times is not None
-    ordered, gap = np.sort(times), options.gap or 0
-    for start, stop in pairwise(_window_edges(times, options)):
-        earlier = int(np.searchsorted(ordered, start))
-        # Rows of one time stay together, so the gap may hold a few more than were asked for.
-        train = times < ordered[max(earlier - gap, 0)]
+    edges = _horizon_edges(dataset, options) if options.horizon else _window_edges(times, options)
+    for start, stop in pairwise(edges):
+        train = times < _time_before(dataset, start, options.gap or 0, "gap")
         if not train.any():
+            earlier = counted(int((times < start).sum()), "row")
             raise DataError(
-                f"split.gap={gap} leaves none of the {counted(earlier, 'row')} before the first "
+                f"split.gap={options.gap} leaves none of the {earlier} before the first "
                 "test window to train on. Lower split.gap or split.test_size."
             )
         yield train, (times >= start) & (times < stop)
+
+
+def _time_before(dataset: Dataset, end: int, length: int | str, key: str) -> int:
+    """The first time of a stretch of this length that ends just before the time `end`."""
+    times, dates = dataset.row_info.times, dataset.dates
+    assert times is not None
+    if length == 0:
+        return end
+    if isinstance(length, int):
+        # Rows of one time stay together, so the stretch may hold a few more than were asked for.
+        earlier = np.sort(times[times < end])
+        return int(earlier[max(len(earlier) - length, 0)]) if len(earlier) else 0
+    if dates is None:
+        raise DataError(
+            f"split.{key}={length} is a duration, but split.column holds no dates. Give "
+            "a number of rows."
+        )
+    step = float(np.median(np.diff(dates)))
+    until = dates[end] if end < len(dates) else dates[-1] + step
+    # Months differ in length, so a tenth of a step is allowed.
+    return int(np.searchsorted(dates, until - duration_seconds(length) - step / 10))
+
+
+def _horizon_edges(dataset: Dataset, options: SplitOptions) -> list[int]:
+    """The edges of windows of one horizon each: split.repeats, or as many as leave a past."""
+    times = dataset.row_info.times
+    assert times is not None and options.horizon is not None
+    edges = [int(times.max()) + 1]
+    while len(edges) <= (options.repeats or 1):
+        start = min(_time_before(dataset, edges[0], options.horizon, "horizon"), edges[0] - 1)
+        if start < 1 or (len(edges) > 1 and np.mean(times < start) < _LEAST_PAST):
+            break
+        edges.insert(0, start)
+    if len(edges) < 2:
+        raise DataError(f"split.horizon={options.horizon} leaves no rows to train on. Lower it.")
+    return edges
 
 
 def _holdout(dataset: Dataset, options: SplitOptions, seed: int) -> Masks:
@@ -253,14 +305,33 @@ def _window_edges(times: np.ndarray, options: SplitOptions) -> list[int]:
 
 @dataclass(frozen=True)
 class SplitOptions:
-    """The `split.*` keys. A key that the scheme does not have is None."""
+    """The `split.*` keys. A key that the scheme does not have is None.
+
+    `gap` and `horizon` are numbers of rows, or durations such as 12w.
+    """
 
     scheme: str
     repeats: int | None = None
     test_size: float | None = None
     stratify: bool | None = None
     folds: int | None = None
-    column: Column | None = None
+    column: Column | tuple[Column, ...] | None = None
     test_path: str | None = None
-    gap: int | None = None
+    gap: int | str | None = None
+    horizon: int | str | None = None
     force: bool | None = None
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """Those of `column`, which may be several, such as a year and a month."""
+        if self.column is None:
+            return ()
+        return self.column if isinstance(self.column, tuple) else (self.column,)
+
+
+def duration_seconds(text: str) -> float:
+    """The length of a duration such as 12w. Raises ValueError if the text is none."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]+)", text.lower())
+    if not found or found[2] not in _SECONDS:
+        raise ValueError(text)
+    return float(found[1]) * _SECONDS[found[2]]

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from runner._data.identifiers import labels_identify_rows, numbers_identify_rows
+from runner._data.columns import extremes, recognise
+from runner._data.identifiers import labels_identify_rows, name_words, numbers_identify_rows
 from runner._data.schema import InputColumn, LabelType
+from runner._data.sentinels import far_off_numbers
 from runner._data.values.categories import (
+    Categories,
     code_table,
     find_label,
     missing_labels,
@@ -18,27 +21,58 @@ from runner._data.values.kinds import Kind, infer_kind
 from runner._data.values.numbers import read_numbers
 from runner._data.values.truth import negates, plain_positive
 from runner._errors import DataError, did_you_mean
-from runner._io.cells.codes import code_sign
 from runner._io.cells.raw_column import RawColumn
-from runner._io.cells.text import clean
+from runner._io.cells.text import USUAL_MARKERS, clean
 from runner._io.options import Task
+from runner._notices import Notice, Private
 from runner._wording import abridge, counted, list_setting, quote
 
 MAX_CLASSES = 1000
 _SURELY_CLASSES = 5  # distinct whole numbers
 _PROBABLY_CLASSES = 20
+_MOST_CODES = 200
+_DASHES = ("-", "--", "–", "—")
 _MOST_NAMED = 10  # classes in a remedy
+_MANY_MARKED = 0.08  # of the rows; from here on, a marker such as NA may well be a real value
+_TYPO_ROWS, _TYPO_RATIO = 2, 15  # a mistyped label's rows, and how many times more the true one has
+_COUNT_WORDS = {
+    "n",
+    "num",
+    "number",
+    "count",
+    "counts",
+    "claims",
+    "visits",
+    "events",
+    "times",
+    "freq",
+}
+_CLASS_WORDS = {
+    "class",
+    "label",
+    "type",
+    "category",
+    "code",
+    "species",
+    "digit",
+    "cluster",
+    "group",
+}
 
 
 @dataclass(frozen=True)
 class Target:
+    """The target column, read."""
+
     column: InputColumn
     task: Task
     values: np.ndarray  # float64 codes or numbers; NaN where a row has no target
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     classes: tuple[str, ...] = ()
     positive: int | None = None
     label_type: LabelType = "float"
+    stops: tuple[str, ...] = ()
+    may_be_codes: bool = False  # whole numbers that only the features can show to be classes
 
 
 def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: bool) -> Target:
@@ -46,10 +80,10 @@ def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: 
     task = column.options.task
     if task == "classification" or (as_labels and task is None):
         return _read_classes(column, typed)
-    kind = infer_kind(column)
+    kind = replace(infer_kind(column), is_declared=column.reference in column.options.numeric)
     if task == "regression":
         return _read_amounts(column, kind)
-    if kind.name == "number" and not as_numbers and code_sign(column):
+    if kind.name == "number" and not as_numbers and recognise(column, False).code_sign:
         return _read_classes(column, typed)
     if kind.name == "date":
         raise DataError(
@@ -57,29 +91,51 @@ def read_target(column: RawColumn, *, as_labels: bool, as_numbers: bool, typed: 
             "dataset.task=classification if each date is a class."
         )
     # A few labels such as '1 star' and '2 star', or '1' and '-', are classes.
-    if kind.name == "category" or (not column.holds_numbers and _few_labels(column, kind)):
+    if kind.name in ("category", "text") or (
+        not column.holds_numbers and _few_labels(column, kind)
+    ):
         return _read_classes(column, typed)
     return _read_either(column, kind, typed)
 
 
-def missing_target_warning(column: RawColumn, missing: np.ndarray, task: Task) -> list[str]:
+def missing_target_warning(column: RawColumn, missing: np.ndarray) -> list[Notice]:
+    """A Notice of the rows that are left out for want of a target, if there are any."""
     if not missing.any():
         return []
-    remedy = "fill the target in to use them"
-    if task == "classification" and (markers := wordlike_markers(column)):
-        remedy = f'add "dataset.missing=[]" if {quote(markers[0])} is a real class'
-    elif task == "classification" and (words := _valueless_words(column, missing)):
-        remedy = f"add dataset.task=classification if {quote(words[0])} is a real class"
-    return [
-        f"Left out {counted(int(missing.sum()), 'row')} with no value for the target "
-        f"{column.title}, from {column.locate(int(missing.argmax()))}; {remedy}."
-    ]
+    first = column.locate(int(missing.argmax()))
+    return [column.notice("rows_without_target", rows=int(missing.sum()), first=first)]
 
 
-def _valueless_words(column: RawColumn, missing: np.ndarray) -> list[str]:
-    """Cells such as 'none', which count as missing only because the others are numbers."""
-    cells = np.setdiff1d(column.cells.codes[missing], np.flatnonzero(missing_labels(column)))
-    return [column.cells.texts[cell] for cell in cells]
+def marked_target_stops(column: RawColumn, target: Target) -> list[str]:
+    """A stop if many rows would be lost to a word or a dash that may be a real value."""
+    if column.holds_numbers or column.options.missing is not None:
+        return []
+    lost = np.bincount(
+        column.cells.codes[np.isnan(target.values)], minlength=len(column.cells.texts)
+    )
+    for text, rows in zip(column.cells.texts, lost.tolist(), strict=True):
+        if rows < max(_MANY_MARKED * len(target.values), 3) or text in ("", "?"):
+            continue
+        if target.task == "classification":
+            meaning, remedy = "a class", '"dataset.missing=[]"'
+            remedy += " dataset.task=classification" if text not in USUAL_MARKERS else ""
+        elif text in _DASHES:
+            meaning, remedy = "zero", '"dataset.missing=[]"'
+        else:
+            continue
+        return [
+            f"The target {column.title} is {quote(text)} in {counted(rows, 'row')}. "
+            f"Add {remedy} if "
+            f"that is {meaning}, or {list_setting('missing', [text])} to leave those rows out."
+        ]
+    return []
+
+
+def as_codes(column: RawColumn, typed: bool) -> Target:
+    """The target as classes, since the features showed that its numbers have no order."""
+    target = _read_classes(column, typed)
+    notice = column.notice("task_guessed", distinct=len(target.classes), task="classification")
+    return replace(target, warnings=(*target.warnings, notice))
 
 
 def _few_labels(column: RawColumn, kind: Kind) -> bool:
@@ -100,24 +156,43 @@ def _read_either(column: RawColumn, kind: Kind, typed: bool) -> Target:
             "another dataset.target, or add dataset.task=regression to predict it anyway."
         )
     few = distinct <= 2 or (distinct <= _PROBABLY_CLASSES and 2 * distinct <= len(present))
-    target = amounts
+    is_named_class = bool(name_words(column.name) & _CLASS_WORDS)
+    is_dense = distinct <= _MOST_CODES and np.ptp(present) < 1.2 * distinct <= len(present) / 3
     if few:
+        is_classes = distinct <= 2 or is_named_class or not _is_count(column, present)
+    else:
+        is_classes = is_named_class and is_dense
+    target = replace(amounts, may_be_codes=bool(is_dense and not few))
+    if is_classes:
         # A cell such as "-" is missing among numbers, and must not come back as a class.
         blanked = column.values.where(~np.isnan(amounts.values))
-        has_gaps = len(present) < len(blanked) and not column.holds_numbers
+        has_gaps = len(present) < len(blanked)
         target = _read_classes(replace(column, values=blanked) if has_gaps else column, typed)
-        if distinct <= _SURELY_CLASSES:
-            return target
-    other = "regression" if few else "classification"
-    if distinct > MAX_CLASSES:
-        remedy = "that is too many for classes, so group them in the data if they are labels"
-    else:
-        remedy = f"add dataset.task={other} to treat them as {'amounts' if few else 'classes'}"
-    warning = (
-        f"The target {column.title} has {distinct:,} distinct whole numbers, and the task was "
-        f"taken to be {target.task}; {remedy}."
-    )
-    return replace(target, warnings=(*target.warnings, warning))
+    if (
+        (is_classes and distinct <= _SURELY_CLASSES)
+        or distinct > _MOST_CODES
+        or column.options.exposure
+    ):
+        return target
+    notice = column.notice("task_guessed", distinct=distinct, task=target.task)
+    return replace(target, warnings=(*target.warnings, notice))
+
+
+def _is_count(column: RawColumn, values: np.ndarray) -> bool:
+    """Whether a few whole numbers count events: they start at 0 and thin out."""
+    if values.min() != 0:
+        return False
+    name = column.name.casefold()
+    if (
+        column.options.exposure is not None
+        or name_words(column.name) & _COUNT_WORDS
+        or name.startswith("num")
+    ):
+        return True
+    rows = np.unique(values, return_counts=True)[1]
+    tail = rows[rows.argmax() :]
+    thins_out = (tail[1:] <= tail[:-1] + 2).all() and rows[-1] <= 0.05 * rows.max()
+    return bool(len(tail) > 3 and thins_out)
 
 
 def _read_amounts(column: RawColumn, kind: Kind) -> Target:
@@ -131,18 +206,37 @@ def _read_amounts(column: RawColumn, kind: Kind) -> Target:
             f"{abridge(map(quote, filter(None, column.cells.texts)), 3)}. Remove dataset.task, "
             "or choose another dataset.target."
         ) from error
-    low, high = np.fmin.reduce(numbers.values), np.fmax.reduce(numbers.values)
+    values = numbers.values
+    if column.options.missing is not None and not column.holds_numbers:
+        # An accountant's dash is zero, unless dataset.missing lists it.
+        dashes = np.isin(column.cells.texts, _DASHES) & ~column.marked(column.options.missing)
+        values = np.where(dashes[column.cells.codes], 0.0, values)
+    low, high = extremes(values)
     if np.isnan(low):
         raise _no_values(column)
     if low == high:
         raise _one_value(column, f"{low:g}")
     described = replace(numbers.describe(column), had_missing=False)
-    return Target(described, "regression", numbers.values)
+    target = Target(described, "regression", values)
+    codes = () if kind.is_declared else far_off_numbers(values, low, high)
+    if not codes:
+        return target
+    spelled = [f"{code:.15g}" for code in codes]
+    target = replace(target, values=np.where(np.isin(values, codes), np.nan, values))
+    if max(codes) <= -99:
+        notice = column.notice("codes_read_as_missing", codes=spelled)
+        return replace(target, column=replace(described, markers=codes), warnings=(notice,))
+    stop = (
+        f"The target {column.title} has {' and '.join(spelled)}, far from its other values. Add "
+        f'"dataset.missing=[{",".join(spelled)}]" if that means missing, or '
+        f"{column.setting('numeric')} if it is real."
+    )
+    return replace(target, stops=(stop,))
 
 
 def _read_classes(column: RawColumn, typed: bool) -> Target:
     _refuse_too_many_classes(column)
-    categories = read_categories(column)
+    categories = _without_typos(column, read_categories(column))
     classes, codes = categories.labels, categories.codes
     if not classes:
         raise _no_values(column)
@@ -151,16 +245,24 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
     warnings = list(categories.warnings)
     label_type = _label_type(column, classes, typed)
-    if lone := [classes[code] for code in np.flatnonzero(counts == 1)]:
-        remedy = "add rows"
-        if label_type in ("integer", "float") and len(classes) > 2:
-            remedy += ", or predict the number with dataset.task=regression"
-        elif len(classes) - len(lone) > 1 and len(lone) <= _MOST_NAMED:
-            missing = list_setting("missing", [*(column.options.missing or ()), *lone])
-            remedy += f", or read it as missing with {missing}"
+    lone, stops = [classes[code] for code in np.flatnonzero(counts == 1)], []
+    real = counts[counts > 1]
+    if (
+        lone
+        and len(real) == 2
+        and real.min() >= _TYPO_RATIO * len(lone)
+        and not column.options.task
+    ):
+        stops.append(
+            f"The target {column.title} has two classes, and one row of "
+            f"{abridge(map(quote, lone))}. "
+            f"Correct that, add {list_setting('missing', lone[:_MOST_NAMED])} to leave it out, or "
+            "add dataset.task=classification if it is a class."
+        )
+    elif lone:
+        are_numbers = label_type in ("integer", "float") and len(classes) > 2
         warnings.append(
-            f"The target has only one row of {'class' if len(lone) == 1 else 'each of the classes'}"
-            f" {abridge(map(quote, lone))}, too few both to learn and to test; {remedy}."
+            column.notice("lone_classes", labels=list(map(Private, lone)), are_numbers=are_numbers)
         )
     positive = plain_positive(classes, counts) if len(classes) == 2 else None
     if positive is not None and negates(classes[positive], classes[1 - positive]):
@@ -173,7 +275,42 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         classes=classes,
         positive=positive,
         label_type=label_type,
+        stops=tuple(stops),
     )
+
+
+def _without_typos(column: RawColumn, categories: Categories) -> Categories:
+    """Merge a word on a row or two into the one common label that it is a slip of the keys from."""
+    labels, codes = categories.labels, categories.codes
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(labels))
+    if column.options.task or len(labels) > _PROBABLY_CLASSES:
+        return categories
+    meant = np.arange(len(labels))
+    for code in np.flatnonzero(counts <= _TYPO_ROWS):
+        common = np.flatnonzero(counts >= _TYPO_RATIO * counts[code])
+        near = [
+            other for other in common if _is_slip(labels[code].casefold(), labels[other].casefold())
+        ]
+        if len(near) == 1:
+            meant[code] = near[0]
+    merged = {labels[code]: labels[other] for code, other in enumerate(meant) if code != other}
+    if not merged:
+        return categories
+    kept, new_codes = np.unique(meant, return_inverse=True)
+    recoded = np.append(new_codes, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    pairs = [(Private(typo), label) for typo, label in merged.items()]
+    notices = (*categories.warnings, column.notice("typos_corrected", pairs=pairs))
+    return Categories(tuple(labels[code] for code in kept), recoded, notices)
+
+
+def _is_slip(typed: str, label: str) -> bool:
+    """Whether one letter was added, left out, changed or moved. Digits are never slips."""
+    if max(len(typed), len(label)) < 3 or any(map(str.isdigit, typed + label)):
+        return False
+    shorter = [
+        {word, *(word[:i] + word[i + 1 :] for i in range(len(word)))} for word in (typed, label)
+    ]
+    return bool(shorter[0] & shorter[1])
 
 
 def choose_positive(column: RawColumn, target: Target) -> int | None:

@@ -19,7 +19,7 @@ def restoring(stored: Any, newest: int, what: str) -> Iterator[None]:
                 f"{newest}. Upgrade tabular-runner to open it."
             )
         yield
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, LookupError, TypeError) as error:
         raise StorageError(
             f"The stored {what} is damaged: {error}. Restore the model from a copy, or run the "
             "sweep again."

@@ -79,27 +79,25 @@ def open_arff(path: Path, options: DatasetOptions, expected: Expected) -> Source
             while batch := dict(islice(lines, 1 + CHUNK_CELLS // len(attributes))):
                 places = (f"Line {number} of {path.name}" for number in batch)
                 cells = map(_read_row, batch.values(), places, [attributes] * len(batch))
-                yield pd.DataFrame(list(cells), index=list(batch), dtype=object)
+                frame = pd.DataFrame(list(cells), index=list(batch), dtype=object)
+                if weighted:
+                    frame[len(attributes)] = [_split_weight(line)[1] for line in batch.values()]
+                yield frame
 
     def declared(kind: str) -> frozenset[int]:
         return frozenset(p for p, attribute in enumerate(attributes) if attribute.kind == kind)
 
-    unweighted = (
-        f"Ignored the instance weights of {counted(weighted, 'row')} of {path.name}, so every row "
-        "counts once; repeat a row to give it more weight."
-    )
-    dated = [quote(attribute.name) for attribute in attributes if attribute.date_format]
+    names = tuple(attribute.name for attribute in attributes)
     return Source(
         label=path.name,
-        header=tuple(attribute.name for attribute in attributes),
+        header=(*names, "(weight)") if weighted else names,
         chunks=chunks,
         row_word="line",
         typed=False,
         decimal=".",
         categorical=declared("nominal"),
         numeric=declared("numeric"),
-        warnings=(unweighted,) if weighted and not expected.every_row else (),
-        revised=tuple(f"column {name} is read in its declared date format" for name in dated),
+        weight_column=len(names) if weighted else None,
     )
 
 

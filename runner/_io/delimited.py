@@ -25,6 +25,7 @@ from runner._io.layout import (
 from runner._io.limits import MAX_LINE_BYTES, check_size
 from runner._io.options import DatasetOptions
 from runner._io.source import Expected, Source
+from runner._notices import Notice
 from runner._wording import counted, quote
 
 _COMMENT = re.compile(r"(#+|%+|//)(\s(?!of\b)|$)")  # "# of rooms" is a column's name
@@ -70,7 +71,6 @@ def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> S
         dotted=dotted,
         warnings=layout.warnings,
         notes=_describe(top, layout, decimal),
-        revised=(*top.revised, *layout.revised),
     )
 
 
@@ -83,7 +83,6 @@ class _Top:
     separator: str
     comments: list[str]  # above them; the last may name the columns
     rewrite: Rewrite | None = None  # what `lines` have been through
-    revised: tuple[str, ...] = ()  # see Dataset.revised
 
 
 def _read_top(path: Path, options: DatasetOptions, expected: Expected) -> _Top:
@@ -129,10 +128,7 @@ def _divide(top: _Top, expected: Expected) -> _Top:
         return replace(top, separator="\t")
     undivided = separator == WHITESPACE or not any(separator in line for line in lines[-2:])
     if undivided and (rewrite := find_rewrite(lines)):
-        revised = ("its cells may hold spaces",)
-        return _Top(list(map(rewrite, lines)), top.skipped, "\t", top.comments, rewrite, revised)
-    if separator == WHITESPACE and dialect.agreement(lines, "\t") > 0.5:
-        return replace(top, revised=("it is divided at spaces as well as at tabs",))
+        return _Top(list(map(rewrite, lines)), top.skipped, "\t", top.comments, rewrite)
     return top
 
 
@@ -176,10 +172,7 @@ def _with_row_names(layout: Layout, top: _Top, path: Path) -> Layout:
     is_labels = counted or (quoted and len(set(labels)) == len(labels))
     if len(body) < 5 or not is_labels or not any(row.cells[-1] for row in body):
         return layout
-    warning = (
-        f"The header of {path.name} is one name short, so the first column was taken for row "
-        "labels; add the name to the header if it is another column that lacks one."
-    )
+    warning = Notice("header_one_short", path.name)
     named = header._replace(cells=["", *header.cells], written=("", *header.written))
     return replace(layout, header=named, warnings=(*layout.warnings, warning))
 

@@ -111,6 +111,7 @@ def agreement(lines: list[str], separator: str) -> float:
     except csv.Error:
         return 0.0
     divided = [width for width in widths if width > 1]
-    if 3 * len(divided) < len(widths) or not divided:
+    is_one_quote = len(widths) == 1 and sum(map(bool, map(str.strip, lines))) > 3  # left open
+    if 3 * len(divided) < len(widths) or not divided or is_one_quote:
         return 0.0
     return widths.count(usual_width(divided)) / len(widths)

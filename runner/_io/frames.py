@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +40,6 @@ def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Sou
         saved = (file.metadata.metadata or {}).get(b"ARROW:schema")
         written = saved and pyarrow.ipc.read_schema(pyarrow.py_buffer(base64.b64decode(saved)))
         schema, rows = file.schema_arrow, file.metadata.num_rows
-        old_times = [c.name for c in file.schema if c.physical_type == "INT96"]
 
     def batches(names: list[str]) -> Iterator[pyarrow.RecordBatch]:
         with _parquet_file(path) as file:
@@ -50,12 +48,7 @@ def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Sou
     if not expected.every_row:
         check_size(path.name, rows, len(schema))
     declared = written if written and written.names == schema.names else schema
-    coded = [
-        f.name for f, plain in zip(declared, schema, strict=True) if _is_coded(f) > _is_coded(plain)
-    ]
-    revised = [f"column {quote(name)}, a dictionary, holds categories" for name in coded]
-    revised += [f"column {quote(name)} may hold dates outside 1677 to 2262" for name in old_times]
-    return replace(_open_arrow(path, "Parquet", declared, batches), revised=tuple(revised))
+    return _open_arrow(path, "Parquet", declared, batches)
 
 
 def open_feather(path: Path, options: DatasetOptions, expected: Expected) -> Source:
@@ -102,7 +95,10 @@ def _is_coded(field: pyarrow.Field) -> bool:
 
 
 def _to_series(column: pyarrow.Array) -> pd.Series:
-    """Whole numbers with gaps would become floats, which lose the last digits of long ones."""
+    if pyarrow.types.is_nested(column.type):  # a list or a record is read as its text
+        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        return pd.Series(cells, dtype=object)
+    # Whole numbers with gaps would become floats, which lose the last digits of long ones.
     if pyarrow.types.is_integer(column.type) and column.null_count:
         return column.to_pandas(types_mapper=pd.ArrowDtype)
     return column.to_pandas()

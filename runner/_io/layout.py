@@ -15,7 +15,8 @@ from runner._io.cells.numbers import fitting_decimals, parse_number, unit_of
 from runner._io.cells.text import fold, label_key, means_no_value
 from runner._io.options import DatasetOptions
 from runner._io.source import Expected
-from runner._wording import counted, quote
+from runner._notices import Notice, Private
+from runner._wording import quote
 
 SAMPLE_ROWS = 100
 _SAMPLE_COLUMNS = 200
@@ -47,9 +48,8 @@ class Row(NamedTuple):
 class Layout:
     header: Row | None
     body: list[Row]  # the sample's data rows
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
     above: Row | None  # the header, or the units under it
-    revised: tuple[str, ...] = ()  # see Dataset.revised
 
     def first_number(self, with_empty_rows: bool) -> int:
         """The number of the first data row."""
@@ -80,19 +80,15 @@ def find_layout(rows: list[Row], label: str, options: DatasetOptions, expected: 
     warnings = []
     if start:
         warnings.append(
-            f"Skipped {counted(start, 'line')} above the table in {label}, from {rows[0].excerpt}; "
-            "set dataset.skip_rows to choose where the table starts."
+            Notice("titles_skipped", label, {"lines": start, "first": Private(rows[0].excerpt)})
         )
     if has_header and len(body) > 1 and evidence.is_units(start + 1):
-        warnings.append(
-            f"Skipped row {body[0].number} of {label} ({body[0].excerpt}), which looks like units "
-            "or a second header; put numbers in its number columns if it is data."
-        )
+        facts = {"row": body[0].number, "cells": Private(body[0].excerpt)}
+        warnings.append(Notice("units_row_skipped", label, facts))
         above, *body = body
     if not body:
         raise DataError(f"{label} has a header but no data rows.")
-    years = header is not None and header.number in evidence.year_rows
-    return Layout(header, body, tuple(warnings), above, ("its row of years is the header",) * years)
+    return Layout(header, body, tuple(warnings), above)
 
 
 def sampled_positions(width: int) -> list[int]:

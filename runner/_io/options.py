@@ -1,6 +1,8 @@
 """What the user asked of the data and the splits. Imports nothing heavy."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Task = Literal["classification", "regression"]
@@ -33,3 +35,17 @@ class DatasetOptions:
     sheet: str | int | None = None
     yearfirst: bool | None = None
     numeric: tuple[Column, ...] = ()
+    only: tuple[Column, ...] = ()
+    text: tuple[Column, ...] = ()
+    weight: Column | None = None
+    exposure: Column | None = None
+    table: str | None = None
+    query: str | None = None
+
+
+_ADDRESS = re.compile(r"[a-z][\w+]+://", re.I)
+
+
+def is_address(location: str | Path) -> bool:
+    """Whether this names a database, and not a file."""
+    return bool(_ADDRESS.match(str(location)))

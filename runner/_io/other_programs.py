@@ -1,8 +1,9 @@
 """JSON Lines, and the files of Stata and SAS."""
 
 import json
-import warnings
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,13 @@ from typing import Any
 import pandas as pd
 
 from runner._errors import DataError
+from runner._io.cells.text import to_text
 from runner._io.files import open_text
 from runner._io.frames import open_frame
 from runner._io.limits import check_size
 from runner._io.options import DatasetOptions
 from runner._io.source import Expected, Source
 from runner._wording import quote
-
-_XPORT_ZERO = 16.0**-65  # what pandas makes of a 0 in a SAS transport file
 
 
 def open_json_lines(path: Path, options: DatasetOptions, expected: Expected) -> Source:
@@ -39,30 +39,39 @@ def open_json_lines(path: Path, options: DatasetOptions, expected: Expected) -> 
 
 
 def open_stata(path: Path, options: DatasetOptions, expected: Expected) -> Source:
-    return _open_with(lambda: pd.read_stata(path), path, "a Stata file")
+    """A column with value labels holds categories only if most of its values have one."""
+    import pyreadstat
+
+    with _explained(path, "a Stata file"):
+        frame, about = pyreadstat.read_dta(path, dates_as_pandas_datetime=True)
+    for name, labels in about.variable_value_labels.items():
+        codes = pd.Series(frame[name].dropna().unique())
+        if codes.isin(list(labels)).mean() > 0.5:
+            words = {code: labels.get(code, to_text(code)) for code in codes}
+            frame[name] = frame[name].map(words).astype("category")
+    return open_frame(frame, path.name)
 
 
 def open_sas(path: Path, options: DatasetOptions, expected: Expected) -> Source:
-    def read() -> pd.DataFrame:
-        if path.suffix.lower() == ".xpt":
-            frame = pd.read_sas(path, format="xport", encoding=options.encoding or "utf-8")
-            return frame.replace(_XPORT_ZERO, 0.0)
-        return pd.read_sas(path, format="sas7bdat", encoding=options.encoding or "infer")
+    """A SAS data set or transport file, with its dates as dates."""
+    import pyreadstat
 
-    return _open_with(read, path, "a SAS file")
+    read = pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat
+    with _explained(path, "a SAS file"):
+        frame, _ = read(path, encoding=options.encoding, dates_as_pandas_datetime=True)
+    return open_frame(frame, path.name)
 
 
-def _open_with(read: Callable[[], pd.DataFrame], path: Path, noun: str) -> Source:
+@contextmanager
+def _explained(path: Path, noun: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            frame = read()
+        yield
     except Exception as error:  # these readers fail on a damaged file in any way at all
         remedy = "Check that it is complete, or save it as CSV"
-        if isinstance(error, UnicodeError | LookupError) and "SAS" in noun:
+        if "SAS" in noun and re.search("encod|codec|character set", str(error)):
             remedy = "Name its encoding, as in dataset.encoding=cp1252, or save it as CSV"
         reason = quote(" ".join(str(error).split()) or type(error).__name__, 120)
         raise DataError(f"{path.name} cannot be read as {noun}: {reason}. {remedy}.") from error
-    return open_frame(frame, path.name)
 
 
 def _read_object(line: str, number: int, path: Path) -> dict[str, Any]:

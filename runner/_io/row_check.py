@@ -84,6 +84,11 @@ class RowCheck:
     def _check_lines(self, text: str) -> Block:
         own = io.StringIO(text).readlines()
         # A quoted field may outrun the block.
+        if self._separator == "\t" and self._width > 1:
+            own = [
+                self._with_stray_quotes_escaped(*pair)
+                for pair in zip(own, [*own[1:], own[-1]], strict=True)
+            ]
         lines, end = chain(own, self._stream), self._line + len(own)
         numbers, records = [], []
         while self._line < end:
@@ -96,6 +101,14 @@ class RowCheck:
             elif self._keep_empty and (line.strip(" \n") or self._width == 1):
                 self._held.append(number)
         return Block("".join(records).replace("\0", ""), np.array(numbers))
+
+    def _with_stray_quotes_escaped(self, line: str, following: str) -> str:
+        """A quote is text if both lines are whole rows, as many programs quote nothing."""
+        is_whole = line.count("\t") == following.count("\t") == self._width - 1
+        if '"' not in line or not is_whole or self._count_records([line]):
+            return line
+        cells = line.removesuffix("\n").replace('"', '""').split("\t")
+        return "\t".join(f'"{cell}"' for cell in cells) + "\n"
 
     def _check_record(self, line: str, rest: Iterator[str]) -> str:
         """The text of the row that starts with `line`, or "" if it is empty."""

@@ -12,7 +12,8 @@ from runner._io.limits import check_size
 from runner._io.source import Source
 from runner._io.sums import FOOTER_ROWS
 from runner._io.totals import Totals, find_totals
-from runner._wording import counted, list_setting
+from runner._notices import Notice
+from runner._wording import list_setting
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,7 @@ class DataRows:
     """Rows of a table, without those that are not data."""
 
     frame: pd.DataFrame
-    warnings: tuple[str, ...]
-    revised: tuple[str, ...]  # see Dataset.revised
+    warnings: tuple[Notice, ...]
 
 
 @dataclass(frozen=True)
@@ -71,28 +71,27 @@ def _sift(source: Source, rows: pd.DataFrame, real: RealLabels, at_end: bool) ->
     rows, warnings = _without_repeated_headers(source, rows)
     found = find_totals(rows, source.decimal or ".", real.known, real.kept, at_end)
     if not found:
-        return DataRows(rows, tuple(warnings), ())
-    warnings += [_totals_warning(source, rows, totals, real) for totals in found]
+        return DataRows(rows, tuple(warnings))
+    warnings += [_totals_notice(source, rows, totals, real) for totals in found]
     left_out = np.concatenate([totals.rows for totals in found])
-    only_last = left_out.tolist() == [len(rows) - 1]
-    revised = () if only_last else (f"{counted(len(left_out), 'row')} of totals are left out",)
     if len(left_out) == len(rows) - left_out.min():
-        return DataRows(rows.iloc[: left_out.min()], tuple(warnings), revised)  # needs no copy
-    return DataRows(rows.drop(rows.index[left_out]), tuple(warnings), revised)
+        return DataRows(rows.iloc[: left_out.min()], tuple(warnings))  # needs no copy
+    return DataRows(rows.drop(rows.index[left_out]), tuple(warnings))
 
 
-def _totals_warning(source: Source, rows: pd.DataFrame, totals: Totals, real: RealLabels) -> str:
-    word, first, others = source.row_word, rows.index[totals.rows[0]], len(totals.rows) - 1
-    at_bottom = totals.rows[0] + others == len(rows) - 1
-    remedy = "move it off the bottom" if at_bottom else "reword or move it"
+def _totals_notice(source: Source, rows: pd.DataFrame, totals: Totals, real: RealLabels) -> Notice:
+    keep = ""
     if (position := totals.label_column) in real.keepable and position is not None:
-        named = (source.header[p] or p for p in sorted({*real.kept, position}))
-        remedy = f"add {list_setting('keep', named)}"
-    more = f", and {counted(others, word)} {'below' if at_bottom else 'like'} it" if others else ""
-    return (
-        f"Left out {word} {first} of {source.label}, a totals row ({totals.reason}){more}; "
-        f"{remedy} if it is data."
-    )
+        keep = list_setting("keep", [source.header[position] or position])
+    facts = {
+        "row_word": source.row_word,
+        "first": str(rows.index[totals.rows[0]]),
+        "others": len(totals.rows) - 1,
+        "at_bottom": bool(totals.rows[0] + len(totals.rows) == len(rows)),
+        "reason": totals.reason,
+        "keep": keep,
+    }
+    return Notice("totals_left_out", source.label, facts)
 
 
 def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:
@@ -101,7 +100,9 @@ def _converted_too_early(chunks: list[pd.DataFrame]) -> set[int]:
     return set(np.flatnonzero(numeric.any(axis=0) & ~numeric.all(axis=0)).tolist())
 
 
-def _without_repeated_headers(source: Source, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _without_repeated_headers(
+    source: Source, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, list[Notice]]:
     """Files that were joined end to end have one for each part."""
     named = {position: name for position, name in enumerate(source.header) if name}
     if source.typed or len(named) < 2 or any(rows[p].dtype.kind != "O" for p in named):
@@ -113,7 +114,5 @@ def _without_repeated_headers(source: Source, rows: pd.DataFrame) -> tuple[pd.Da
         repeats = repeats[cells.isin(same)]
         if not len(repeats):
             return rows, []
-    return rows.drop(repeats.index), [
-        f"Left out {counted(len(repeats), 'repeat')} of the header, from {source.row_word} "
-        f"{repeats.index[0]} of {source.label}; delete them from the file to stop this warning."
-    ]
+    facts = {"count": len(repeats), "first": f"{source.row_word} {repeats.index[0]}"}
+    return rows.drop(repeats.index), [Notice("headers_left_out", source.label, facts)]

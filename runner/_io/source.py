@@ -10,6 +10,7 @@ from runner._errors import DataError, did_you_mean
 from runner._io.cells.raw_column import RawColumn
 from runner._io.cells.text import clean, fold
 from runner._io.options import Column, DatasetOptions
+from runner._notices import Notice
 from runner._wording import abridge, counted, quote
 
 
@@ -40,9 +41,9 @@ class Source:
     percent_rows: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # see RawColumn
     varied: frozenset[int] = frozenset()  # columns that start with many distinct plain numbers
     dotted: frozenset[int] = frozenset()  # columns whose dots may mark thousands
-    warnings: tuple[str, ...] = ()
+    weight_column: int | None = None  # where the format itself gives each row a weight
+    warnings: tuple[Notice, ...] = ()
     notes: tuple[str, ...] = ()
-    revised: tuple[str, ...] = ()  # see Dataset.revised
 
     @cached_property
     def has_header(self) -> bool:

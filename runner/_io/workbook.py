@@ -17,6 +17,7 @@ from runner._io.options import DatasetOptions
 from runner._io.sheet import Sheet, read_sheet
 from runner._io.sheet_xml import check_archive, inspect_sheet
 from runner._io.source import Expected, Source
+from runner._notices import Notice
 from runner._wording import abridge, quote, setting
 
 _DAMAGE = (
@@ -28,15 +29,10 @@ _DAMAGE = (
 def open_workbook(path: Path, options: DatasetOptions, expected: Expected) -> Source:
     with _explained(path), path.open("rb") as file:
         sheets, several = _read_sheets(file, path.name, options)
-    sheet, warnings, revised = _choose_sheet(sheets, path.name, expected)
+    sheet, warnings = _choose_sheet(sheets, path.name, expected)
     label = f"sheet {quote(sheet.name)} of {path.name}" if several else path.name
     if sheet.strays:
-        cells = f"{'cell' if len(sheet.strays) == 1 else 'cells'} {abridge(sheet.strays, 3)}"
-        revised.append(f"{cells}, far from the table, is left out")
-        warnings.append(
-            f"Left out {cells} of {label}, far from the table; delete such cells to stop this "
-            "warning."
-        )
+        warnings.append(Notice("stray_cells", label, {"cells": list(sheet.strays)}))
     layout = find_layout(sheet.top_rows, label, options, expected)
     first = layout.first_number(expected.every_row)
     body = {number: cells for number, cells in sheet.grid.items() if number >= first}
@@ -61,7 +57,6 @@ def open_workbook(path: Path, options: DatasetOptions, expected: Expected) -> So
         percent_rows=sheet.percent_rows,
         warnings=(*warnings, *layout.warnings),
         notes=(f"Sheet: {sheet.name}",) if several else (),
-        revised=(*revised, *layout.revised),
     )
 
 
@@ -104,10 +99,10 @@ def _read_sheets(file: BinaryIO, label: str, options: DatasetOptions) -> tuple[l
 
 def _choose_sheet(
     sheets: list[Sheet], label: str, expected: Expected
-) -> tuple[Sheet, list[str], list[str]]:
-    """The first table of data with the expected columns; warnings; and Dataset.revised."""
+) -> tuple[Sheet, list[Notice]]:
+    """The first table of data with the expected columns, and a Notice of any others."""
     if len(sheets) == 1:
-        return sheets[0], [], []
+        return sheets[0], []
     filled = [sheet for sheet in sheets if sheet.grid]
     if not filled:
         raise DataError(f"{label} is empty.")
@@ -115,13 +110,21 @@ def _choose_sheet(
     tables = [sheet for sheet in tables if _has_names(sheet, expected)] or tables
     data = [sheet for sheet in tables if not any(_describes(sheet, t) for t in tables)] or tables
     chosen, *others = data
-    warning = others and (
-        f"Read sheet {quote(chosen.name)} of {label} and not "
-        f"{abridge(quote(sheet.name) for sheet in others)}; to choose another, add "
-        f"{setting('dataset.sheet', others[0].name)}."
-    )
-    revised = f"the data is on sheet {quote(chosen.name)}, not {quote(tables[0].name)}"
-    return chosen, [warning] if warning else [], [] if chosen is tables[0] else [revised]
+    names = _column_names(chosen)
+    if twins := [s for s in others if 2 * len(names & _column_names(s)) > len(names)]:
+        raise DataError(
+            f"The sheets {abridge(quote(sheet.name) for sheet in [chosen, *twins])} "
+            f"of {label} have "
+            f"the same columns. Choose one, as in {setting('dataset.sheet', chosen.name)}, or put "
+            "their rows on one sheet."
+        )
+    facts = {"chosen": chosen.name, "others": [sheet.name for sheet in others]}
+    return chosen, [Notice("sheet_chosen", label, facts)] if others else []
+
+
+def _column_names(sheet: Sheet) -> set[str]:
+    header = max(sheet.top_rows[:10], key=lambda row: row.distinct)
+    return {fold(cell) for cell in sheet.grid[header.number] if isinstance(cell, str)} - {""}
 
 
 def _named_sheet(names: list[str], sheet: str | int, label: str) -> str:
@@ -148,8 +151,7 @@ def _describes(sheet: Sheet, other: Sheet) -> bool:
     """Whether a sheet has the other's column names down a column, or over a few rows of words."""
     if sheet is other:
         return False
-    header = max(other.top_rows[:10], key=lambda row: row.distinct)
-    names = {fold(cell) for cell in other.grid[header.number] if isinstance(cell, str)} - {""}
+    names = _column_names(other)
     rows = [row.cells for row in sheet.top_rows]
     lines = list(zip(*rows, strict=True))
     wordy = all(isinstance(cell, str) for cells in sheet.grid.values() for cell in cells)

@@ -17,14 +17,16 @@ from runner._io.cells.text import (
     natural_order,
     without_zero_decimals,
 )
-from runner._wording import abridge, counted, list_setting, quote
+from runner._notices import Notice, Private
 
 
 @dataclass(frozen=True)
 class Categories:
+    """A column read as labels."""
+
     labels: tuple[str, ...]
     codes: np.ndarray  # float64; NaN is missing
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
 
 def missing_labels(column: RawColumn) -> np.ndarray:
@@ -82,14 +84,10 @@ def match_categories(
     return codes[cells.codes], unseen, merged
 
 
-def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[str]:
-    if not merged:
-        return []
-    pairs = abridge((f"{quote(text)} as {quote(label)}" for text, label in merged.items()), 3)
-    return [
-        f"In column {column.title}, read {pairs}, since only case, spacing or a trailing dot "
-        "differs; rename them in the data if they mean different things."
-    ]
+def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[Notice]:
+    """A Notice of the spellings that were read as another, if any were."""
+    pairs = [(Private(text), Private(label)) for text, label in merged.items()]
+    return [column.notice("spellings_merged", pairs=pairs)] if pairs else []
 
 
 @lru_cache(maxsize=256)
@@ -120,32 +118,21 @@ def _codes_by_value(labels: tuple[str, ...]) -> dict[float, int]:
 def find_label(text: str, code_of: dict[str, int]) -> int:
     """The code of a label under any of its spellings, or -1."""
     key = label_key(text)
-    return code_of.get(key, code_of.get(key.swapcase(), -1))
+    return next((code_of[k] for k in (key, key.upper(), key.lower()) if k in code_of), -1)
 
 
 def _commonest(spellings: Counter[str]) -> str:
     return min(spellings, key=lambda text: (-spellings[text], len(text), text))
 
 
-def _unlisted_marker_warning(column: RawColumn, labels: tuple[str, ...]) -> tuple[str, ...]:
+def _unlisted_marker_warning(column: RawColumn, labels: tuple[str, ...]) -> tuple[Notice, ...]:
     """dataset.missing replaces the usual markers, which someone who adds one may not expect."""
-    listed = column.options.missing
-    if not listed or not (unlisted := [label for label in labels if label in USUAL_MARKERS]):
-        return ()
-    return (
-        f"Kept {abridge(map(quote, unlisted))} as a label in column {column.title}, since "
-        f"dataset.missing does not list it; use {list_setting('missing', (*listed, *unlisted))} "
-        "if it means missing.",
-    )
+    if column.options.missing and (unlisted := [each for each in labels if each in USUAL_MARKERS]):
+        return (column.notice("marker_kept", markers=unlisted),)
+    return ()
 
 
-def _case_warning(column: RawColumn, labels: tuple[str, ...]) -> list[str]:
+def _case_warning(column: RawColumn, labels: tuple[str, ...]) -> list[Notice]:
     letters = {label for label in labels if len(label) == 1}
     twins = sorted(letter for letter in letters if letter.isupper() and letter.lower() in letters)
-    if not twins:
-        return []
-    return [
-        f"Column {column.title} has {counted(len(twins), 'letter')} in both cases, such as "
-        f"'{twins[0]}' and '{twins[0].lower()}', kept apart; respell them in the data if they "
-        "mean the same."
-    ]
+    return [column.notice("letters_in_both_cases", letters=twins)] if twins else []

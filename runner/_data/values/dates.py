@@ -31,6 +31,19 @@ class Dates:
     yearfirst: bool = False
     has_zone: bool | None = None  # whether most name their offset from UTC; None without dates
     odd_century: bool = False  # a year of two digits was placed outside 1969 to 2068
+    offsets: np.ndarray | None = None  # the seconds by which each clock was ahead of UTC
+
+    @property
+    def as_written(self) -> np.ndarray:
+        """The seconds on the clock that each time was written by."""
+        return self.seconds if self.offsets is None else self.seconds + self.offsets
+
+    @property
+    def distinct_offsets(self) -> tuple[float, ...]:
+        """The offsets from UTC that occur."""
+        if self.offsets is None:
+            return ()
+        return tuple(np.unique(self.offsets[~np.isnan(self.seconds)]).tolist())
 
     @property
     def years(self) -> tuple[int, int]:
@@ -48,6 +61,7 @@ class Dates:
             yearfirst=self.yearfirst,
             last_year=last_year_around(*self.years),
             has_zone=self.has_zone,
+            offsets=self.distinct_offsets,
         )
 
 
@@ -60,7 +74,7 @@ def parse_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     dates = _parse_calendar_dates(column, texts, known)
     if known and known.time_only:
         times = np.array([since_midnight(text) for text in texts])
-        return Dates(np.where(np.isnan(times), dates.seconds % _DAY, times), time_only=True)
+        return Dates(np.where(np.isnan(times), dates.as_written % _DAY, times), time_only=True)
     if not known and np.isnan(dates.seconds[column.filled]).any():
         times = np.array([since_midnight(text) for text in texts])
         if np.isnan(times).sum() < np.isnan(dates.seconds).sum():
@@ -73,23 +87,28 @@ def read_dates(column: RawColumn, known: InputColumn | None = None) -> Dates:
     if column.values.dtype.kind == "M":
         seconds = _since_1970(pd.DatetimeIndex(pd.to_datetime(column.values, utc=True)))
         zoned = column.values.dt.tz is not None
-        return Dates(seconds, has_zone=None if np.isnan(seconds).all() else zoned)
+        clock = _since_1970(pd.DatetimeIndex(column.values.dt.tz_localize(None)))
+        has_zone = None if np.isnan(seconds).all() else zoned
+        return Dates(seconds, has_zone=has_zone, offsets=clock - seconds if zoned else None)
     dates = parse_dates(column, known)
     if (stray := column.filled & np.isnan(dates.seconds)).any():
         row = column.cells.first_row(stray)
-        remedy = f"add {column.missing_setting(row)} to read it as missing"
+        remedy = f"add {column.missing_setting(stray)} to read it as missing"
         if dates.dayfirst is not None:
             remedy = f"check dataset.dayfirst, or {remedy}"
         if known is None:
             remedy += f" or {column.setting('drop')} to leave the column out"
         raise DataError(
             f"{column.cite(row)}, which is not a {'time' if dates.time_only else 'date'} like "
-            f"the column's others. Correct the cell, or {remedy}."
+            f"the column's others.{column.more_like(stray)} Correct the cell, or {remedy}."
         )
-    return replace(dates, seconds=dates.seconds[column.cells.codes])
+    codes = column.cells.codes
+    offsets = None if dates.offsets is None else dates.offsets[codes]
+    return replace(dates, seconds=dates.seconds[codes], offsets=offsets)
 
 
-def date_part(seconds: np.ndarray, part: DatePart) -> np.ndarray:
+def date_part(seconds: np.ndarray, part: str | None) -> np.ndarray:
+    """The days since 1970, the hour, the weekday or the month."""
     if part == "date":
         return seconds / _DAY
     if part == "hour":
@@ -105,7 +124,7 @@ def useful_parts(dates: Dates) -> list[DatePart]:
     """The date itself, and each other part that varies."""
     if dates.time_only:
         return ["hour"]
-    present = dates.seconds[~np.isnan(dates.seconds)]
+    present = dates.as_written[~np.isnan(dates.seconds)]
     cycles: tuple[DatePart, ...] = ("month", "weekday", "hour") if len(present) else ()
     return ["date", *(part for part in cycles if np.ptp(date_part(present, part)))]
 
@@ -129,6 +148,9 @@ def _parse_calendar_dates(column: RawColumn, texts: list[str], known: InputColum
         dayfirst=dayfirst,
         yearfirst=yearfirst,
         has_zone=2 * sum(zones) > len(zones) if zones else None,
+        offsets=np.array([date.offset if date else 0.0 for date in written])
+        if any(zones)
+        else None,
         odd_century=any(not 0 <= POSIX_LAST_YEAR - year < 100 for year in years.values()),
     )
 

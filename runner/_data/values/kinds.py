@@ -8,14 +8,16 @@ import pandas as pd
 
 from runner._data.schema import InputKind
 from runner._data.values.dates import parse_dates
+from runner._data.values.numbers import DURATION
 from runner._io.cells.date_shapes import looks_like_date
-from runner._io.cells.numbers import unit_of
+from runner._io.cells.numbers import hours_of, unit_of
 from runner._io.cells.raw_column import RawColumn
 from runner._io.cells.text import without_zero_decimals
 
 _SAMPLE = 1000  # distinct cells that are enough to rule a kind out
 _FEW_NUMBERS = 10  # this many distinct numbers could be a scale such as 1, 2, 3+
 _FEW_WORDS = 5
+_ROWS_OF_A_UNIT = 30  # in a second unit on so many rows, the model can learn what it means
 _STRAY_SHARE = 0.05
 _STRAY_SHARE_AMONG_FRACTIONS = 0.25  # codes seldom have decimals
 _DATE_SHARE = 0.8
@@ -23,9 +25,13 @@ _DATE_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Kind:
+    """What a column seems to hold, with the evidence that a reader should be told."""
+
     name: InputKind
     unit: str = ""
     word_row: int | None = None  # in a column of mostly numbers, a row that casts doubt on `name`
+    has_several_units: bool = False
+    is_declared: bool = False  # the user said so, and no further guess is made
     code_sign: str = ""  # why a column of digits is a category
 
 
@@ -40,6 +46,8 @@ def infer_kind(column: RawColumn) -> Kind:
     filled = np.flatnonzero(column.filled)
     texts = column.cells.texts
     sample = [texts[index] for index in filled[:: 1 + len(filled) // _SAMPLE]]
+    if _holds_durations(column, sample):
+        return Kind("number", DURATION)
     if any(map(looks_like_date, sample)) and _holds_dates(column):
         return Kind("date")
     if all(unit_of(text) is None for text in sample):
@@ -52,6 +60,13 @@ def number_kind(column: RawColumn) -> Kind:
     texts = [] if column.holds_numbers else column.cells.texts
     units = Counter(unit for unit in map(unit_of, texts) if unit is not None)
     return Kind("number", max(units, key=units.__getitem__, default=""))
+
+
+def _holds_durations(column: RawColumn, sample: list[str]) -> bool:
+    """Whether the cells look like times of day, but some go past the day's end."""
+    if np.mean([not np.isnan(hours_of(text)) for text in sample[:50]]) < _DATE_SHARE:
+        return False
+    return any(hours_of(text) > 24 or "day" in text for text in column.cells.texts)
 
 
 def _holds_dates(column: RawColumn) -> bool:
@@ -74,12 +89,21 @@ def _number_or_category(column: RawColumn, texts: list[str]) -> Kind:
     unit = rows_by_unit.most_common(1)[0][0]
     numbers = column.filled & (units == unit)
     words = column.filled & ~numbers
+    words &= np.array(texts, object) != unit  # a unit without its number is a blank
     number_rows, word_rows = counts[numbers].sum(), counts[words].sum()
 
     fractions = any("." in without_zero_decimals(texts[i]) for i in np.flatnonzero(numbers))
     stray_share = _STRAY_SHARE_AMONG_FRACTIONS if fractions else _STRAY_SHARE
     few_strays = word_rows < number_rows and word_rows <= max(1, stray_share * number_rows)
-    all_amounts = rows_by_unit.total() == number_rows + word_rows
+    all_amounts = rows_by_unit.total() >= number_rows + word_rows
+    other_units = [rows for own, rows in rows_by_unit.items() if own and own != unit]
+    if (
+        unit
+        and all_amounts
+        and numbers.sum() > _FEW_NUMBERS
+        and sum(other_units) >= _ROWS_OF_A_UNIT
+    ):
+        return Kind("text", has_several_units=True)
     few_words = words.sum() <= _FEW_WORDS or (all_amounts and len(rows_by_unit) <= _FEW_WORDS)
     if few_strays or (few_words and numbers.sum() > _FEW_NUMBERS):
         is_scale = numbers.sum() <= _FEW_NUMBERS

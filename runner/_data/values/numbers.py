@@ -13,6 +13,7 @@ from runner._errors import DataError
 from runner._io.cells.numbers import (
     OTHER_MARK,
     fitting_decimals,
+    hours_of,
     parse_number,
     split_unit,
     stated_decimal,
@@ -21,6 +22,8 @@ from runner._io.cells.numbers import (
 from runner._io.cells.raw_column import RawColumn
 from runner._io.cells.text import numeric_markers
 from runner._wording import quote
+
+DURATION = "h:mm"  # the unit of cells such as 37:05:00, which are read as hours
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ def read_numbers(column: RawColumn, unit: str = "", known: InputColumn | None = 
     """Read every cell as a number or as missing. `known` is how training saw the column."""
     fraction = known.fraction if known else bool(column.percent_rows) and unit in ("", "%")
     if column.values.dtype.kind == "m":
-        numbers = Numbers(column.values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
+        seconds = column.values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        numbers = Numbers(seconds / 3600 if unit == DURATION else seconds)
     elif column.holds_numbers:
         values = column.values.to_numpy(np.float64, na_value=np.nan)
         numbers = Numbers(values, column.file_decimal or ".")
@@ -84,7 +88,7 @@ def _finite_or_missing(column: RawColumn, values: np.ndarray) -> np.ndarray:
     row = int(infinite.argmax())
     raise DataError(
         f"{column.cite(row)}, and a model cannot use an infinite value. Correct the cell, or "
-        f"add {column.missing_setting(row)} to read it as missing."
+        f"add {column.missing_setting(column.cell_at(row))} to read it as missing."
     )
 
 
@@ -100,6 +104,10 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None, fractio
             written.append(index)
         else:
             values[index] = cell
+    if unit == DURATION:
+        hours = np.array([hours_of(text) for text in texts])
+        values = np.where(np.isnan(hours), values, hours)
+        written = [index for index in written if np.isnan(hours[index])]
     readings = {mark: values.copy() for mark in ".,"}
     for mark, reading in readings.items():
         reading[written] = [parse_number(texts[index], mark) for index in written]
@@ -108,14 +116,14 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None, fractio
     if known and not stated_decimal(column.options):
         values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
     other_units: Counter[str] = Counter()
-    stray = column.filled & np.isnan(values)
+    stray = column.filled & np.isnan(values) & (np.array(texts, object) != unit)
     for index in np.flatnonzero(stray).tolist() if known else ():
         values[index] = stated_truth(texts[index])
         if other := unit_of(texts[index]):
             other_units[other] += int(cells.counts[index])
         stray[index] = np.isnan(values[index]) and not other
     if stray.any():
-        raise _stray_cell(column, cells.first_row(stray), trained=known is not None)
+        raise _stray_cells(column, stray, trained=known is not None)
     if fraction:
         values = _move_point(values, np.array([t.endswith("%") for t in cells.texts], bool), -2)
     grouped = any(OTHER_MARK[decimal] in texts[index] for index in written)
@@ -147,14 +155,15 @@ def _choose_decimal(
     return usual
 
 
-def _stray_cell(column: RawColumn, row: int, trained: bool) -> DataError:
+def _stray_cells(column: RawColumn, stray: np.ndarray, trained: bool) -> DataError:
+    row = column.cells.first_row(stray)
     text = column.cells.texts[column.cells.codes[row]]
     problem = "which is not a number"
     if marks := fitting_decimals(text):
         problem = f"whose decimal mark {quote(marks[0])} is not the column's (see dataset.decimal)"
     elif unit_of(text):
         problem = "whose unit is not that of the other cells"
-    remedy = f"Correct the cell, or add {column.missing_setting(row)} to read it as missing"
+    remedy = f"Correct the cell, or add {column.missing_setting(stray)} to read it as missing"
     if not trained:
         remedy += f" or {column.setting('categorical')} to read the column as categories"
-    return DataError(f"{column.cite(row)}, {problem}. {remedy}.")
+    return DataError(f"{column.cite(row)}, {problem}.{column.more_like(stray)} {remedy}.")

@@ -44,6 +44,7 @@ class WrittenDate(NamedTuple):
     year: str
     rest: str  # as in -01-31T18:30+02:00
     has_zone: bool
+    offset: float = 0.0  # seconds ahead of UTC
 
 
 def looks_like_date(text: str) -> bool:
@@ -84,7 +85,10 @@ def split_date(text: str, dayfirst: bool | None, yearfirst: bool) -> WrittenDate
         return WrittenDate(year, date, False)
     hour, rest, half, zone = clock
     offset = zone if zone and zone[0] in "+-" else ""
-    return WrittenDate(year, f"{date}T{_hour_of_day(hour, half):02}{rest}{offset}", bool(zone))
+    digits = offset.replace(":", "").ljust(5, "0") if offset else "+0000"
+    ahead = 3600 * int(digits[:3]) + 60 * int(digits[0] + digits[3:])
+    written = f"{date}T{_hour_of_day(hour, half):02}{rest}{offset}"
+    return WrittenDate(year, written, bool(zone), ahead)
 
 
 def since_midnight(text: str) -> float:

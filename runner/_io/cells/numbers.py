@@ -20,6 +20,8 @@ _UNSIGNED = {
     ),
 }
 _SIMPLE = re.compile(r"-?[0-9]+(?:([.,])[0-9]+)?")  # most cells, which can skip the rules
+_DURATION = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_WITHIN_TEXT = re.compile(r"(?:(?<!\w)-)?[0-9]{1,15}(?:[.,][0-9]{1,9}){0,4}")
 _CURRENCY_FIRST = re.compile(r"([-(]?)([A-Z]{0,2}[$€£¥￥₹₩₽]|(?:USD|EUR|GBP|CHF|CNY) ) ?(.+)")
 _UNIT_LAST = re.compile(r"([-+(]?[\d.,' ]*\d\)?) ?((?:[^\W\d]|[%‰°℃℉$€£¥㎡])[^\d\s]{0,11})")
 
@@ -67,3 +69,18 @@ def unit_of(text: str) -> str | None:
         return ""
     amount, unit = split_unit(text)
     return unit if unit and fitting_decimals(amount) else None
+
+
+def hours_of(text: str) -> float:
+    """The hours in a duration such as 37:05:00 or 2 days 03:00:00, or NaN."""
+    found = _DURATION.fullmatch(text)
+    if not found:
+        return np.nan
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
+    return 24 * days + hours + minutes / 60 + seconds / 3600
+
+
+def first_number(text: str) -> float:
+    """The first number within a text such as '4.0 out of 5 stars', or NaN."""
+    found = _WITHIN_TEXT.search(text)
+    return parse_number(found[0], fitting_decimals(found[0])[:1] or ".") if found else np.nan

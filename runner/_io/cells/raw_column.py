@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,10 @@ from runner._io.cells.text import (
     without_zero_decimals,
 )
 from runner._io.options import DatasetOptions
-from runner._wording import list_setting, quote
+from runner._notices import Notice, Private
+from runner._wording import counted, list_setting, quote
+
+_MOST_LISTED = 100  # cells in a remedy
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Cells:
 
 @dataclass(frozen=True)
 class RawColumn:
+    """The cells of one column, and what messages need in order to cite them."""
+
     name: str
     position: int
     values: pd.Series  # indexed by the row numbers that the user sees
@@ -88,6 +95,13 @@ class RawColumn:
         value = quote(clean(to_text(self.values.iloc[row])))
         return f"Column {self.title} has {value} in {self.locate(row)}"
 
+    def notice(self, code: str, row: int | None = None, **facts: Any) -> Notice:
+        """A Notice about this column, and about the cell in one `row` of it."""
+        if row is not None:
+            cell = Private(clean(to_text(self.values.iloc[row]))[:60])
+            facts |= {"cell": cell, "place": self.locate(row)}
+        return Notice(code, self.title, {**facts, "name": self.reference})
+
     @property
     def title(self) -> str:
         return quote(self.name) if self.named else str(self.position)
@@ -97,9 +111,19 @@ class RawColumn:
 
     def setting(self, key: str) -> str:
         """The argument that adds this column to one of the lists of columns."""
-        return list_setting(key, (*getattr(self.options, key), self.reference))
+        return list_setting(key, [self.reference])
 
-    def missing_setting(self, row: int) -> str:
-        """The argument that makes a cell's text a missing marker."""
-        marker = clean(to_text(self.values.iloc[row]))[:60]
-        return list_setting("missing", (*(self.options.missing or ()), marker))
+    def missing_setting(self, chosen: np.ndarray) -> str:
+        """The argument that makes the chosen distinct cells missing markers."""
+        return list_setting(
+            "missing", [text[:60] for text in compress(self.cells.texts, chosen)][:_MOST_LISTED]
+        )
+
+    def more_like(self, chosen: np.ndarray) -> str:
+        """A sentence, with its leading space, on how many cells there are beside the first."""
+        others = int(self.cells.counts[chosen].sum()) - 1
+        return f" So it is with {counted(others, 'more cell')}." if others else ""
+
+    def cell_at(self, row: int) -> np.ndarray:
+        """A mask of the one distinct cell that a row holds."""
+        return np.arange(len(self.cells.texts)) == self.cells.codes[row]

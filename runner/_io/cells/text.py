@@ -17,6 +17,8 @@ GAP_SIGNS = (
 _NO_VALUE = {marker.casefold() for marker in ("", "None", *USUAL_MARKERS, *GAP_SIGNS)}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff\x1a"))
 _WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0+")
+# Codes of one letter, and genotypes such as Aa, use both cases for different things.
+_CASED_CODE = re.compile(r"(?s:.)|(?i:(?:([a-z])\1)+)")
 _DECIMAL = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
@@ -59,8 +61,7 @@ def label_key(label: str) -> str:
     key = without_zero_decimals(key.removesuffix(".").strip() or key)
     if not any(map(str.isdigit, key)):  # "1 2" is not "12"
         key = key.replace(" ", "")
-    # Codes of one letter often use both cases for different things.
-    return key if len(key) == 1 else key.casefold()
+    return key if _CASED_CODE.fullmatch(key) else key.casefold()
 
 
 def natural_order(label: str) -> tuple[float, list[str | int], str]:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner._data.loading import load_dataset
 from runner._data.splits import SplitOptions
 from runner._io import delimited_body, row_check
 from runner._io.options import DatasetOptions
 from runner._text.notices import sentences
+from tests.support import load_dataset
 
 RANDOM = SplitOptions("random", repeats=3, test_size=0.35, stratify=True)
 
@@ -32,7 +32,7 @@ def write(tmp_path):
 def load(write):
     """Load a DataFrame, a path, or the content of a file."""
 
-    def load_table(table, name="table.csv", split=RANDOM, target="y", **options):
+    def load_any(table, name="table.csv", split=RANDOM, target="y", **options):
         if isinstance(table, pd.DataFrame):
             options = DatasetOptions("table", target=target, **options)
             return worded(load_dataset(options, split, table))
@@ -40,7 +40,7 @@ def load(write):
         options = DatasetOptions("table", path=str(path), target=target, **options)
         return worded(load_dataset(options, split))
 
-    return load_table
+    return load_any
 
 
 @pytest.fixture

@@ -85,13 +85,13 @@ def test_the_remedies_for_a_stray_word_work(load_column):
         (["007", "10", "2"], {"categorical": (0,)}, ("2", "007", "10"), None),
         (["EU", "NA", "US"], {"missing": ()}, ("EU", "NA", "US"), None),
         (["EU", "NA", "US"], {}, ("EU", "US"), "Read 'NA' as missing"),
-        (["EU", "NA", "x"], {"missing": ("x",)}, ("EU", "NA"), "dataset.missing=[x,NA]"),
+        (["EU", "NA", "x"], {"missing": ("x",)}, ("EU", "NA"), "dataset.missing=[NA]"),
         (["Red", "Red", "red.", "Blue"], {}, ("Blue", "Red"), "read 'red.' as 'Red'"),
         (["e", "E"], {}, ("E", "e"), "kept apart"),
         (["1", "2", "3+"], {}, ("1", "2", "3+"), "so it was read as categories"),
         (["5 kg", "7 kg", "12 g"], {}, ("5 kg", "7 kg", "12 g"), "so it was read as categories"),
         (["1", "2", "None"], {}, (), "'None' in line 4 of table.csv, which was read as missing"),
-        (["1.5", "-999", "2"], {}, (), "dataset.missing=[-999]"),
+        (["1.5", "-999", "2"], {}, (), "Read -999"),
         (["1.5", "-999", "-800"], {}, (), None),
     ],
 )
@@ -131,7 +131,7 @@ def test_date_features_match_the_standard_library(load_column, style):
         (["01/02/2024", "03/04/2024"], {"dayfirst": True}, "a (month)", [2, 4]),
         (["01/02/2024", "03/04/2024"], {"dayfirst": False}, "a (month)", [1, 3]),
         (["2024年3月5日", "2024-07", "Nov 2023"], {}, "a (month)", [3, 7, 11]),
-        (["2024-01-31T01:30+02:00", "1-Sept-24 9:00 -0100"], {}, "a (hour)", [23.5, 10]),
+        (["2024-01-31T01:30+02:00", "1-Sept-24 9:00 -0100"], {}, "a (hour)", [1.5, 9]),
         (["18.30.00", "6:15", "12:00 am"], {}, "a (hour)", [18.5, 6.25, 0]),
     ],
 )
@@ -146,7 +146,7 @@ def test_other_dates(load_column, cells, options, feature, expected):
     [
         ("n", np.arange(1, 41), "an identifier"),
         ("CustomerID", np.arange(40) * 37 % 101, "an identifier"),
-        ("note", [f"text {row}" for row in range(40)], "an identifier or free text"),
+        ("note", [f"text {row}" for row in range(40)], "an identifier"),
         ("blank", NAN, "empty"),
         ("same", "x", "constant"),
     ],
@@ -231,12 +231,12 @@ def test_description_and_column_summary(load):
     ]
     assert [list(column.values()) for column in load(table).column_summary()] == [
         ["size", "number", 1, "1.5 to 4"],
-        ["kind", "category", 0, "b (3), a (1)"],
+        ["kind", "category", 0, "2 rare values"],
         ["day", "date", 1, "2024-01-31 to 2024-03-01"],
     ]
 
 
-@pytest.mark.parametrize(("column", "value"), [("balance", 0.5), ("city", "Leeds"), ("y", "maybe")])
+@pytest.mark.parametrize(("column", "value"), [("balance", 0.5), ("city", "Leeds"), ("y", "yes")])
 def test_any_cell_changes_the_fingerprint(load, customers, column, value):
     before = load(customers).fingerprint
     customers.loc[39, column] = value

@@ -39,9 +39,9 @@ def test_totals_averages_and_subtotals_are_not_data(load):
         assert "Total" in said(dataset)
 
 
-def test_a_code_for_missing_gets_a_hint(load):
+def test_a_far_off_code_is_missing(load):
     age = np.where(np.arange(200) % 20, np.arange(200) * 7 % 60 + 18, 999)
-    assert "dataset.missing=[999]" in said(load(pd.DataFrame({"age": age, "y": age % 2})))
+    assert "Read 999" in said(load(pd.DataFrame({"age": age, "y": age % 2})))
 
 
 def test_leading_zeros_mean_a_code(load_column):
@@ -116,7 +116,7 @@ def test_arff_as_weka_defines_it(load):
     assert days(dataset)[:3] == ["2021-03-02", "2021-03-03", "2021-03-04"]
     assert dataset.features[:3, -1].tolist() == [1.5, 2.5, 0]
     assert dataset.target[:3].tolist() == [1, 0, 1]
-    assert "weight" in said(dataset)
+    assert dataset.row_info.weights[1] == 4 * dataset.row_info.weights[0]
 
 
 def test_a_stray_cell_far_from_the_table_gets_one_line(cli):

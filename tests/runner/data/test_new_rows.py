@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from runner._data import new_rows
-from runner._data.new_rows import encode_frame, read_new_rows
+from runner._data.new_rows import Wanted, read_new_rows
 from runner._errors import DataError
 from runner._io.options import DatasetOptions
+from tests.support import encode_frame
 
 NAN = np.nan
 
@@ -16,13 +17,15 @@ NAN = np.nan
 def read(write):
     def read_file(table, schema, keep=(), **options):
         path = write(table, "new.csv") if isinstance(table, str) else table
-        return list(read_new_rows(path, schema, DatasetOptions("new", **options), keep))
+        return list(
+            read_new_rows(path, schema, DatasetOptions("new", **options), Wanted(keep=keep))
+        )
 
     return read_file
 
 
 def features(chunks):
-    return np.concatenate([chunk.features for chunk in chunks])
+    return np.concatenate([chunk.inputs.features for chunk in chunks])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -39,14 +42,14 @@ def test_a_file_encodes_as_in_training_in_any_order_and_chunking(
     np.testing.assert_array_equal(features(chunks), dataset.features[order])
     np.testing.assert_array_equal(np.concatenate([c.target for c in chunks]), dataset.target[order])
     assert [t for chunk in chunks for t in chunk.kept.TICKET] == [f"{row:03}" for row in order]
-    assert max(len(chunk.features) for chunk in chunks) <= 7
+    assert max(len(chunk.inputs) for chunk in chunks) <= 7
 
 
 def test_a_file_is_read_only_as_far_as_it_is_used(load, write, customers, tiny_chunks):
     tiny_chunks()
     path = write(customers.to_csv(index=False) + "ragged\n")
-    chunks = read_new_rows(path, load(customers).schema, DatasetOptions("new"))
-    assert 0 < len(next(chunks).features) < 10
+    chunks = read_new_rows(path, load(customers).schema, DatasetOptions("new"), Wanted())
+    assert 0 < len(next(chunks).inputs) < 10
     with pytest.raises(DataError, match="Line 42"):
         list(chunks)
 
@@ -65,7 +68,9 @@ def test_a_file_is_read_only_as_far_as_it_is_used(load, write, customers, tiny_c
 def test_raw_frames_encode_as_in_training_whole_or_row_by_row(load, customers, convert):
     dataset = load(customers.to_csv(index=False))
     frame = convert(customers.drop(columns="y"))
-    np.testing.assert_array_equal(encode_frame(frame, dataset.schema).features, dataset.features)
+    np.testing.assert_array_equal(
+        encode_frame(frame, dataset.schema).inputs.features, dataset.features
+    )
     alone = [encode_frame(frame[row : row + 1], dataset.schema) for row in range(12)]
     np.testing.assert_array_equal(features(alone), dataset.features[:12])
 
@@ -92,7 +97,7 @@ def test_a_cell_reads_the_same_alone_as_among_others(
     schema = load_column(trained, sep=";", **options).schema
     frame = pd.DataFrame({"a": pd.Series(cells, dtype=object), "b": 1})
     alone = [encode_frame(frame[row : row + 1].infer_objects(), schema) for row in frame.index]
-    np.testing.assert_array_equal(encode_frame(frame, schema).features[:, 0], expected)
+    np.testing.assert_array_equal(encode_frame(frame, schema).inputs.features[:, 0], expected)
     np.testing.assert_array_equal(features(alone)[:, 0], expected)
 
 
@@ -118,17 +123,16 @@ def test_surprises_are_counted(load, customers):
         y=["no", "maybe", None, "yes"],
     )
     new = encode_frame(rows, load(customers).schema)
-    assert new.unseen == {"city": {"Oslo": 2}}
-    assert new.newly_missing == {"age": 2, "city": 1}
+    assert {c.column.name: c.unseen for c in new.columns if c.unseen} == {"city": {"Oslo": 2}}
     np.testing.assert_array_equal(new.target, [0, -1, NAN, 1])
 
 
 def test_frames_with_no_rows_or_no_values(load, customers):
     schema = load(customers).schema
-    assert encode_frame(customers[:0], schema).features.shape == (0, len(schema.features))
+    assert encode_frame(customers[:0], schema).inputs.features.shape == (0, len(schema.features))
     for gap in (None, NAN):
         blank = pd.DataFrame([dict.fromkeys(customers, gap)])
-        assert np.isnan(encode_frame(blank, schema).features).all()
+        assert np.isnan(encode_frame(blank, schema).inputs.features).all()
 
 
 @pytest.mark.parametrize("characters", [1, 1000])

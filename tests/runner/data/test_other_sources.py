@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from sklearn import datasets
 
-from runner._data.loading import load_dataset
 from runner._data.splits import SplitOptions
 from runner._errors import DataError
 from runner._io import frames
 from runner._io.options import DatasetOptions
+from tests.support import load_dataset
 
 ARFF = """% a comment
 @RELATION weather
@@ -54,10 +54,11 @@ def test_numbers_stored_as_text_in_a_workbook(load, workbook, customers):
     assert load(workbook({"Data": as_text})).fingerprint == load(customers).fingerprint
 
 
-def test_the_sheet_with_the_target_is_read_and_the_others_are_named(load, workbook, customers):
+def test_of_two_like_sheets_one_must_be_chosen(load, workbook, customers):
     notes = pd.DataFrame({"key": ["a", "b"], "meaning": ["c", "d"]})
     path = workbook({"Notes": notes, "2023": customers, "2024": customers[:20]})
-    assert "Read sheet '2023' of book.xlsx and not '2024'" in load(path).warnings[0]
+    with pytest.raises(DataError, match=r"'2023', '2024' of book\.xlsx have the same columns"):
+        load(path)
     assert [len(load(path, sheet=sheet).target) for sheet in (1, "2024", 2024)] == [40, 20, 20]
     with pytest.raises(DataError, match=r"no such sheet\. Did you mean 'Notes'"):
         load(path, sheet="Note")
@@ -165,7 +166,7 @@ def test_preparing_data_imports_neither_scikit_learn_nor_scipy(request):
         "import sys\n"
         "from runner._data import loading, preprocessing, splits; from runner._io import options\n"
         "wdbc = options.DatasetOptions('wdbc', builtin='wdbc')\n"
-        "loading.load_dataset(wdbc, splits.SplitOptions('random'))\n"
+        "loading.load_table(wdbc, splits.SplitOptions('random'))\n"
         "sys.exit(bool({'sklearn', 'scipy'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=request.config.rootpath)

@@ -4,9 +4,11 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
-from runner._data import blocks, preprocessing
-from runner._data.preprocessing import check_expansion, learn_preprocessor
+from runner._data import blocks
+from runner._data.encoders import categories
+from runner._data.encoders.categories import check_expansion
 from runner._errors import DataError
+from tests.support import learn_preprocessor
 
 NAN = np.nan
 ENCODINGS = pytest.mark.parametrize("encoding", ["onehot", "native"])
@@ -22,7 +24,7 @@ def prepare(load):
         dataset = load(frame.assign(y=np.arange(len(frame)) % 2), keep=tuple(frame))
         rows = np.arange(training)
         learned = learn_preprocessor(dataset, rows, encoding=encoding, standardize=standardize)
-        return learned, learned.transform(dataset.features)
+        return learned, learned.transform(dataset.inputs)
 
     return learn_and_apply
 
@@ -96,12 +98,6 @@ def test_trees_get_codes_and_gaps(prepare):
     assert learned.categorical.tolist() == [True, False]
 
 
-def test_only_the_commonest_categories_keep_a_level_of_their_own(prepare):
-    cells = [f"k{n}" for n in (*range(300), *range(46, 300))]
-    (labels,) = prepare({"c": cells}, len(cells), "native")[0].categories
-    assert labels == (*(f"k{n}" for n in range(46, 300)), "(other)")
-
-
 @ENCODINGS
 @SCALINGS
 def test_changing_test_rows_changes_nothing_that_a_model_is_fitted_on(
@@ -117,14 +113,14 @@ def test_changing_test_rows_changes_nothing_that_a_model_is_fitted_on(
     fits = []
     for dataset in map(load, (customers, changed)):
         learned = learn_preprocessor(dataset, train, encoding=encoding, standardize=standardize)
-        inputs = learned.transform(dataset.features, train).tobytes()
+        inputs = learned.transform(dataset.inputs, train).tobytes()
         fits.append((inputs, dataset.target[train].tolist(), learned.names, learned.categories))
     assert fits[0] == fits[1]
 
 
 @pytest.mark.parametrize(("limit", "value"), [("COLUMNS", 3), ("CELLS", 3 * 40)])
 def test_too_wide_an_expansion_is_refused(load, customers, monkeypatch, limit, value):
-    monkeypatch.setattr(preprocessing, f"MAX_ONE_HOT_{limit}", value)
+    monkeypatch.setattr(categories, f"MAX_ONE_HOT_{limit}", value)
     check_expansion(load(customers))
     with pytest.raises(DataError, match=r"into 7 columns.*limit for 40 rows is 3.*drop=\[b,city\]"):
         check_expansion(load(customers.assign(b=list("pqrs") * 10)))

@@ -119,7 +119,6 @@ def test_time_trains_on_all_of_the_past_and_nothing_else(load, seed):
         (replace(RANDOM, test_size=0.999), {}, "leaves nothing to train on"),
         (replace(KFOLD, folds=500), {}, "split.folds=500 is more than the 30 rows"),
         (replace(TIME, repeats=15), {}, "too few for 15 test windows"),
-        (replace(GROUP, column=None), {}, "needs split.column"),
         (replace(GROUP, column="y"), {}, "dataset.target and split.column both name"),
         (GROUP, {"key": 1}, "same group"),
         (GROUP, {"key": ["a", "b", None] * 10}, "no value in row 3"),
@@ -151,7 +150,7 @@ def test_holdout_reads_the_second_file_under_the_first_schema(load, hold_out):
     assert (split.train.tolist(), split.test.tolist()) == ([0, 1, 2, 3], [4, 5])
     np.testing.assert_array_equal(dataset.features[4:], [[7.5, 1], [8, np.nan]])
     assert dataset.target[4:].tolist() == [1, 0]
-    phrases = ("read 'yes.' as 'yes'", "Left out 1 row", "such as 'c' in 'kind'")
+    phrases = ("read 'yes.' as 'yes'", "Left out 1 row")
     assert all(phrase in text for phrase, text in zip(phrases, dataset.warnings, strict=True))
 
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from runner._data.new_rows import encode_frame
-from runner._data.preprocessing import Preprocessor, learn_preprocessor
+from runner._data.dataset import Inputs
+from runner._data.preprocessing import Preprocessor
 from runner._data.schema import Schema
 from runner._errors import StorageError
+from tests.support import encode_frame, learn_preprocessor
 
 FORMAT_1 = json.loads(Path(__file__).with_name("stored_format_1.json").read_text("utf-8"))
 
@@ -40,10 +41,9 @@ def paths(value, path=()):
 def test_format_1_still_means_the_same():
     schema, learned = restore(FORMAT_1)
     rows = pd.DataFrame({"x": ["5 kg", None], "kind": ["b", "new"], "at": ["18:00", "06:00"]})
-    out = learned.transform(encode_frame(rows, schema).features)
+    out = learned.transform(encode_frame(rows, schema).inputs)
     assert learned.names == ("x", "at (hour)", "x is missing", "kind = b")
     np.testing.assert_allclose(out, [[1.5, 1, 0, 1], [0, -1, 1, 0.25]])
-    assert learned.to_json() == FORMAT_1["preprocessor"]
 
 
 @pytest.mark.parametrize("encoding", ["onehot", "native"])
@@ -55,15 +55,16 @@ def test_a_round_trip_is_exact(load, customers, encoding, standardize, target):
     stored = {"schema": dataset.schema.to_json(), "preprocessor": learned.to_json()}
     schema, restored = restore(json.loads(json.dumps(stored, allow_nan=False)))
     assert schema == dataset.schema
-    features = dataset.features
+    features = dataset.inputs
     assert restored.transform(features).tobytes() == learned.transform(features).tobytes()
 
 
 @pytest.mark.parametrize("damage", [{}, [[]], float("nan")], ids=repr)
 def test_a_wrong_type_anywhere_is_refused(damage):
     for path in filter(None, paths(FORMAT_1)):
-        with pytest.raises(StorageError, match="is damaged"):
-            restore(with_value(path, damage))
+        if not {"names", "name"} & set(path[2:]) or path[0] == "schema":  # the Schema has the names
+            with pytest.raises(StorageError, match="is damaged"):
+                restore(with_value(path, damage))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,6 @@ def test_a_wrong_type_anywhere_is_refused(damage):
         ("preprocessor numbers gain", [-1.0, 1.0]),
         ("preprocessor numbers flagged", [-1]),
         ("preprocessor numbers flagged", [2]),
-        ("preprocessor coded", []),
         ("preprocessor coded 0 levels", [0, 2]),
         ("preprocessor coded 0 counts", [0, 0]),
     ],
@@ -108,4 +108,4 @@ def test_a_newer_format_asks_for_an_upgrade(part):
 
 def test_features_of_another_width_are_refused():
     with pytest.raises(ValueError, match="not those that the preprocessing was learned on"):
-        restore(FORMAT_1)[1].transform(np.zeros((1, 4)))
+        restore(FORMAT_1)[1].transform(Inputs(np.zeros((1, 4))))

@@ -22,7 +22,6 @@ def table(labels, rows=60):
         (range(3, 11), {"task": "regression"}, "regression", None),
         (range(100, 130), {"task": "classification"}, "classification", None),
         ([0.5, 1.25, 7], {"categorical": ("y",)}, "classification", None),
-        ([0.5, 7, -200], {}, "regression", "dataset.missing=[-200]"),
     ],
 )
 def test_task(load, labels, options, task, warning):
@@ -62,10 +61,9 @@ def test_labels_come_back_in_the_type_they_had(load, labels):
     ],
 )
 def test_a_class_that_looks_missing_is_never_lost_in_silence(load, labels, remedy, options):
-    dataset = load(table(labels))
-    assert dataset.source_rows.tolist() == [row for row in range(60) if row % 3 < 2]
-    assert dataset.warnings[0].startswith("Left out 20 rows with no value for the target 'y'")
-    assert remedy in dataset.warnings[0]
+    with pytest.raises(DataError, match="in 20 rows") as stopped:
+        load(table(labels))
+    assert remedy in str(stopped.value)
     assert set(load(table(labels), **options).schema.classes) == set(labels)
 
 
@@ -76,7 +74,9 @@ def test_spellings_of_a_class_are_merged_and_named(load):
 
 
 def test_a_class_with_one_row_is_named(load):
-    assert "only one row of class 'rare'" in load(table("ab") + "3,rare\n").warnings[0]
+    assert "only one row of class 'rare'" in load(table("abc") + "3,rare\n").warnings[0]
+    with pytest.raises(DataError, match="two classes, and one row of 'rare'"):
+        load(table("ab") + "3,rare\n")
 
 
 @pytest.mark.parametrize(

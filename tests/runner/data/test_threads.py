@@ -2,13 +2,11 @@ import numpy as np
 import pandas as pd
 
 from runner._data import blocks
-from runner._data.loading import load_dataset
-from runner._data.preprocessing import learn_preprocessor
 from runner._data.splits import SplitOptions
 from runner._io import delimited_body
 from runner._io.options import DatasetOptions
 from runner._threads import preparing_with
-from tests.support import customers
+from tests.support import customers, learn_preprocessor, load_dataset
 
 
 def test_threads_and_pieces_change_nothing_that_is_read(tmp_path, monkeypatch):
@@ -32,7 +30,7 @@ def test_threads_change_no_bit_of_the_preprocessing(monkeypatch):
     for threads in (1, 3):
         with preparing_with(threads):
             learned = learn_preprocessor(dataset, rows, encoding="onehot", standardize=True)
-            outputs.append(learned.transform(dataset.features))
+            outputs.append(learned.transform(dataset.inputs))
     assert outputs[0].tobytes() == outputs[1].tobytes()
     numbers = frame[["age", "spend"]]
     expected = (numbers - numbers.iloc[rows].mean()) / numbers.iloc[rows].std(ddof=0)
