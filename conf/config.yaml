@@ -2,7 +2,7 @@ defaults:
   - _self_
   - dataset: wdbc
   - model: logreg
-  - split: random
+  - split: auto
   - search: grid
   - engine: local
   - tracking: mlflow
@@ -16,14 +16,22 @@ save_model: recommended
 output_dir: outputs
 cache: true
 run_name: null
+metrics: null
+tags: null
 prepare:
   without: null
   train_share: 1
   log_target: false
+  monotone: null
+  derive: false
+  top: null
+  step: null
 decision:
   threshold: null
   calibrate: false
   costs: null
   top: null
+  quantile: null
 explain:
   importance: true
+  by: null

@@ -10,3 +10,5 @@ subsample: 0.8
 leaf_penalty: 1
 random_splits: false
 class_weight: null
+loss: auto
+power: null

@@ -2,3 +2,5 @@
 kind: linreg
 C: 1.0
 l1_ratio: 0.0
+loss: auto
+power: null

@@ -10,3 +10,5 @@ epochs: 200
 optimizer: adam
 networks: auto
 class_weight: null
+loss: auto
+power: null

@@ -4,3 +4,4 @@ column: null
 repeats: 5
 test_size: 0.35
 gap: 0
+horizon: null

@@ -1,48 +1,48 @@
-"""The check `duplicates`: copies of test rows among the training rows lift the scores."""
+"""Whether rows have exact copies, which would lift the scores if a Split parted them."""
 
 import numpy as np
 import pandas as pd
 
 from runner._checks.neighbours import Neighbours, nearest
 from runner._data.dataset import Dataset
-from runner._data.splits import Split
-from runner._notices import Notice
 
 _SHARE = 0.03
-# See Neighbours.advantage. The first is for a model that learns its training rows by heart. From
-# the second on, any model's intervals count the same evidence twice.
-_ADVANTAGE, _ADVANTAGE_FOR_ANY_MODEL = 0.08, 0.25
+_ADVANTAGE = 0.05  # see Neighbours.advantage; here over all rows
+_SHARED_WITH_HOLDOUT = 0.2
 
 
-def duplicates(neighbours: Neighbours, split: Split, memorizes: bool) -> Notice | None:
+def has_copies(neighbours: Neighbours) -> bool:
+    """Whether more rows have a copy than by chance, and a copy gives their target away."""
     dataset = neighbours.dataset
-    codes = row_codes(dataset, shuffled=False)
-    share = _repeated_share(codes, split)
-    if share < _SHARE:
-        return None
+    codes = row_codes(dataset.features)
+    if (share := _copied_share(codes)) < _SHARE:
+        return False
     # Few distinct values repeat by chance. Shuffling each column on its own measures how often.
-    excess = share - _repeated_share(row_codes(dataset, shuffled=True), split)
-    needed = _ADVANTAGE if memorizes else _ADVANTAGE_FOR_ANY_MODEL
-    if excess < needed or excess * _advantage(neighbours, codes) < needed:
-        return None
-    grouped = dataset.row_info.groups is not None
-    return Notice("duplicates", facts={"share": share, "grouped": grouped})
+    excess = share - _copied_share(row_codes(dataset.features, shuffled=True))
+    return excess >= _SHARE and excess * _advantage(neighbours, codes) >= _ADVANTAGE
 
 
-def row_codes(dataset: Dataset, shuffled: bool) -> np.ndarray:
-    """Equal for rows with equal features."""
+def shared_with_holdout(dataset: Dataset) -> float:
+    """The share of the test file's rows that are training rows, if that is far more than chance."""
+    start, features = dataset.holdout_start, dataset.schema.features
+    plain = dataset.features[:, [feature.kind != "text" for feature in features]]
+    codes = row_codes(np.column_stack([plain, dataset.target]))
+    share = float(np.isin(codes[start:], codes[:start]).mean())
+    return share if share - _copied_share(codes[:start]) >= _SHARED_WITH_HOLDOUT else 0.0
+
+
+def row_codes(features: np.ndarray, shuffled: bool = False) -> np.ndarray:
+    """A code from 0 that is equal for equal rows."""
     random = np.random.default_rng(0)
-    hashes = np.zeros(len(dataset.target), np.uint64)
-    for column in dataset.features.T:
+    hashes = np.zeros(len(features), np.uint64)
+    for column in features.T:
         values = random.permutation(column) if shuffled else np.ascontiguousarray(column)
         hashes = hashes * np.uint64(1_000_003) ^ pd.util.hash_array(values)
     return pd.factorize(hashes)[0]
 
 
-def _repeated_share(codes: np.ndarray, split: Split) -> float:
-    trained = np.zeros(len(codes), dtype=bool)
-    trained[codes[split.train]] = True
-    return float(trained[codes[split.test]].mean())
+def _copied_share(codes: np.ndarray) -> float:
+    return float(np.mean(np.bincount(codes)[codes] > 1))
 
 
 def _advantage(neighbours: Neighbours, codes: np.ndarray) -> float:
@@ -50,5 +50,7 @@ def _advantage(neighbours: Neighbours, codes: np.ndarray) -> float:
     codes = codes[neighbours.rows]
     copied = np.flatnonzero(np.bincount(codes)[codes] > 1)
     rows = np.random.default_rng(0).permutation(copied)[: len(neighbours.probes)]
+    if not len(rows):
+        return 0.0
     distances, same = neighbours.distances_from(rows), codes[rows, None] == codes
     return neighbours.advantage(rows, nearest(distances, same), nearest(distances, ~same))

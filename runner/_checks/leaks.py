@@ -1,20 +1,29 @@
-"""The check `leak`: one column gives the target away."""
+"""Leaks: a column that nearly reproduces the target, where the rest cannot."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from runner._checks.linear_probe import probe_signal, residuals
 from runner._checks.neighbours import Neighbours
-from runner._notices import Notice
-from runner._wording import list_setting, quote
+from runner._data.identifiers import name_words
+from runner._data.row_info import RowInfo
 
 _FEWEST_ROWS, _FEWEST_STRAYS = 30, 7  # with fewer, luck could put a column in order
-_DISORDER = 0.07  # the best single column of iris, an easy but honest data set, leaves 0.10
-_STRAYS, _LEAD = 0.22, 3.3  # a column in order but for a few rows, and far ahead of the next
+_FEWEST_STRAYS_ALONE = 40  # for their lack to count, in a column that is not in good order
+# The best single column of iris, which is easy but honest, leaves 0.10; a diamond's carat 0.07.
+_DISORDER_OF_CLASSES, _DISORDER_OF_NUMBERS = 0.07, 0.03
+_STRAYS, _LEAD, _DISORDER_WITH_STRAYS = 0.22, 3.3, 0.3  # in order but for a few rows, and far ahead
 _AGREEMENT = 0.96  # of a copy of the target; one vote in `vote.arff` agrees with the party in 0.955
 _CLOSE = 0.03  # of the rows: numbers whose ranks differ by less count as the same
+_REST_LEAVES, _LEAST_LEFT = 3, 0.02  # times what the column leaves; and as a share
+_MOST_PARTS, _MOST_SUMMED = 4, 100
+_EARLIER_WORDS = frozenset(
+    ["lag", "lagged", "prev", "previous", "prior", "last", "yesterday", "rolling"]
+)
 
 
 class _Signs(NamedTuple):
@@ -29,33 +38,86 @@ class _Signs(NamedTuple):
     agreement: float = 0.0
 
 
-def leaks(neighbours: Neighbours, units: np.ndarray | None, with_dates: bool) -> Iterator[Notice]:
-    """`units` codes the rows that belong together: a group, or copies of one row."""
+def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]:
+    """The columns that give the target away, other than those `known` before the outcome."""
     dataset = neighbours.dataset
+    schema, info = dataset.schema, dataset.row_info.take(neighbours.rows)
+    if len(schema.inputs) < 2:
+        return []
     rows = np.random.default_rng(0).permutation(len(neighbours.rows))
-    target = neighbours.target[rows]
-    found = []
-    for feature, column in zip(dataset.schema.features, neighbours.features.T, strict=True):
-        if feature.part and not with_dates:
-            continue
-        values, known = column[rows], target
-        if units is not None:
-            # What a unit repeats is one piece of evidence, however many rows it has.
-            own = units[neighbours.rows[rows]]
-            distinct = ~pd.DataFrame({"unit": own, "x": values, "y": target}).duplicated()
-            values, known = values[distinct], target[distinct]
-        found.append((feature.column, _signs(values, known, len(dataset.schema.classes))))
-    strays = sorted(signs.strays for _, signs in found)
-    outstanding = min(_STRAYS, [*strays, 0, 0][1] / _LEAD)
-    columns = [
-        column
+    classes, found = len(schema.classes), []
+    for feature, column in zip(schema.features, neighbours.features.T, strict=True):
+        if feature.part in (None, "number") and feature.kind != "text":
+            values, target = column[rows], neighbours.target[rows]
+            if info.groups is not None:
+                # What a subject repeats is one piece of evidence, however many rows it has.
+                distinct = ~pd.DataFrame(
+                    {"unit": info.groups[rows], "x": values, "y": target}
+                ).duplicated()
+                values, target = values[distinct], target[distinct]
+            found.append((feature.column, _signs(values, target, classes)))
+    outstanding = min(_STRAYS, [*sorted(signs.strays for _, signs in found), 0, 0][1] / _LEAD)
+    left = {
+        column: min(signs.disorder, signs.strays, 2 * (1 - signs.agreement))
         for column, signs in found
-        if signs.disorder <= _DISORDER
-        or signs.strays < outstanding
+        if signs.disorder <= (_DISORDER_OF_CLASSES if classes else _DISORDER_OF_NUMBERS)
+        or (signs.strays < outstanding and signs.disorder <= _DISORDER_WITH_STRAYS)
         or signs.agreement >= _AGREEMENT
+    }
+    parts = _parts_of_target(neighbours) if left else []
+    left |= dict.fromkeys(parts, 0.0)
+    suspects = [c for c in left if c not in known and not name_words(c) & _EARLIER_WORDS]
+    if not suspects:
+        return []
+    rest = _left_by_the_rest(neighbours, suspects, info)
+    leaks = [column for column in suspects if rest > max(_REST_LEAVES * left[column], _LEAST_LEFT)]
+    # The date of a status is known no sooner than the status.
+    companions = [
+        c
+        for c in schema.input_columns
+        if c not in known and any(c.startswith(f"{leak}_") for leak in leaks)
     ]
-    for column in list(dict.fromkeys(columns))[:5]:
-        yield Notice("leak", quote(column), {"remedy": list_setting("drop", [column])})
+    return list(dict.fromkeys([*leaks, *companions]))
+
+
+def _left_by_the_rest(neighbours: Neighbours, suspects: Collection[str], info: RowInfo) -> float:
+    """The share of the target that neither the other columns nor its own past explain."""
+    signal, left = probe_signal(neighbours), residuals(neighbours, suspects)
+    share = float(np.vdot(left, left) / np.vdot(signal, signal))
+    if neighbours.dataset.schema.classes:
+        shares = np.bincount(neighbours.target) / len(signal)
+        common = np.sort(shares)[::-1][: signal.shape[1]]
+        wrong = (signal - left + common).argmax(axis=1) != (signal + common).argmax(axis=1)
+        share = min(share, float(2 * wrong.mean() / (1 - shares @ shares)))
+    if info.times is not None:
+        order = np.lexsort((info.times, info.times * 0 if info.series is None else info.series))
+        steps = np.diff(signal[order], axis=0)
+        share = min(share, float(np.vdot(steps, steps) / np.vdot(signal, signal)))
+    return share
+
+
+def _parts_of_target(neighbours: Neighbours) -> list[str]:
+    """The few columns that the target is exactly the sum or the difference of, if it is."""
+    schema = neighbours.dataset.schema
+    numbers = [i for i, f in enumerate(schema.features) if f.kind == "number" and not f.part][
+        :_MOST_SUMMED
+    ]
+    table, target = (
+        np.nan_to_num(neighbours.features[:2000, numbers]),
+        neighbours.dataset.target[neighbours.rows[:2000]],
+    )
+    if (
+        schema.classes
+        or len(table) < 2 * len(numbers)
+        or not numbers
+        or np.abs(table).max() > 1e100
+    ):
+        return []
+    signs = np.linalg.lstsq(table, target)[0].round()
+    is_exact = np.allclose(table @ signs, target, rtol=0, atol=1e-3 * target.std())
+    if not is_exact or np.count_nonzero(signs) > _MOST_PARTS:
+        return []
+    return [schema.features[index].column for index in compress(numbers, signs)]
 
 
 def _signs(values: np.ndarray, target: np.ndarray, classes: int) -> _Signs:
@@ -64,7 +126,8 @@ def _signs(values: np.ndarray, target: np.ndarray, classes: int) -> _Signs:
     if len(target) < _FEWEST_ROWS or by_chance[1] < _FEWEST_STRAYS:
         return _Signs()
     left = _faults(target[np.argsort(values, kind="stable")], classes) / by_chance
-    return _Signs(left[0], left[1], _agreement(values, target, classes))
+    strays = left[1] if by_chance[1] >= _FEWEST_STRAYS_ALONE else 1.0
+    return _Signs(left[0], strays, _agreement(values, target, classes))
 
 
 def _faults(target: np.ndarray, classes: int) -> np.ndarray:
@@ -80,8 +143,8 @@ def _agreement(values: np.ndarray, target: np.ndarray, classes: int) -> float:
     if not classes:
         return 0.0
     codes, labels = pd.factorize(values, use_na_sentinel=False)
-    if len(labels) > classes + 1:
-        return 0.0
+    if len(labels) > classes + 1:  # then only whether it is blank may tell
+        codes, labels = np.isnan(values).astype(np.intp), np.arange(2)
     table = np.bincount(codes * classes + target, minlength=len(labels) * classes)
     table = table.reshape(-1, classes)
     shares = table[:, table.any(axis=0)] / table.sum(axis=0)[table.any(axis=0)]

@@ -21,11 +21,11 @@ _CERTAINTY = 3.5  # standard errors, since every table is asked several question
 
 
 class Neighbours:
-    """Arrays are over the sampled `rows`, and `probes` are places among those."""
+    """Distances between rows. Arrays are over the sampled `rows`, among which are the `probes`."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, rows: np.ndarray | None = None) -> None:
         self.dataset = dataset
-        self.rows = sampled_rows(len(dataset.target))
+        self.rows = sampled_rows(len(dataset.target)) if rows is None else rows
         self.probes = np.random.default_rng(0).permutation(len(self.rows))[:_PROBES]
         self.features = dataset.features[self.rows]
         target = dataset.target[self.rows]
@@ -37,6 +37,7 @@ class Neighbours:
             self._by_chance = 2 * self.target.var()
 
     def misses(self, places: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The miss of guessing each place's target from the other's."""
         steps = self.target[places] - self.target[others]
         return (steps != 0 if self.dataset.schema.classes else steps**2) / (self._by_chance or 1)
 
@@ -65,24 +66,35 @@ class Neighbours:
         between near copies does not hide them.
         """
         rng = np.random.default_rng(0)
-        parts = [part for column, part in self._parts if column != without]
+        parts = [part for column, part in self.parts if column != without]
         parts = [rng.permutation(part) for part in parts] if shuffled else parts
-        distances = _distances(parts, places, len(self.rows))
-        for _ in range(2 * sharpened):
-            closest = distances.argmin(axis=1)
-            scatter = [((part[places] - part[closest]) ** 2).sum(axis=1).mean() for part in parts]
+        return squared_distances(self.points(parts, places if sharpened else None), places)
+
+    def points(self, parts: Sequence[np.ndarray], sharpened_at: np.ndarray | None) -> np.ndarray:
+        """The rows' coordinates, weighted by how well the neighbours of some rows agree in each."""
+        points = np.hstack([np.zeros((len(self.rows), 1)), *parts], dtype=np.float32)
+        for _ in range(0 if sharpened_at is None else 2):
+            assert sharpened_at is not None
+            closest = squared_distances(points, sharpened_at).argmin(axis=1)
+            scatter = [
+                ((part[sharpened_at] - part[closest]) ** 2).sum(axis=1).mean() for part in parts
+            ]
             weights = (np.array(scatter) + np.median(scatter or [0]) / 4 + 1e-3) ** -1
-            distances = _distances(list(map(np.multiply, parts, weights)), places, len(self.rows))
-        return distances
+            points = np.hstack([points[:, :1], *map(np.multiply, parts, weights)], dtype=np.float32)
+        return points
 
     @cached_property
-    def _parts(self) -> list[tuple[str, np.ndarray]]:
+    def parts(self) -> list[tuple[str, np.ndarray]]:
         """Each feature's input column and coordinates."""
         rng, features = np.random.default_rng(0), self.dataset.schema.features
         parts = []
         for position in rng.permutation(len(features))[:_MOST_FEATURES]:
             feature, values = features[position], self.features[:, position]
-            labels = len(feature.categories)
+            labels = (
+                int(np.nanmax(values, initial=0)) + 1
+                if feature.kind == "text"
+                else len(feature.categories)
+            )
             part = _directions(values, labels, rng) if labels else _standardized(values)
             parts.append((feature.column, part.astype(np.float32)))
         return parts
@@ -93,8 +105,8 @@ def nearest(distances: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     return np.where(allowed, distances, np.inf).argmin(axis=1)
 
 
-def _distances(parts: Sequence[np.ndarray], places: np.ndarray, rows: int) -> np.ndarray:
-    points = np.hstack([np.zeros((rows, 1)), *parts], dtype=np.float32)
+def squared_distances(points: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """From the rows at these places to every row, and infinite from a row to itself."""
     squares = np.einsum("rf,rf->r", points, points)
     distances = points[places] @ (-2 * points.T)
     distances += squares
@@ -102,7 +114,7 @@ def _distances(parts: Sequence[np.ndarray], places: np.ndarray, rows: int) -> np
     distances[np.arange(len(places)), places] = np.inf
     # Less than this is rounding. Equal distances are then settled by lot, not by file order.
     np.maximum(distances, 1e-5 * squares.mean() + 1e-20, out=distances)
-    distances *= 1 + 1e-3 * np.random.default_rng(0).random(rows, np.float32)
+    distances *= 1 + 1e-3 * np.random.default_rng(0).random(len(points), np.float32)
     return distances
 
 

@@ -1,57 +1,171 @@
-"""The check `time`: rows close in time say more about each other than about later rows."""
+"""Whether the rows have an order in time, and whether they depend on it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from runner._checks.columns import Column
+from runner._checks.columns import TableColumn
+from runner._checks.linear_probe import residuals
 from runner._checks.neighbours import Neighbours, nearest
-from runner._notices import Notice
+from runner._data.identifiers import TIME_WORDS
+from runner._data.split_column import joint_ranks
 
 _PERIODS = 8
 _ADVANTAGE = 0.15  # see Neighbours.advantage
-_MOST_COLUMNS = 3
+_BLOCKS, _SHARE_OF_BLOCKS, _CORRELATION = 24, 0.02, 0.15  # signs of time in the residuals
+_CERTAINTY = 4  # standard errors
 _SORTED = 0.99  # the share of steps from row to row that go one way
-_TIME_WORDS = frozenset([
-    "time", "timestamp", "date", "datetime", "t", "day", "week", "month", "quarter", "year",
-    "period", "step", "epoch",
-])  # fmt: skip
+_MOSTLY_SORTED = 0.97  # within each of some long series, or for the most part
+_FEWEST_TIMES = 5
+_MOST_ENTITY_COLUMNS = 6
+# A date that belongs to the row's subject, and does not say when the row arose.
+_ATTRIBUTE = re.compile(
+    r"birth|born|\bdob\b|geb(urt|oren)|naiss|nac[ie]m|出生|hire|join|found|built|construct|"
+    r"regist|enrol|sign "
+    r"?up|since|release|publish|edition|manufact|expir|death|licen[cs]e|\blast\b|\bfirst\b"
+)
+_WITHIN_A_YEAR = ("week", "month", "quarter", "day")
 
 
-def time_columns(columns: Sequence[Column]) -> list[Column]:
-    """Dates, then numbers that are named as times and in whose order the rows stand."""
-    dates = [column for column in columns if column.kind == "date"]
-    counts = [c for c in columns if c.kind == "number" and c.words & _TIME_WORDS and _is_sorted(c)]
-    return [*dates, *counts]
+@dataclass(frozen=True, eq=False)
+class TimeOrder:
+    """The columns that give an order in time, and each row's rank among their distinct times."""
+
+    columns: tuple[TableColumn, ...]
+    ranks: np.ndarray
+
+    @property
+    def count(self) -> int:
+        """The number of distinct times."""
+        return int(self.ranks.max()) + 1
 
 
-def order_in_time(neighbours: Neighbours, times: Sequence[Column]) -> Notice | None:
-    for column in times[:_MOST_COLUMNS]:
-        # Rows with one time keep the file's order only if that is the order of time.
-        rows = np.arange(len(column.values))
-        rows = rows if _is_sorted(column) else np.random.default_rng(0).permutation(rows)
-        order = rows[np.argsort(column.values[rows], kind="stable")]
-        if max(_lingering(neighbours, order), _drift(neighbours, order)) >= _ADVANTAGE:
-            return Notice("time", column.title, {"remedy": column.remedy("time")})
+def time_orders(columns: Sequence[TableColumn]) -> Iterator[TimeOrder]:
+    """The rows' possible orders, the likeliest first: dates, then numbers named as times."""
+    usable = [
+        c for c in columns if not _ATTRIBUTE.search(" ".join(sorted(c.words)) + c.name.casefold())
+    ]
+    dates = [(c,) for c in usable if c.kind == "date" and np.isnan(c.values).mean() < 0.02]
+    dates.sort(key=lambda found: (not found[0].is_feature, -_sortedness(found[0].values)))
+    named = [
+        c
+        for c in usable
+        if c.kind == "number" and c.words & TIME_WORDS and not np.isnan(c.values).any()
+    ]
+    years = [c for c in named if c.words & {"year", "yr"}]
+    parts = [c for word in _WITHIN_A_YEAR for c in named if word in c.words and "of" not in c.words]
+    numbers: list[tuple[TableColumn, ...]] = [(c,) for c in named]
+    numbers += [(year, part) for year in years[:1] for part in parts[:1] if part is not year]
+    orders = [
+        TimeOrder(found, joint_ranks([c.values for c in found]))
+        for found in dates[:3] + numbers[-6:]
+    ]
+    counted = sorted(orders[len(dates[:3]) :], key=lambda order: -order.count)
+    ordered = [o for o in orders[: len(dates[:3])] if o.columns[0].is_feature]
+    ordered += [*counted, *(o for o in orders[: len(dates[:3])] if not o.columns[0].is_feature)]
+    yield from (order for order in ordered if order.count > 1)
+
+
+def stands_in_order(order: TimeOrder) -> bool:
+    """Whether it is a date, or a number in whose order the file stands. Others may be traits."""
+    if order.count < _FEWEST_TIMES:
+        return False
+    if order.columns[0].kind == "date":
+        return True
+    steps = np.diff(order.ranks)
+    ups, downs = int((steps > 0).sum()), int((steps < 0).sum())
+    if ups + downs >= _FEWEST_TIMES - 1 and _sortedness(order.ranks) >= _SORTED:
+        return True
+    # Parts of a file may each be in order. An hour or a month alone only goes round.
+    is_dated = bool(order.columns[0].words & {"year", "yr", "date", "timestamp"})
+    return is_dated and ups + downs >= _PERIODS and _sortedness(order.ranks) >= _MOSTLY_SORTED
+
+
+def panel_of(
+    ranks: np.ndarray, columns: Sequence[TableColumn]
+) -> tuple[tuple[TableColumn, ...], np.ndarray] | None:
+    """The columns that name the series of a panel, with each row's series; None if it is none.
+
+    In a panel, several series share their times, and each has one row at most at a time.
+    """
+    rows, times = len(ranks), int(ranks.max()) + 1
+    if rows < 1.8 * times:
+        return None
+    naming = [c for c in columns if not c.words & TIME_WORDS and c.codes is not None]
+    naming.sort(
+        key=lambda c: (
+            not (c.names_a_subject or c.names_a_category),
+            c.kind == "number",
+            c.position,
+        )
+    )
+    usable = [
+        (c, c.codes) for c in naming[:20] if c.codes is not None and 0 < c.codes.max() < rows / 2
+    ]
+    usable = usable[:_MOST_ENTITY_COLUMNS]
+    for chosen in [*combinations(usable, 1), *combinations(usable[:4], 2)]:
+        series = joint_ranks([codes for _, codes in chosen])
+        cells = (series.max() + 1) * times
+        filled = len(pd.unique(series * times + ranks))
+        by_chance = cells * -np.expm1(-rows / cells)
+        if filled >= 0.99 * rows and rows - by_chance > max(0.08 * rows, 10):
+            return tuple(column for column, _ in chosen), series
     return None
 
 
-def order_in_file(neighbours: Neighbours, columns: Sequence[Column]) -> Notice | None:
-    """For a table with no column of times. One that was sorted by a feature says nothing."""
-    in_order = [column for column in columns if column.kind == "number" and _is_sorted(column)]
-    if any(column.is_feature for column in in_order):
-        return None
+def depends_on_time(neighbours: Neighbours, order: TimeOrder) -> bool:
+    """Whether rows that are close in time say more about each other than about later rows."""
+    ranks = order.ranks[neighbours.rows]
+    # Rows with one time keep the file's order only if that is the order of time.
+    rows = np.arange(len(ranks))
+    rows = rows if _sortedness(ranks) >= _SORTED else np.random.default_rng(0).permutation(rows)
+    in_order = rows[np.argsort(ranks[rows], kind="stable")]
+    left = residuals(neighbours, {column.name for column in order.columns})[in_order]
+    if _varies_by_period(left) or _correlation(left) >= max(
+        _CORRELATION, _CERTAINTY / len(left) ** 0.5
+    ):
+        return True
+    return max(_lingering(neighbours, in_order), _drift(neighbours, in_order)) >= _ADVANTAGE
+
+
+def lingers_in_file(neighbours: Neighbours, columns: Sequence[TableColumn]) -> bool:
+    """Whether each row is like the one before it, though nothing that it holds put it there."""
+    features = (c.values[neighbours.rows] for c in columns if c.is_feature and c.kind == "number")
+    if any(
+        _sortedness(values) >= _SORTED and len(pd.unique(values)) >= _PERIODS for values in features
+    ):
+        return False
     # Drift alone is no sign here: files are often put together site by site, or kind by kind.
     order = np.arange(len(neighbours.rows))
-    if _follows_target(neighbours, order) or _lingering(neighbours, order) < _ADVANTAGE:
-        return None
-    return Notice("time", facts={"remedy": in_order[0].remedy("time") if in_order else ""})
+    return not _follows_target(neighbours) and _lingering(neighbours, order) >= _ADVANTAGE
 
 
-def _is_sorted(column: Column) -> bool:
-    steps = np.diff(column.values[~np.isnan(column.values)])
-    ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(ups + downs >= _PERIODS - 1 and max(ups, downs) >= _SORTED * (ups + downs))
+def _sortedness(values: np.ndarray) -> float:
+    """The share of the steps from row to row that go the usual way."""
+    steps = np.diff(values)
+    ups, downs = int((steps > 0).sum()), int((steps < 0).sum())
+    return max(ups, downs) / max(ups + downs, 1)
+
+
+def _varies_by_period(left: np.ndarray) -> bool:
+    blocks = np.array_split(left, min(_BLOCKS, len(left) // 10))
+    between = sum(
+        len(block) * np.square(block.mean(axis=0) - left.mean(axis=0)).sum() for block in blocks
+    )
+    variance, degrees = left.var(axis=0).sum(), len(blocks) - 1
+    excess = between - degrees * variance
+    return bool(
+        excess
+        > variance * max(_SHARE_OF_BLOCKS * len(left), 1.5 * _CERTAINTY * (2 * degrees) ** 0.5)
+    )
+
+
+def _correlation(left: np.ndarray) -> float:
+    return float(np.vdot(left[1:], left[:-1]) / (np.vdot(left, left) or 1))
 
 
 def _lingering(neighbours: Neighbours, order: np.ndarray) -> float:
@@ -76,9 +190,9 @@ def _periods(order: np.ndarray) -> np.ndarray:
     return np.argsort(order) * _PERIODS // len(order)
 
 
-def _follows_target(neighbours: Neighbours, order: np.ndarray) -> bool:
+def _follows_target(neighbours: Neighbours) -> bool:
     """Whether the rows were sorted by their target, or put together class by class."""
-    steps, classes = np.diff(neighbours.target[order]), len(neighbours.dataset.schema.classes)
+    steps, classes = np.diff(neighbours.target), len(neighbours.dataset.schema.classes)
     if classes:
         return bool(np.count_nonzero(steps) <= 2 * classes)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    return bool(max(np.mean(steps >= 0), np.mean(steps <= 0)) >= 0.9)

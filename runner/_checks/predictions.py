@@ -1,18 +1,15 @@
 """Signs in the test predictions, which the mean scores do not show."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from runner._evaluation.bootstrap import totals_of
 from runner._evaluation.design import ScoredCandidate, TestDesign
 from runner._notices import Notice
 
 _FLAGGED = 0.1  # rows flagged, for each that truly is of the rare class
-_PIECES = 8  # of each window or block
-_LINGERING = 0.4  # the correlation from one piece to the next
 _SPLITS = 6
+FEW_POSITIVES = 10
 
 
 def no_positives(
@@ -31,21 +28,6 @@ def no_positives(
         yield Notice("no_positives", name, facts)
 
 
-def autocorrelation(design: TestDesign, leaders: Sequence[ScoredCandidate]) -> Iterator[Notice]:
-    """Good and bad spells last so long that neighbouring windows are not independent."""
-    if design.scheme.unit != "time" or design.method == "none":
-        return
-    finer = replace(design, blocks=_PIECES * (design.units.max() + 1))
-    influences = totals_of(finer, leaders, np.random.default_rng(design.seed)).influences
-    series = np.vstack([influences[0], influences[0] - influences[1:]])
-    series = series[(series**2).sum(axis=1) > 0]
-    if not len(series):
-        return
-    lingering = np.mean((series[:, 1:] * series[:, :-1]).sum(axis=1) / (series**2).sum(axis=1))
-    if lingering >= _LINGERING:
-        yield Notice("autocorrelation", facts={"many_windows": len(design.tests) > design.blocks})
-
-
 def instability(design: TestDesign, candidate: ScoredCandidate) -> float:
     """How much two Splits' models disagree on a row, as a share of how much they miss it by.
 
@@ -59,3 +41,12 @@ def instability(design: TestDesign, candidate: ScoredCandidate) -> float:
         sums = (steps != 0 if design.n_classes else steps**2).sum(axis=1)
         apart, missed, last[rows] = apart + sums[0], missed + sums[1], predicted.values
     return apart / missed if missed else 0.0
+
+
+def few_positives(design: TestDesign, classes: Sequence[str]) -> Iterator[Notice]:
+    """One of two classes has too few rows for any score to be trusted."""
+    if (
+        design.n_classes == 2
+        and (sizes := np.bincount(design.target, minlength=2)).min() < FEW_POSITIVES
+    ):
+        yield Notice("few_positives", classes[int(sizes.argmin())], {"rows": int(sizes.min())})

@@ -16,11 +16,14 @@ _LIMITED_BY_ONE = ("depth", "max_depth", "min_samples_leaf", "n_estimators", "ma
 
 
 def result_checks(
-    ranked: Sequence[CandidateRecord], metric: Metric, beats_trivial: bool
+    ranked: Sequence[CandidateRecord], metric: Metric, unbeaten: str | None
 ) -> Iterator[Notice]:
-    """The checks `baseline`, `edge` and `convergence`, on the Candidates from the best down."""
-    if not beats_trivial:
-        yield Notice("baseline", facts={"has_classes": metric.task == "classification"})
+    """The checks `baseline`, `edge` and `convergence`, on the Candidates from the best down.
+
+    `unbeaten` is the baseline's name, unless the selected Candidate beats it.
+    """
+    if unbeaten:
+        yield Notice("baseline", unbeaten)
     else:
         yield from _edges(ranked, metric)
     yield from _unconverged(ranked)
@@ -81,21 +84,6 @@ def gap(
         remedy = candidate.model_class.gap_remedy
         facts = {"metric": metric.name, "train": train, "test": test, "remedy": remedy}
         yield Notice("gap", candidate.name, facts)
-
-
-def distorted_probabilities(
-    judged: Sequence[CandidateRecord], saved: CandidateRecord | None, metric: Metric
-) -> Iterator[Notice]:
-    """Class weights shift the probabilities of a Candidate that is saved, or is scored on them."""
-    scored = metric.needs_probabilities and not metric.higher_is_better  # ranks are not harmed
-    names = [
-        candidate.name
-        for candidate in (judged if scored else [saved] if saved else [])
-        if any(key.endswith("class_weight") and value for key, value in candidate.settings.items())
-        if not candidate.settings.get("decision.calibrate")
-    ]
-    if names:
-        yield Notice("class_weight", listed(names), {"metric": metric.name if scored else None})
 
 
 def _unconverged(ranked: Sequence[CandidateRecord]) -> Iterator[Notice]:

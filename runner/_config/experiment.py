@@ -7,7 +7,7 @@ from typing import Any
 
 from runner._config.decision_keys import shown_choices
 from runner._config.keys import short_name
-from runner._config.request import Request
+from runner._config.parse import Request
 from runner._config.spaces import SearchOptions
 from runner._data.splits import SplitOptions
 from runner._evaluation.user_metrics import UserMetrics
@@ -37,6 +37,8 @@ class ProblemOptions:
 
 @dataclass(frozen=True)
 class Engine:
+    """Where Jobs run."""
+
     kind: str
     workers: int | None
     address: str | None = None
@@ -68,7 +70,10 @@ class Experiment:
     run_name: str | None
     margin: float | None
     save_model: str
+    scorers: Mapping[str, Any] = field(repr=False, compare=False)
+    tags: Mapping[str, str]
     explains: bool
+    explains_by: tuple[str | int, ...]
     output_dir: Path
     cache: bool
     engine: Engine
@@ -77,4 +82,4 @@ class Experiment:
     secrets: Mapping[str, str] = field(repr=False)
     warnings: tuple[Notice, ...]
     given: frozenset[str]
-    request: Request = field(repr=False, compare=False)  # what it was expanded from
+    request: Request = field(repr=False, compare=False)  # what it was resolved from

@@ -206,6 +206,11 @@ def to_yaml(tree: Mapping[str, Any]) -> str:
     return OmegaConf.to_yaml(OmegaConf.create(dict(tree)))
 
 
+def from_yaml(text: str) -> dict[str, Any]:
+    """What `to_yaml` gave this text for."""
+    return _plain(OmegaConf.create(text))
+
+
 def _plain(config: Any, resolve: bool = False) -> Any:
     return OmegaConf.to_container(config, resolve=resolve)
 

@@ -10,7 +10,7 @@ from typing import Any
 from runner._config.hydra_api import interpolate
 from runner._config.keys import GROUPS, KEYS, SECTIONS, short_name
 from runner._config.options import Option
-from runner._config.request import Request
+from runner._config.parse import Request
 from runner._errors import ConfigError
 from runner._keys import Key, spell
 

@@ -1,10 +1,12 @@
 """Every config key but the models' own settings. The defaults are in `conf/`."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
-from runner._config.decision_keys import CANDIDATE_KEYS, STAKE_KEYS
+from runner._config.decision_keys import CANDIDATE_KEYS, USER_METRIC_KEYS
 from runner._config.search_keys import SEARCH_KEYS
-from runner._data.splits import SCHEMES
+from runner._data.splits import SCHEMES, duration_seconds
 from runner._evaluation.metrics import METRICS
 from runner._io.options import BUILT_IN_DATASETS
 from runner._keys import Key, as_text, flag, number, one_of, require, text, whole
@@ -14,6 +16,7 @@ SWEEP_PREFIXES = ("hydra.sweeper.params.", "sweep.")
 MOST_CANDIDATES = 10_000
 MOST_SPLITS = 10_000
 _LONGEST_LABEL = 60
+NAME = re.compile(r"\w([\w -]{0,58}\w)?")  # of a metric, a model or a tag; it becomes part of keys
 
 
 def _as_column(value: Any) -> str | int:
@@ -42,6 +45,25 @@ def _columns(help: str) -> Key:
     )
 
 
+def _length(help: str, least: int) -> Key:
+    def convert(value: Any) -> int | str:
+        if isinstance(value, str) and not value.isdecimal():
+            require(duration_seconds(value) >= least)
+            return value
+        return int(whole("", least).convert(value))
+
+    expects = (
+        f"a number of rows from {least}, or a duration in s, min, h, d, w, mo or y, such as 12w"
+    )
+    return Key(help, expects, convert, nullable=True, plain=True)
+
+
+def _as_mapping(value: Any, is_valid: Callable[[Any], bool]) -> dict[str, Any]:
+    require(isinstance(value, dict) and all(map(is_valid, value.values())))
+    require(all(NAME.fullmatch(str(name)) for name in value))
+    return dict(value)
+
+
 def _mark(help: str) -> Key:
     return text(help, nullable=True, shape="verbatim")
 
@@ -53,7 +75,7 @@ def _as_label(value: Any) -> str:
 
 
 def metric_key(*scorers: str) -> Key:
-    help = "the metric that ranks: accuracy or rmse if null"
+    help = "the metric that ranks; null suits the target"
     return one_of(help, *METRICS, "auto", *scorers, nullable=True)
 
 
@@ -68,7 +90,15 @@ PROBLEM_KEYS = {
     "dataset.name": text("what tables call the data set", nullable=True),
     "dataset.target": _column("the column to predict"),
     "dataset.drop": _columns("columns to leave out"),
-    "dataset.keep": _columns("columns to use although they look like identifiers"),
+    "dataset.keep": _columns("columns to use although they look like identifiers or leaks"),
+    "dataset.only": _columns("the only columns to use"),
+    "dataset.text": _columns("columns to read as text"),
+    "dataset.weight": _column("the column of row weights"),
+    "dataset.exposure": _column("the column to which the target is proportional"),
+    "dataset.table": text("the table, if dataset= is a database", nullable=True),
+    "dataset.query": text(
+        "the SQL query, if dataset= is a database", nullable=True, shape="verbatim"
+    ),
     "dataset.categorical": _columns("columns of numbers that are categories"),
     "dataset.numeric": _columns("columns that are amounts although they look like codes"),
     "dataset.task": one_of(
@@ -87,15 +117,24 @@ PROBLEM_KEYS = {
     "dataset.dayfirst": flag("whether 01/02/2024 is in February", nullable=True),
     "dataset.yearfirst": flag("whether 21-03-15 is in 2021", nullable=True),
     "dataset.sheet": _column("the sheet of a workbook"),
-    "split.scheme": one_of("how rows are split", *SCHEMES),
-    "split.repeats": whole("how many times to split", 1, MOST_SPLITS),
+    "split.scheme": one_of("how rows are split", "auto", *SCHEMES),
+    "split.repeats": whole("how many times to split", 1, MOST_SPLITS, nullable=True),
     "split.test_size": number(
         "share of the rows to test on", "a share between 0 and 1", lambda share: 0 < share < 1
     ),
     "split.stratify": flag("keep the classes' shares in each part"),
-    "split.folds": whole("folds of kfold and group_kfold", 2, MOST_SPLITS),
-    "split.gap": whole("rows left out between training and test, under split=time", 0),
-    "split.column": _column("the column of groups or of times"),
+    "split.folds": whole("folds of kfold and group_kfold", 2, MOST_SPLITS, nullable=True),
+    "split.gap": _length("what is left out before each test window, under split=time", 0),
+    "split.horizon": _length("the length of each test window, under split=time", 1),
+    "split.column": Key(
+        "the column of groups or of times; or several, as [year,month]",
+        "a name (in quotes, in YAML), a position from 0, or a list of them",
+        lambda value: (
+            tuple(map(_as_column, value)) if isinstance(value, list | tuple) else _as_column(value)
+        ),
+        nullable=True,
+        shape="names",
+    ),
     "split.test_path": text("the file to test on", nullable=True),
     "split.force": flag("go on although the test file's rows are unlike training's"),
     "seed": whole("decides the splits and every random fit", 0, 2**32 - 1),
@@ -112,7 +151,7 @@ RUN_KEYS = {
         lambda v: v >= 0,
         nullable=True,
     ),
-    **STAKE_KEYS,
+    **USER_METRIC_KEYS,
     **SEARCH_KEYS,
     "run_name": Key(
         "a label that also names the run in commands",
@@ -121,7 +160,22 @@ RUN_KEYS = {
         nullable=True,
         shape="verbatim",
     ),
-    "explain.importance": flag("measure what drives the recommended candidate"),
+    "metrics": Key(
+        "metrics of your own, as metrics.NAME",
+        "functions by name, as in 'metrics.kappa={_target_:sklearn.metrics.cohen_kappa_score}'",
+        lambda value: _as_mapping(
+            value, lambda each: isinstance(each, dict) and "_target_" in each
+        ),
+        nullable=True,
+    ),
+    "tags": Key(
+        "notes that are recorded with the run; +NAME=TEXT adds one",
+        "texts by name, as in +note=hello",
+        lambda value: _as_mapping(value, lambda each: isinstance(each, str | int | float)),
+        nullable=True,
+    ),
+    "explain.importance": flag("measure what drives the saved model"),
+    "explain.by": _columns("columns whose values each get their own score"),
     "save_model": text("recommended, best, auto, none, or a candidate's name", nullable=True),
     "output_dir": text("where runs, the cache and the MLflow store go", shape="verbatim"),
     "cache": flag("reuse and store results"),
@@ -166,6 +220,11 @@ OTHER_WORDS = {
     "split.n_splits": "split.repeats",
     "data": "dataset",
     "name": "run_name",
+    "sample_weight": "dataset.weight",
+    "offset": "dataset.exposure",
+    "groups": "split.column",
+    "objective": "loss",
+    "monotone_constraints": "prepare.monotone",
 }
 HYDRA_EQUIVALENTS = {
     "hydra.run": "output_dir=FOLDER",

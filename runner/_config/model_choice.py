@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner._config.groups import shipped_defaults
 from runner._config.options import load_option
-from runner._config.request import Request
+from runner._config.parse import Request
 from runner._errors import ConfigError
 from runner._io.options import Task
 from runner._models.table import DEFAULT_MODELS
@@ -14,9 +15,27 @@ from runner._notices import Notice
 def with_default_models(request: Request, tasks: Sequence[Task]) -> Request | None:
     """The request with the default model of each task, or None if that changes nothing."""
     models = [model for task, model in DEFAULT_MODELS.items() if task in tasks]
-    if "model" in request.asked or models == request.choices("model"):
-        return None
-    return replace(request, asked={**request.asked, "model": models})
+    request = request.copy()
+    unnamed = [
+        part
+        for part in request.parts
+        if "model" not in part.asked and models != part.choices("model")
+    ]
+    for part in unnamed:
+        part.asked["model"] = models
+    return request if unnamed else None
+
+
+def with_implied_model(request: Request) -> Request:
+    """The request with the default regressor, if it names no model and a key that only that has."""
+    classifier, regressor = (shipped_defaults("model", name) for name in DEFAULT_MODELS.values())
+    if "model" in request.asked or not request.asked.keys() & (
+        regressor.keys() - classifier.keys()
+    ):
+        return request
+    request = request.copy()
+    request.asked["model"] = [DEFAULT_MODELS["regression"]]
+    return request
 
 
 def without_uninstalled(request: Request) -> Request:

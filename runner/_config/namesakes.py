@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runner._config.groups import SHIPPED
 from runner._config.keys import GROUPS
-from runner._config.request import Request
+from runner._config.parse import Request
 from runner._errors import ConfigError
 from runner._notices import Notice
 

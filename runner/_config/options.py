@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from runner._config.groups import Groups, shipped_defaults
@@ -78,11 +79,19 @@ def load_option(groups: Groups, group: str, choice: Any, without: Collection[str
 
 
 def suggestion(key: str, keys: Mapping[str, Key]) -> str:
+    """A sentence, with its leading space, that names the key which may be meant; or ''."""
     typed, names = short_name(key), [short_name(name) for name in keys]
-    by_last_part = [name for name in names if name.rpartition(".")[2] == typed]
-    if OTHER_WORDS.get(typed) in names:
-        return f" Did you mean '{OTHER_WORDS[typed]}'?"
-    return f" Did you mean '{by_last_part[0]}'?" if by_last_part else did_you_mean(typed, names)
+    last = typed.rpartition(".")[2]
+    for other_word in (OTHER_WORDS.get(typed), OTHER_WORDS.get(last)):
+        if other_word in names:
+            return f" Did you mean '{other_word}'?"
+    # A shared section alone, as in dataset.sheet and dataset.shape, makes no keys alike.
+    near = get_close_matches(
+        last.casefold(), [n.rpartition(".")[2].casefold() for n in names], 3, 0.7
+    )
+    alike = [name for name in names if name.rpartition(".")[2].casefold() in near]
+    same = [name for name in alike if name.rpartition(".")[2] == last]
+    return did_you_mean(typed, same or alike, cutoff=0) or did_you_mean(typed, names, cutoff=0.9)
 
 
 def _model_option(values: Mapping[str, Any], objects: Mapping[str, Any]) -> Option:

@@ -20,7 +20,7 @@ _HYDRA_CALL = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|str|int|
 _QUOTED = re.compile(r"""\s*('(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=[,\]]|$)""")
 _TAKES_POSITIONS = {
     *("target", "drop", "keep", "categorical", "numeric"),
-    *("sheet", "column", "without"),
+    *("sheet", "column", "without", "only", "text", "weight", "exposure", "by"),
 }
 
 
@@ -95,6 +95,8 @@ def _shape_of(key: str) -> str:
         return "text"
     if key in KEYS:
         return KEYS[key].shape
+    if key.startswith("tags."):
+        return "verbatim"
     setting = key.rpartition(".")[2]
     shapes = (model.KEYS[setting].shape for model in MODELS.values() if setting in model.KEYS)
     return next(shapes, "hydra")
@@ -105,7 +107,7 @@ def _is_file(text: str) -> bool:
 
 
 def _value(key: str, text: str, shape: str) -> Any:
-    if shape == "list" and text.startswith("[") and text.endswith("]"):
+    if shape in ("list", "names") and text.startswith("[") and text.endswith("]"):
         parts = _split(text[1:-1], inside_list=True) if text[1:-1].strip() else []
         return [_item(key, part.strip(), in_list=True) for part in parts]
     if shape == "mapping" and text.startswith("{") and text.endswith("}"):

@@ -5,18 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from runner._config.decision_keys import CANDIDATE_KEYS
-from runner._config.hydra_api import to_yaml
-from runner._config.interpolation import nest
+from runner._config.groups import flatten
+from runner._config.hydra_api import from_yaml, to_yaml
+from runner._config.interpolation import nest, resolve
 from runner._config.keys import GROUPS, UNGROUPED_KEYS, adds_up, short_name
 from runner._config.options import Option
-from runner._config.request import Request
-from runner._secrets import safe_address
+from runner._config.parse import Request
+from runner._errors import ConfigError, did_you_mean
+from runner._io.options import is_address
+from runner._keys import spell
+from runner._secrets import hide_passwords, safe_address
 
 _FILE_KEYS = ("dataset.path", "split.test_path")
 _ADDRESS_KEYS = ("tracking.uri", "engine.address")
 
 
 def stored_config(request: Request, options: Mapping[str, Sequence[Option]]) -> str:
+    """The YAML of one grid."""
     asked = {
         key: [_storable(key, value) for value in values]
         for key, values in request.asked.items()
@@ -43,6 +48,21 @@ def stored_config(request: Request, options: Mapping[str, Sequence[Option]]) -> 
     return to_yaml({**tree, "sweep": sweep} if sweep else tree)
 
 
+def joined_configs(configs: Sequence[str]) -> str:
+    """Stored configs that differ in their Candidates alone, as one whose `sweep` is a list."""
+    grids = []
+    for config in configs:
+        tree = from_yaml(config)
+        grid: dict[str, object] = {
+            key: [tree.pop(key)] for key in ("model", "standardize") if key in tree
+        }
+        for section, _, name in (key.partition(".") for key in CANDIDATE_KEYS):
+            if name in tree.get(section, {}):
+                grid[f"{section}.{name}"] = [tree[section].pop(name)]
+        grids.append(grid | tree.pop("sweep", {}))
+    return to_yaml({**{key: value for key, value in tree.items() if value != {}}, "sweep": grids})
+
+
 def _definition(
     option: Option, fixed: Mapping[str, Any], asked: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -62,6 +82,39 @@ def _definition(
 def _storable(key: str, value: Any) -> Any:
     if not isinstance(value, str):
         return value
+    if key in _FILE_KEYS and is_address(value):
+        file = value.removeprefix("sqlite:///")
+        return (
+            safe_address(value)
+            if file == value or "${" in value
+            else f"sqlite:///{Path(file).absolute()}"
+        )
     if key in _FILE_KEYS and "${" not in value:
         return str(Path(value).expanduser().absolute())
     return safe_address(value) if key in _ADDRESS_KEYS else value
+
+
+def with_decided(config: str, values: Mapping[str, Any], split: Mapping[str, Any] | None) -> str:
+    """The stored config with these keys set, and with this split in place of split=auto."""
+    tree = from_yaml(config)
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        (tree.setdefault(section, {}) if section else tree)[name] = value
+    if split and "split" in tree:
+        tree["split"] = {k: list(v) if isinstance(v, tuple) else v for k, v in split.items()}
+    return to_yaml(tree)
+
+
+def shown_config(config: str, package: str | None, resolves: bool) -> str:
+    """The stored config, or one `package` of it. If it `resolves`, each ${...} has its value."""
+    tree: Any = from_yaml(config)
+    if resolves:
+        fixed = flatten({key: value for key, value in tree.items() if key != "sweep"})
+        tree |= nest(resolve(fixed)[0])
+    for name in package.split(".") if package and package != "_global_" else ():
+        if not isinstance(tree, dict) or name not in tree:
+            hint = did_you_mean(name, tree) if isinstance(tree, dict) else ""
+            raise ConfigError(f"--package {package}: the config has no '{name}'.{hint}")
+        tree = tree[name]
+    text = to_yaml(tree) if isinstance(tree, dict) else f"{spell(tree)}\n"
+    return hide_passwords(f"# @package {package}\n{text}" if package else text)

@@ -2,10 +2,16 @@
 
 from typing import Any
 
-from runner._keys import Key, flag, number, one_of, require, whole
+from runner._keys import Key, flag, number, require, whole
 
 SAMPLERS = ("tpe", "random")
+KINDS = ["grid", "race", *SAMPLERS]  # `_search.register` adds to it
 DEFAULT_TRIALS = 50
+
+
+def _as_kind(value: Any) -> str:
+    require(value in KINDS)
+    return str(value)
 
 
 def _as_portfolio(value: Any) -> list[dict[str, Any]]:
@@ -15,7 +21,13 @@ def _as_portfolio(value: Any) -> list[dict[str, Any]]:
 
 
 SEARCH_KEYS = {
-    "search.kind": one_of("how candidates are chosen", "grid", "race", *SAMPLERS),
+    "search.kind": Key(
+        "how candidates are chosen",
+        f"one of {', '.join(KINDS)}",
+        _as_kind,
+        choices=tuple(KINDS),
+        plain=True,
+    ),
     "search.budget": number(
         "seconds for each problem, the saved model's fit included",
         "a number of seconds above 0",

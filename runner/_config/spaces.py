@@ -9,8 +9,8 @@ from typing import Any
 from runner._config.decision_keys import CANDIDATE_KEYS
 from runner._config.keys import KEYS, short_name
 from runner._config.options import Option, suggestion
+from runner._config.parse import Request
 from runner._config.ranges import Range, is_range, read_range
-from runner._config.request import Request
 from runner._config.search_keys import DEFAULT_TRIALS, SAMPLERS
 from runner._errors import ConfigError, did_you_mean
 from runner._models.candidate import Candidate
@@ -82,10 +82,10 @@ def search_options(
     build: Callable[[Option, Values], Candidate],
 ) -> SearchOptions:
     """From the checked search.* keys in `run`."""
-    kind, budget = run["search.kind"], run["search.budget"]
+    kind, budget = run["search.kind"], run.get("search.budget")
     axes = [_axes(option, request.asked, kind) for option in models]
     if kind not in SAMPLERS:
-        return SearchOptions(kind, budget, None, run["search.ensemble"])
+        return SearchOptions(kind, budget, None, run.get("search.ensemble", False))
     portfolio = run["search.portfolio"] or []
     if not (portfolio or any(axes) or len(models) > 1):
         raise ConfigError(

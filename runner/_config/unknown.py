@@ -1,17 +1,19 @@
 """Refusing a key that nothing in the sweep would read."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 
 from runner._config.groups import SHIPPED, shipped_defaults
-from runner._config.keys import GROUPS, KEYS, UNGROUPED_KEYS, short_name
+from runner._config.keys import GROUPS, KEYS, OTHER_WORDS, UNGROUPED_KEYS, short_name
 from runner._config.options import Option, suggestion
-from runner._config.request import Request
+from runner._config.parse import Request
 from runner._errors import ConfigError
 from runner._keys import spell
 from runner._secrets import safe_argument
 
 
 def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]]) -> None:
+    """Raise ConfigError for a key that nothing reads. A +KEY that is like no key becomes a tag."""
     known = {key: KEYS[key] for key in UNGROUPED_KEYS}
     for group in GROUPS:
         for option in options[group]:
@@ -19,6 +21,18 @@ def refuse_unknown_keys(request: Request, options: Mapping[str, Sequence[Option]
             known.update({name: option.keys[key] for name, key in option.prefixed.items()})
     known.update(dict.fromkeys((*GROUPS, "experiment"), KEYS["seed"]))
     prefixed = {name for option in options["model"] for name in option.prefixed}
+    for key, text in request.added.items():
+        name = short_name(key)
+        is_note = (
+            key not in known and "." not in name and not _owners(key) and name not in OTHER_WORDS
+        )
+        if (
+            is_note
+            and key in request.asked
+            and not get_close_matches(name, map(short_name, known), 1, 0.8)
+        ):
+            del request.asked[key]
+            request.ask(f"tags.{name}", [text])
     for key in [*request.asked, *request.removed]:
         if key in known or (key in request.removed and _owners(key)):
             continue

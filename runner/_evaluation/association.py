@@ -21,9 +21,9 @@ def associations(table: np.ndarray, is_category: np.ndarray) -> np.ndarray:
     starts, joined = widths.cumsum() - widths, np.hstack(blocks)
     squares = (joined.T @ joined / len(table)) ** 2
     shared = np.add.reduceat(np.add.reduceat(squares, starts, axis=0), starts, axis=1)
-    freedom = np.maximum(widths - is_category, 1)
-    chance = np.outer(freedom, freedom) / max(len(table) - 1, 1)
-    return np.sqrt(np.clip((shared - chance) / np.minimum.outer(freedom, freedom), 0, 1))
+    degrees = np.maximum(widths - is_category, 1)
+    chance = np.outer(degrees, degrees) / max(len(table) - 1, 1)
+    return np.sqrt(np.clip((shared - chance) / np.minimum.outer(degrees, degrees), 0, 1))
 
 
 def related_sets(strengths: np.ndarray) -> list[list[int]]:

@@ -10,7 +10,7 @@ Split. Otherwise a winner would be scored on rows that had helped to pick it.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from runner._evaluation.outcomes import batches
 from runner._predictions import Predictions
 
 RESAMPLES = 1000
+_PIECES = 8  # of each window, to measure autocorrelation in
 
 # More units than this are dealt at random into this many. Sums of independent units are
 # independent too, so the spread of the scores is the same and its cost is bounded.
@@ -58,11 +59,12 @@ class UnitTotals:
 
 
 def totals_of(
-    design: TestDesign, entrants: Sequence[ScoredCandidate], rng: np.random.Generator
+    design: TestDesign, candidates: Sequence[ScoredCandidate], rng: np.random.Generator
 ) -> UnitTotals:
-    scores = np.array([entrant.scores for entrant in entrants])
-    holes = np.array([[own is None for own in entrant.predictions] for entrant in entrants])
-    return unit_totals(design, scores, design.stacked(entrants), rng, holes)
+    """The UnitTotals of these Candidates."""
+    scores = np.array([candidate.scores for candidate in candidates])
+    holes = np.array([[p is None for p in candidate.predictions] for candidate in candidates])
+    return unit_totals(design, scores, design.stacked(candidates), rng, holes)
 
 
 def unit_totals(
@@ -72,10 +74,11 @@ def unit_totals(
     rng: np.random.Generator,
     holes: np.ndarray | None = None,
 ) -> UnitTotals:
-    """`scores` and `holes` are (candidates, splits); each Split's stack holds those that ran.
+    """The UnitTotals of the Candidates that ran on each Split, from their stacked predictions.
 
-    On a Split that it missed, a Candidate borrows the values of a complete one. It then wins a
-    resample only where its own Splits would have kept it in the race.
+    `scores` and `holes` are (candidates, splits). On a Split that it missed, a Candidate borrows
+    the values of a complete one. It then wins a resample only where the Splits that it ran on
+    would have kept it in the race.
     """
     holes = np.zeros(scores.shape, bool) if holes is None else holes
     unit_of_row, units = design.units, int(design.units.max()) + 1
@@ -86,16 +89,21 @@ def unit_totals(
     for split, (rows, predicted) in enumerate(zip(design.tests, stacks, strict=True)):
         ran = np.flatnonzero(~holes[:, split])
         unit = unit_of_row[rows]
-        portion = np.bincount(unit, minlength=units) / max(len(rows), 1)
+        row_weights = design.row_info.weights_of(rows)
+        portion = np.bincount(unit, row_weights, units)
+        portion = portion / (portion.sum() or 1)
         sums = np.zeros(totals.shape)
         for batch, outcomes in batches(
-            design.target[rows], predicted, design.n_classes, design.positive
+            design.target[rows], predicted, design.n_classes, design.positive, row_weights
         ):
             with np.errstate(all="ignore"):
                 if design.metric.of_rows:
                     influence = _jackknife(design, rows, predicted[batch], unit, units)
                 else:
-                    influence = _sum_by_unit(design.metric.influence(outcomes), unit, units)
+                    by_row = design.metric.influence(outcomes)
+                    if row_weights is not None:
+                        by_row = by_row * outcomes.truth.weights
+                    influence = _sum_by_unit(by_row, unit, units)
                 # Influences sum to 0; taking out the remainder keeps the score exact.
                 remainder = scores[ran[batch], split] - influence.sum(axis=1)
                 sums[ran[batch]] = influence + remainder[:, None] * portion
@@ -124,3 +132,18 @@ def _sum_by_unit(by_row: np.ndarray, unit: np.ndarray, units: int) -> np.ndarray
     size = len(by_row) * units
     cells = unit + np.arange(0, size, units)[:, None]
     return np.bincount(cells.ravel(), by_row.ravel(), size).reshape(-1, units)
+
+
+def with_autocorrelation(design: TestDesign, leaders: Sequence[ScoredCandidate]) -> TestDesign:
+    """The design, with standard errors raised for good and bad spells that outlast a window."""
+    if design.scheme.unit != "time" or design.method == "none" or not leaders:
+        return design
+    finer = replace(design, blocks=_PIECES * (design.units.max() + 1))
+    influences = totals_of(finer, leaders, np.random.default_rng(design.seed)).influences
+    series = np.vstack([influences[0], influences[0] - influences[1:]])
+    series = series[(series**2).sum(axis=1) > 0]
+    if not len(series):
+        return design
+    by_piece = np.mean((series[:, 1:] * series[:, :-1]).sum(axis=1) / (series**2).sum(axis=1))
+    by_window = float(np.clip(by_piece, 0, 0.9)) ** 2
+    return replace(design, inflation=((1 + by_window) / (1 - by_window)) ** 0.5)

@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from runner._data.row_info import RowInfo
+from runner._data.row_info import RowInfo, effective_rows
 from runner._data.splits import Method, Scheme
 from runner._evaluation.metrics import Metric
 from runner._predictions import Predictions
 
-_CLASSWISE = {"balanced_accuracy", "roc_auc"}
-_ROWWISE = {"accuracy", "brier", "log_loss", "cost"}
+_FEWEST_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,11 @@ class ScoredCandidate:
     @property
     def answers(self) -> list[Predictions]:
         """Its predictions, without the holes."""
-        return [own for own in self.predictions if own is not None]
+        return [predictions for predictions in self.predictions if predictions is not None]
 
     @property
     def is_complete(self) -> bool:
+        """Whether it ran on every Split."""
         return len(self.answers) == len(self.predictions)
 
 
@@ -56,10 +56,18 @@ class TestDesign:
     positive: int | None
     seed: int
     blocks: int = 5  # under a time Scheme, there are at least this many units
+    inflation: float = 1.0  # of standard errors, where neighbouring units are alike
 
     @cached_property
     def method(self) -> Method:
-        return self.scheme.method(len(self.tests)) if self.units.max() > 0 else "none"
+        """How differences are tested. With a single unit they cannot be."""
+        if self.units.max() < 1:
+            return "none"
+        # The first few folds of a partition are one test set, and too few for a t-test.
+        tested = sum(map(len, self.tests))
+        is_part = tested == np.count_nonzero(self.units >= 0) < len(self.target)
+        is_one = is_part and self.scheme.unit != "time" and len(self.tests) < _FEWEST_FOLDS
+        return self.scheme.method(1 if is_one else len(self.tests))
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -82,26 +90,34 @@ class TestDesign:
     @cached_property
     def cases(self) -> float:
         """How many tested rows a classification score rests on: with a rare class, that class's."""
-        sizes = np.bincount(self.target[self.units >= 0], minlength=self.n_classes)
-        if self.metric.name in _ROWWISE:
+        tested = np.flatnonzero(self.units >= 0)
+        worth = effective_rows(self.row_info.weights_of(tested), len(tested)) / len(tested)
+        sizes = worth * np.bincount(self.target[tested], minlength=self.n_classes)
+        if self.metric.evidence == "all rows":
             return float(sizes.sum())
-        if self.n_classes == 2 and self.metric.name not in _CLASSWISE:
+        if self.n_classes == 2 and self.metric.evidence == "positives":
             return float(max(sizes[1 if self.positive is None else self.positive], 1))
         return float(np.count_nonzero(sizes) * sizes[sizes > 0].min())  # for a mean over classes
 
     def score(self, rows: np.ndarray, predictions: Predictions) -> float:
+        """The metric of one Candidate's predictions for these rows."""
         return float(self.score_each(rows, predictions[None])[0])
 
     def score_each(self, rows: np.ndarray, stacked: Predictions) -> np.ndarray:
-        return self.metric.score(self.target, rows, stacked, self.n_classes, self.positive)
+        """The metric of each of the stacked Candidates, on these rows."""
+        return self.metric.score(
+            self.target, rows, stacked, self.n_classes, self.positive, self.row_info.weights
+        )
 
     def scores(self, predictions: Sequence[Predictions]) -> np.ndarray:
         """The metric on each Split, of one Candidate's predictions."""
         return np.array([self.score(*pair) for pair in zip(self.tests, predictions, strict=True)])
 
-    def stacked(self, entrants: Sequence[ScoredCandidate]) -> Iterator[Predictions]:
+    def stacked(self, candidates: Sequence[ScoredCandidate]) -> Iterator[Predictions]:
         """The predictions of those that ran, one Split at a time since together they are large."""
-        needed = self.metric.needs_probabilities
         for split in range(len(self.tests)):
-            ran = [own for e in entrants if (own := e.predictions[split]) is not None]
-            yield Predictions.stack(ran if needed else [Predictions(own.values) for own in ran])
+            on_split = (candidate.predictions[split] for candidate in candidates)
+            ran = [predictions for predictions in on_split if predictions is not None]
+            if not self.metric.needs_probabilities:
+                ran = [Predictions(predictions.values) for predictions in ran]
+            yield Predictions.stack(ran)

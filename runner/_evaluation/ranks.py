@@ -16,13 +16,14 @@ from runner._evaluation.association import mid_ranks
 from runner._evaluation.comparison import SIGNIFICANCE
 
 _DIGITS = 10  # beyond these, scores differ only by rounding
-_MOST_IN_VAIN = 12  # Candidates whose pairs are tested although no test could succeed
+_MOST_ALWAYS_TESTED = 12  # Candidates whose pairs are tested although no test could succeed
 
 
 @dataclass(frozen=True)
 class RankComparison:
-    """The arrays are by Candidate. Rank 1 is the best, and equal scores share their ranks.
+    """The Candidates' mean ranks over several data sets, and the tests of their differences.
 
+    The arrays are by Candidate. Rank 1 is the best, and equal scores share their ranks.
     `p_values` are two-sided for each pair, with Holm's correction over all pairs.
     `critical_difference` is Nemenyi's, between two mean ranks.
     """
@@ -36,19 +37,22 @@ class RankComparison:
 
     @property
     def order(self) -> list[int]:
+        """The Candidates, best first."""
         return np.argsort(self.mean_ranks, kind="stable").tolist()
 
     @property
     def datasets_needed(self) -> int:
+        """The fewest data sets that could tell so many Candidates apart."""
         return datasets_needed(len(self.mean_ranks))
 
     @property
     def differ(self) -> np.ndarray:
-        """For each pair, whether both Friedman's test and the pair's own tell them apart."""
+        """For each pair, whether both Friedman's test and Wilcoxon's tell them apart."""
         return (self.p_values < SIGNIFICANCE) & (self.friedman_p < SIGNIFICANCE)
 
     @property
     def verdicts(self) -> list[str]:
+        """For each Candidate, "best", "tied" or "worse"."""
         best = self.order[0]
         others = ["worse" if differs else "tied" for differs in self.differ[best]]
         return [*others[:best], "best", *others[best + 1 :]]
@@ -68,12 +72,12 @@ class RankComparison:
 
 
 def datasets_needed(candidates: int) -> int:
-    """The fewest on which winning every time passes the corrected test, whose p is 2 / 2ⁿ."""
+    """The fewest data sets on which winning every time passes the test, whose p is 2 / 2ⁿ."""
     return math.floor(math.log2(2 * math.comb(candidates, 2) / SIGNIFICANCE)) + 1
 
 
 def compare_ranks(merits: np.ndarray, has_units: np.ndarray) -> RankComparison:
-    """`merits` is (data sets, candidates), and higher is better.
+    """The RankComparison of `merits`, which are (data sets, candidates) with higher as better.
 
     On a data set that `has_units`, such as an error in dollars, differences count relative to
     the scores' size, since Wilcoxon's test weighs one data set's against another's.
@@ -86,7 +90,7 @@ def compare_ranks(merits: np.ndarray, has_units: np.ndarray) -> RankComparison:
     # Friedman's statistic in the form that allows for ties, and for two Candidates.
     statistic = (candidates - 1) * (centred.sum(axis=0) ** 2).sum() / ((centred**2).sum() or 1)
     p_values = np.full((candidates, candidates), np.nan)
-    if candidates <= _MOST_IN_VAIN or datasets >= datasets_needed(candidates):
+    if candidates <= _MOST_ALWAYS_TESTED or datasets >= datasets_needed(candidates):
         first, second = np.array(list(combinations(range(candidates), 2))).T
         raw = [
             _wilcoxon(merits[:, a], merits[:, b], has_units)
@@ -104,15 +108,16 @@ def compare_ranks(merits: np.ndarray, has_units: np.ndarray) -> RankComparison:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
+    """The p-values with Holm's correction for their number."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
-def _wilcoxon(ours: np.ndarray, theirs: np.ndarray, has_units: np.ndarray) -> float:
+def _wilcoxon(first: np.ndarray, second: np.ndarray, has_units: np.ndarray) -> float:
     """The exact two-sided p of the signed-rank test. A data set with equal scores drops out."""
-    sizes = np.where(has_units, (np.abs(ours) + np.abs(theirs)) / 2, 1)
-    differences = ((ours - theirs) / np.where(sizes > 0, sizes, 1)).round(_DIGITS)
+    sizes = np.where(has_units, (np.abs(first) + np.abs(second)) / 2, 1)
+    differences = ((first - second) / np.where(sizes > 0, sizes, 1)).round(_DIGITS)
     differences = differences[differences != 0]
     doubled = (2 * mid_ranks(np.abs(differences))).astype(int)  # whole numbers, despite ties
     lesser = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())

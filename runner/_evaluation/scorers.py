@@ -13,19 +13,26 @@ import pandas as pd
 from runner._data.dataset import Dataset
 from runner._errors import ConfigError
 from runner._evaluation.metrics import Metric
-from runner._evaluation.user_metrics import UserMetrics
+from runner._evaluation.user_metrics import MetricFunction, UserMetrics
 from runner._predictions import Predictions
 
 _TRIED_ROWS = 500
 
 
 def own_metrics(
-    user_metrics: UserMetrics, scorers: Mapping[str, Any], dataset: Dataset
+    user_metrics: UserMetrics,
+    scorers: Mapping[str, Any],
+    dataset: Dataset,
+    frame: pd.DataFrame | None = None,
 ) -> dict[str, Metric]:
-    """The metrics that the request defines. Raises ConfigError if a scorer does not suit."""
+    """The metrics that the request defines. Raises ConfigError if a scorer does not suit.
+
+    `frame` is what scorers get, if it has more columns than the Dataset's own.
+    """
     metrics = dict(user_metrics.metrics)
     for name, given in scorers.items():
-        call = partial(_call, _as_scorer(name, given), dataset)
+        shown = dataset.frame if frame is None else frame
+        call = partial(_call, _as_scorer(name, given), dataset, shown)
         _try_out(name, call, dataset)
         of_rows = partial(_or_undefined, call)
         metrics[name] = replace(metrics[name], task=dataset.schema.task, of_rows=of_rows)
@@ -35,6 +42,8 @@ def own_metrics(
 def _as_scorer(name: str, given: Any) -> Any:
     from sklearn.metrics import get_scorer, get_scorer_names
 
+    if isinstance(given, MetricFunction):
+        return given
     if isinstance(given, str) and given in get_scorer_names():
         return get_scorer(given)
     try:
@@ -49,39 +58,51 @@ def _as_scorer(name: str, given: Any) -> Any:
 
 
 def _try_out(name: str, call: Callable[[np.ndarray, Predictions], float], dataset: Dataset) -> None:
-    """On flawless predictions for some rows of every class."""
+    """On good predictions for some rows of every class."""
     target, classes = dataset.target, len(dataset.schema.classes)
     rows = np.arange(0, len(target), 1 + len(target) // _TRIED_ROWS)
     if classes:
         rows = np.union1d(rows, np.unique(target, return_index=True)[1])
+    # Halfway to the mean, since a deviance cannot take a prediction of 0.
+    values = target[rows] if classes else (target[rows] + target.mean()) / 2
     try:
-        call(rows, Predictions(target[rows], np.eye(classes)[target[rows]] if classes else None))
+        call(rows, Predictions(values, np.eye(classes)[values] if classes else None))
     except Exception as error:
         raise ConfigError(
             f"metrics[{name!r}] cannot score '{dataset.schema.target}' in {dataset.name}: {error}"
         ) from error
 
 
-def _or_undefined(call: Callable[..., float], rows: np.ndarray, said: Predictions) -> float:
-    """As with our own metrics, a Split may lack a class, or a model probabilities."""
+def _or_undefined(call: Callable[..., float], rows: np.ndarray, predictions: Predictions) -> float:
+    """As with the built-in metrics, a Split may lack a class, or a model probabilities."""
     try:
-        return call(rows, said)
+        return call(rows, predictions)
     except (ValueError, AttributeError, ArithmeticError):
         return math.nan
 
 
-def _call(scorer: Any, dataset: Dataset, rows: np.ndarray, said: Predictions) -> float:
-    assert dataset.frame is not None
-    frame, schema = dataset.frame.take(rows), dataset.schema
+def _call(
+    scorer: Any, dataset: Dataset, frame: Any, rows: np.ndarray, predictions: Predictions
+) -> float:
+    frame, schema = frame.take(rows), dataset.schema
     truth = pd.Series(schema.labels(dataset.target[rows]), frame.index, name=schema.target)
-    return float(scorer(_Replayed(dataset, frame.index, said), frame, truth))
+    weights = dataset.row_info.weights_of(rows)
+    weighted = {} if weights is None else {"sample_weight": weights}
+    if isinstance(scorer, MetricFunction):
+        labels = dataset.target[rows], predictions.values
+        if schema.positive is not None:
+            labels = (labels[0] == schema.positive) * 1, (labels[1] == schema.positive) * 1
+        elif schema.classes:
+            labels = schema.labels(labels[0]), schema.labels(labels[1])
+        return float(scorer.function(*labels, **weighted))
+    return float(scorer(_Replayed(dataset, frame.index, predictions), frame, truth, **weighted))
 
 
 class _Replayed:
     """An estimator that answers with stored predictions, for the rows that they were made for."""
 
-    def __init__(self, dataset: Dataset, index: pd.Index, said: Predictions) -> None:
-        self._schema, self._index, self._said = dataset.schema, index, said
+    def __init__(self, dataset: Dataset, index: pd.Index, predictions: Predictions) -> None:
+        self._schema, self._index, self._predictions = dataset.schema, index, predictions
 
         # A scorer asks which of these two there are, and finds them again by their __name__.
         def predict_proba(X: pd.DataFrame) -> np.ndarray:
@@ -95,9 +116,9 @@ class _Replayed:
             labels = dataset.schema.labels(np.arange(len(dataset.schema.classes)))
             self._order = labels.argsort()  # scikit-learn's
             self.classes_ = labels[self._order]
-            if said.answered.all():
+            if predictions.answered.all():
                 self.predict_proba = predict_proba
-            elif said.decision_values is not None:
+            elif predictions.decision_values is not None:
                 self.decision_function = decision_function
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
@@ -108,9 +129,9 @@ class _Replayed:
 
     def _of(self, X: pd.DataFrame) -> Any:
         if X.index.equals(self._index):
-            return self._said
+            return self._predictions
         places = pd.Series(np.arange(len(self._index)), self._index)
-        return self._said[places[~self._index.duplicated()].loc[X.index].to_numpy()]
+        return self._predictions[places[~self._index.duplicated()].loc[X.index].to_numpy()]
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags

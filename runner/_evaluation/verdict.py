@@ -7,18 +7,18 @@ from typing import Literal
 import numpy as np
 
 from runner._evaluation.bootstrap import totals_of
-from runner._evaluation.comparison import compare
+from runner._evaluation.comparison import ROUNDING, compare, contenders, first_best
 from runner._evaluation.design import ScoredCandidate, TestDesign
-from runner._evaluation.expected import expected_score
-from runner._evaluation.intervals import Estimate, interval
-from runner._evaluation.selection_bias import Resamples, selection_score
-from runner._evaluation.standings import ROUNDING, contenders, first_best
+from runner._evaluation.expected import Resamples, expected_score
+from runner._evaluation.intervals import Estimate, score_interval
 
 DEFAULT_MARGIN = 0.003
 
 
 @dataclass(frozen=True)
 class Standing:
+    """A Candidate's verdict, the 95% interval of its score, and its test against the best."""
+
     verdict: Literal["best", "tied", "worse"] | None
     low: float
     high: float
@@ -26,30 +26,32 @@ class Standing:
 
 
 class Verdict:
-    """The verdict on some entrants, to which positions refer as given.
+    """The verdict on some Candidates, to which positions refer as given.
 
-    `ranking` starts with the best. It and `standings` hold the complete entrants; dropped ones
-    count only as chances that the winner had to be lucky. With a `margin` of None, simplicity
+    `ranking` starts with the best. It and `standings` hold the complete Candidates; dropped ones
+    count only toward the selection bias. With a `margin` of None, simplicity
     decides between kinds of model, and the score within one.
     """
 
     def __init__(
-        self, design: TestDesign, entrants: Sequence[ScoredCandidate], margin: float | None
+        self, design: TestDesign, candidates: Sequence[ScoredCandidate], margin: float | None
     ) -> None:
         # The simplest first, so that it wins between equal scores, and the dropped last.
         self._order = sorted(
-            range(len(entrants)),
-            key=lambda index: (not entrants[index].is_complete, entrants[index].complexity),
+            range(len(candidates)),
+            key=lambda index: (not candidates[index].is_complete, candidates[index].complexity),
         )
         self._design, self._margin = design, margin
-        self._entrants = [entrants[index] for index in self._order]
-        scores = np.array([entrant.scores for entrant in self._entrants if entrant.is_complete])
+        self._candidates = [candidates[index] for index in self._order]
+        scores = np.array(
+            [candidate.scores for candidate in self._candidates if candidate.is_complete]
+        )
         rng = np.random.default_rng(design.seed)
-        totals = totals_of(design, self._entrants, rng)
+        totals = totals_of(design, self._candidates, rng)
         self._resamples = Resamples(totals, rng)
         self._influences = totals.influences[: len(scores)]
         self._compared = compared = compare(design, scores, self._influences)
-        self._may_win = np.append(contenders(scores), np.ones(len(entrants) - len(scores), bool))
+        self._may_win = np.append(contenders(scores), np.ones(len(candidates) - len(scores), bool))
 
         behind = self._behind(compared.mean, compared.mean[compared.best])
         # A mean above the best's rests on too few Splits to count, so it goes last.
@@ -60,37 +62,40 @@ class Verdict:
         self.recommended = self._order[self._recommend(compared.mean[None])[0]]
         self.more_splits_help = compared.more_splits_help
 
-    @property
-    def selection_score(self) -> Estimate:
-        best, resamples = self._compared.best, self._resamples
-        pick = resamples.pick(self._best(resamples.drawn), best)
-        return selection_score(self._design, self._compared.mean[best], pick, resamples.units)
-
     def expected_score(self, saved: int, trivial: float) -> Estimate:
-        """What a complete entrant should score once fitted on all rows, given the baseline's mean.
+        """What a complete Candidate should score after a fit on all rows, given the baseline's.
 
         The best or the recommended one is taken to have been picked for being so.
         """
         place, drawn = self._order.index(saved), self._resamples.drawn
         if saved == self.recommended:
             picks = self._recommend(drawn)
+        elif saved == self.ranking[0]:
+            picks = self._best(drawn)
         else:
-            picks = self._best(drawn) if saved == self.ranking[0] else np.full(len(drawn), place)
+            picks = np.full(len(drawn), place)
         return expected_score(
             self._design,
-            self._entrants[place],
-            self._resamples.pick(picks, place),
-            error=self._compared.error[place],
+            self._candidates[place],
+            self._resamples.selection_bias(picks, place),
+            standard_error=self._compared.standard_error[place],
             influences=self._influences[place],
             trivial=trivial,
-            adaptive=any(entrant.sampled for entrant in self._entrants),
+            adaptive=any(candidate.sampled for candidate in self._candidates),
         )
 
     def _standings(self) -> list[Standing]:
         design, compared = self._design, self._compared
-        ends = interval(design, compared.mean, compared.error, compared.freedom, self._influences)
+        ends = score_interval(
+            design,
+            compared.mean,
+            compared.standard_error,
+            compared.degrees_of_freedom,
+            self._influences,
+        )
         verdicts = np.where(compared.worse, "worse", "tied").tolist()
-        verdicts = [None] * len(verdicts) if design.method == "none" else verdicts
+        if design.method == "none":
+            verdicts = [None] * len(verdicts)
         verdicts[compared.best] = "best"
         return list(map(Standing, verdicts, *ends.tolist(), compared.p_value.tolist()))
 
@@ -116,8 +121,8 @@ class Verdict:
         close = tied & (behind <= allowed + ROUNDING * np.abs(top))
         np.put_along_axis(close, best, True, axis=1)
         keys = [
-            (not entrant.converged, entrant.complexity[: 1 if margin is None else None])
-            for entrant in self._entrants[: means.shape[1]]
+            (not candidate.converged, candidate.complexity[: 1 if margin is None else None])
+            for candidate in self._candidates[: means.shape[1]]
         ]
         rank_of = {key: rank for rank, key in enumerate(sorted(set(keys)))}
         ranks = np.where(close, [rank_of[key] for key in keys], len(keys))

@@ -22,7 +22,7 @@ from runner._files import explained, write_file
 from runner._models.arrays import pack, unpack
 from runner._predictions import Predictions
 
-FORMAT = 2
+FORMAT = 3
 _PLAIN = ("scores", "diagnostics", "learned", "warnings", "converged")
 _MOST_FILE_BYTES = 50_000_000
 _CHECKSUM_LENGTH = 32
@@ -58,7 +58,7 @@ class Cache:
         if len(effects) == len(done):
             arrays["effects"] = np.stack(effects)
         plain = {key: [getattr(result, name) for name in _PLAIN] for key, result in done.items()}
-        facts = {"columns": first.columns, "gains": first.gains, "results": plain}
+        facts = {"columns": first.columns, "results": plain}
         path = self._shelf(shared_key) / f"{digest(sorted(done))}.entry"
         _write(path, facts, arrays)
         self._held[path] = list(done)
@@ -103,14 +103,13 @@ def _inside(folder: Path, pattern: str) -> list[Path]:
 
 
 def _results(facts: Any, arrays: Mapping[str, np.ndarray]) -> dict[str, Result]:
-    columns, gains = tuple(facts["columns"]), tuple(facts["gains"])
+    columns = tuple(facts["columns"])
     stacked = Predictions(arrays["values"], *map(arrays.get, ("probabilities", "decision_values")))
     return {
         key: Result(
             predictions=stacked[row],
             effects=arrays["effects"][row] if "effects" in arrays else None,
             columns=columns,
-            gains=gains,
             **dict(zip(_PLAIN, plain, strict=True)),
         )
         for row, (key, plain) in enumerate(facts["results"].items())

@@ -2,12 +2,14 @@
 
 import logging
 import pickle
+import queue
 import sys
+import time
 import uuid
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.machinery import ModuleSpec
 from itertools import islice
 from typing import Any
@@ -24,14 +26,18 @@ from runner._errors import ConfigError, RunnerError
 from runner._execution.dask_code import CodeSender
 from runner._execution.evaluate import evaluate
 from runner._execution.job import Job, Result
-from runner._execution.local_engine import RunTasks, Task
+from runner._execution.local_engine import Task
 from runner._execution.plan import code_versions
+from runner._models.base import Model
 from runner._observer import Observer
 from runner._threads import thread_budget
 from runner._version import __version__
 
 _CONNECT_SECONDS = 5
 _IN_FLIGHT = 2_000
+_GRACE_SECONDS = 1.0  # past a round's time, for its last results to arrive
+_PATIENCE_SECONDS = 20  # without any worker
+_COMPILING_SECONDS = 120
 _SAME_INSTALL = "Install the same versions on every machine of the cluster, and restart it."
 
 
@@ -54,17 +60,11 @@ class _Supplies(distributed.WorkerPlugin):
 @contextmanager
 def dask_cluster(
     datasets: Sequence[Dataset], engine: Engine, observer: Observer
-) -> Iterator[RunTasks]:
-    """An engine whose workers hold these Datasets."""
+) -> Iterator["Cluster"]:
+    """A Cluster whose workers hold these Datasets."""
     supplies = f"tabular-runner-{uuid.uuid4().hex}"
     with _connected(engine) as client:
-        code = CodeSender(client)
-
-        def run_tasks(tasks: Sequence[Task]) -> Generator[tuple[int, list[Result]]]:
-            if engine.address:  # local workers have this process's import path
-                code.send(candidate for _, job in tasks for candidate in job.candidates)
-            yield from _gather(client, tasks, supplies)
-
+        cluster = Cluster(client, supplies, CodeSender(client) if engine.address else None)
         try:
             _check_installs(client)
             if not client.nthreads():
@@ -73,49 +73,94 @@ def dask_cluster(
                 _check_installs(client)
             by_fingerprint = {dataset.fingerprint: dataset for dataset in datasets}
             client.register_plugin(_Supplies(by_fingerprint), name=supplies)
-            yield run_tasks
+            yield cluster
         except (OSError, distributed.client.FutureCancelledError) as error:
             raise RunnerError(
                 f"The Dask cluster was lost: {error}. Finished results are in the cache; run the "
                 "same command again when it is back."
             ) from error
         finally:
-            if engine.address and client.status == "running":
+            if cluster.code and client.status == "running":
                 with suppress(Exception):
                     client.unregister_worker_plugin(supplies)
-                    code.withdraw()
+                    cluster.code.withdraw()
 
 
-def _gather(
-    client: Any, tasks: Sequence[Task], supplies: str
-) -> Generator[tuple[int, list[Result]]]:
-    versions = {model: code_versions(model) for model in {job.model for _, job in tasks}}
-    waiting, batch = iter(enumerate(tasks)), uuid.uuid4().hex
-    positions: dict[str, int] = {}
-    finished = distributed.as_completed(loop=client.loop)
+@dataclass
+class Cluster:
+    """Runs Jobs on Dask. `code` sends the user's modules, which local workers have already."""
 
-    def submit(count: int) -> None:
-        for position, (dataset, job) in islice(waiting, count):
-            key = f"job-{batch}-{position}"
-            call = _Call(supplies, dataset.fingerprint, job, versions[job.model])
-            finished.add(client.submit(call, key=key))
-            positions[key] = position
+    client: Any
+    supplies: str
+    code: CodeSender | None
 
-    submit(_IN_FLIGHT)
-    for future in finished:
-        position = positions.pop(future.key)
+    def workers(self) -> int:
+        """How many Jobs can run at once."""
+        return int(sum(self.client.nthreads().values()))
+
+    def load(self, models: Collection[Model]) -> None:
+        """Have every worker load or compile our own models, as far as it answers in time."""
+        ours = [model for model in models if model.requirements == ("numba",)]
+        futures = [
+            self.client.submit(
+                model.prepare, str, workers=[address], allow_other_workers=True, pure=False
+            )
+            for model in ours
+            for address in self.client.nthreads()
+        ]
+        with suppress(TimeoutError):
+            distributed.wait(futures, timeout=_COMPILING_SECONDS)
+
+    def run(self, tasks: Sequence[Task]) -> Generator[tuple[int, list[Result]]]:
+        """Yield each task's position and Results as it finishes, until the round's time is up."""
+        if self.code:
+            self.code.send(candidate for _, job in tasks for candidate in job.candidates)
+        versions = {model: code_versions(model) for model in {job.model for _, job in tasks}}
+        waiting, batch = iter(enumerate(tasks)), uuid.uuid4().hex
+        running: dict[Any, int] = {}
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        # By this machine's clock alone, so that a host that is cut off holds nothing up.
+        deadline = time.monotonic() + max(job.seconds for _, job in tasks) + _GRACE_SECONDS
+        staffed = time.monotonic()
         try:
-            results = future.result()
-        except distributed.KilledWorker:
-            failure = Result(failure="It killed every worker that tried it. Give them more memory.")
-            results = [failure] * len(tasks[position][1].candidates)
-        except ImportError as error:
-            raise ConfigError(
-                f"A Dask worker cannot load a job: {error}. {_SAME_INSTALL}"
-            ) from error
+            while True:
+                for position, (dataset, job) in islice(waiting, _IN_FLIGHT - len(running)):
+                    call = _Call(self.supplies, dataset.fingerprint, job, versions[job.model])
+                    future = self.client.submit(call, key=f"job-{batch}-{position}")
+                    running[future] = position
+                    future.add_done_callback(finished.put)
+                if not running or time.monotonic() > deadline:
+                    return
+                try:
+                    future = finished.get(timeout=_GRACE_SECONDS / 2)
+                except queue.Empty:
+                    staffed = self._last_staffed(staffed)
+                    continue
+                position, staffed = running.pop(future), time.monotonic()
+                yield position, _results_of(future, tasks[position][1])
+        finally:
+            for future in running:
+                future.release()
+
+    def _last_staffed(self, before: float) -> float:
+        """When the cluster last had a worker. Raises if that was too long ago."""
+        if self.workers():
+            return time.monotonic()
+        if time.monotonic() - before > _PATIENCE_SECONDS:
+            raise OSError(f"it has had no workers for {_PATIENCE_SECONDS} seconds")
+        return before
+
+
+def _results_of(future: Any, job: Job) -> list[Result]:
+    try:
+        return list(future.result())
+    except distributed.KilledWorker:
+        failure = Result(failure="It killed every worker that tried it. Give them more memory.")
+        return [failure] * len(job.candidates)
+    except ImportError as error:
+        raise ConfigError(f"A Dask worker cannot load a job: {error}. {_SAME_INSTALL}") from error
+    finally:
         future.release()
-        yield position, results
-        submit(1)
 
 
 class _Call:
@@ -138,6 +183,9 @@ class _Call:
                     f"against {self.versions.get(name)} here. {_SAME_INSTALL}"
                 )
         supplies: Any = worker.plugins[self.supplies]
+        job.model.prepare(
+            lambda text: None
+        )  # a new worker's compiling is no part of the fit's time
         return evaluate(supplies.datasets[self.data], replace(job, keeps_fits=False), threads=1)
 
 

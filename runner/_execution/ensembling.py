@@ -3,71 +3,54 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from runner._evaluation.metrics import score
-from runner._execution.deciding import cross_fitting
+from runner._execution.deciding import out_of_fold, split_scores
 from runner._execution.job import Result
 from runner._execution.refit import final_candidate
 from runner._execution.results import Results
-from runner._models.candidate import Candidate, DecisionRule, Preparation
-from runner._models.ensemble import Ensemble, weighted_mean
-from runner._postfit.ensemble_weights import greedy_weights, loss_for
+from runner._models.candidate import Candidate, Preparation
+from runner._models.ensemble import Ensemble
+from runner._postfit.decision import DecisionRule
+from runner._postfit.ensemble import learn_weights
 from runner._predictions import Predictions
-
-_MOST_ENTRIES = 30_000  # test predictions that the weights are learned from
 
 
 class Pool:
-    """The Candidates that may be members, and their test predictions laid end to end.
+    """The Candidates that may be members of the ensemble, other than the `barred`.
 
     They have a Result on every Split, and give probabilities if there are classes.
     """
 
     def __init__(self, results: Results, barred: Collection[int] = ()) -> None:
-        problem = results.problem
-        self._said = {
-            position: list(results.undecided(position).values())
-            for position in results.complete()
-            if position not in barred and _can_join(results.candidates[position])
-        }
-        self.positions = [p for p, own in self._said.items() if all(map(_is_sound, own))]
-        rows = np.concatenate([split.test for split in problem.splits])
-        self._rows = int(np.count_nonzero(np.bincount(rows)))
-        self._step = -(-len(rows) // _MOST_ENTRIES)
-        self._truth = problem.dataset.target[rows[:: self._step]]
-        self._loss = loss_for(problem.metric.name, bool(problem.dataset.schema.classes))
-        self._outputs = np.array([self._output(position) for position in self.positions])
+        self.positions = [
+            p for p in results.complete() if p not in barred and _can_join(results, p)
+        ]
+        self._problem = results.problem
+        self._predictions = [results.undecided(position) for position in self.positions]
 
-    def weights(self, entries: np.ndarray | None = None) -> dict[int, float]:
-        """By position, heaviest first, as these entries of the pool teach them; by default all."""
+    def weights(self) -> dict[int, float]:
+        """The members' weights by position, heaviest first, learned from all test predictions."""
         if not self.positions:
             return {}
-        used = slice(None) if entries is None else entries[entries % self._step == 0] // self._step
-        weights = greedy_weights(self._outputs[:, used], self._truth[used], self._loss, self._rows)
-        order = np.argsort(-weights, kind="stable")
-        return {self.positions[index]: float(weights[index]) for index in order if weights[index]}
+        everything = out_of_fold(self._problem, self._predictions)
+        weights = learn_weights(everything, self._problem.metric, everything.distinct_rows)
+        return {self.positions[model]: weight for model, weight in weights.by_model.items()}
 
-    def mean(self, weights: dict[int, float], entries: np.ndarray) -> np.ndarray:
-        said = [Predictions.concatenate(self._said[position])[entries] for position in weights]
-        mean = weighted_mean(said, list(weights.values()))
-        return mean.values if mean.probabilities is None else mean.probabilities
-
-    def _output(self, position: int) -> np.ndarray:
-        """The values, or the probabilities of the true class."""
-        said = Predictions.concatenate(self._said[position])[:: self._step]
-        if said.probabilities is None:
-            return said.values
-        return said.probabilities[np.arange(len(self._truth)), self._truth].astype("float32")
+    def cross_fitted(self) -> list[Predictions]:
+        """The ensemble's test predictions by Split, each with weights learned from other rows."""
+        everything = out_of_fold(self._problem, self._predictions)
+        tested_rows = everything.distinct_rows
+        return everything.cross_fit(
+            lambda training: learn_weights(training, self._problem.metric, tested_rows),
+            lambda weights, fold: weights.apply(fold.predictions),
+        )
 
 
 def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
-    """Its scores are cross-fitted, and its members are weighted as all the predictions teach.
+    """Add the ensemble to the Results, and return whether there were two Candidates to make one.
 
-    It takes the decision rule of its heaviest member. With fewer than two to choose from, there is
-    no ensemble.
+    Its scores are cross-fitted. It takes the decision rule of its heaviest member.
     """
-    problem, pool = results.problem, Pool(results, excluded)
+    pool = Pool(results, excluded)
     if len(pool.positions) < 2:
         return False
     weights = pool.weights()
@@ -76,32 +59,26 @@ def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
         for position, weight in weights.items()
     ]
     heaviest = results.candidates[next(iter(weights))]
-    asked = tuple(key for key in heaviest.asked if key.startswith("decision."))
-    unprepared = Preparation(standardize=False)
-    ensemble = Candidate(Ensemble.of(members), {}, unprepared, heaviest.decision, asked=asked)
-    position = results.enter(replace(ensemble, origin={"unblended": list(excluded)}))
+    ensemble = Candidate(
+        Ensemble.of(members),
+        settings={},
+        preparation=Preparation(standardize=False),
+        decision=heaviest.decision,
+        asked=tuple(key for key in heaviest.asked if key.startswith("decision.")),
+        origin={"unblended": list(excluded)},
+    )
+    position = results.enter(ensemble)
     results.members[position] = weights
-    plan = cross_fitting(problem, range(len(problem.splits)))
-    for split, mean in enumerate(plan.by_split(plan.predict(pool.weights, pool.mean))):
-        said = Predictions(mean) if mean.ndim == 1 else Predictions.from_probabilities(mean)
-        results.put(position, split, _result(results, split, said, list(weights)))
+    for split, predictions in enumerate(pool.cross_fitted()):
+        scores = split_scores(results.problem, split, predictions)
+        scores["fit_time"] = sum(results.of(member)[split].scores["fit_time"] for member in weights)
+        results.put(position, split, Result(scores, predictions))
     return True
 
 
-def _result(results: Results, split: int, said: Predictions, members: Sequence[int]) -> Result:
-    dataset = results.problem.dataset
-    truth, schema = dataset.target[results.problem.splits[split].test], dataset.schema
-    scores = score(truth, said[None], n_classes=len(schema.classes), positive=schema.positive)
-    seconds = sum(results.of(member)[split].scores["fit_time"] for member in members)
-    return Result(
-        {**{name: float(own[0]) for name, own in scores.items()}, "fit_time": seconds}, said
-    )
-
-
-def _can_join(candidate: Candidate) -> bool:
-    """A saved ensemble holds no secret, and takes the features and not the raw frame."""
-    return not candidate.written and candidate.model.encoding != "frame"
-
-
-def _is_sound(said: Predictions) -> bool:
-    return bool(said.answered.all())
+def _can_join(results: Results, position: int) -> bool:
+    candidate = results.candidates[position]
+    # A saved ensemble holds no secret, no raw frame and no step of the user's.
+    if candidate.written or candidate.encoding == "frame" or candidate.preparation.step:
+        return False
+    return all(predictions.answered.all() for predictions in results.undecided(position).values())

@@ -5,10 +5,12 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from runner._data.dataset import Dataset
+from runner._data.row_info import RowInfo
 from runner._data.schema import Schema
 from runner._evaluation.metrics import score
 from runner._execution.job import Job, Result
@@ -19,27 +21,26 @@ from runner._predictions import Predictions
 from runner._threads import preparing_with
 
 _log = logging.getLogger(__name__)
-_CLOCK_SLACK = 0.1  # seconds
 _BATCH_NUMBERS = 12_000_000  # predictions held at once; a larger grid takes several passes
 
 
 def evaluate(dataset: Dataset, job: Job, threads: int) -> list[Result]:
     """A Result for each of the Job's Candidates, or none if it is late. It never raises."""
-    start = time.perf_counter()
-    if time.time() > job.deadline:
+    start = time.monotonic()
+    if job.seconds <= 0:
         return []
     results: dict[int, Result] = {}
     failure = Result(failure="It was not fitted.")
     try:
-        results.update(_results(dataset, job, threads))
+        results.update(_results(dataset, job, threads, start + job.seconds))
     except Exception as error:
-        if isinstance(error, TimeoutError) and time.time() > job.deadline - _CLOCK_SLACK:
+        if isinstance(error, TimeoutError) and time.monotonic() > start + job.seconds:
             return []
         _log.debug("A fit of %s failed", job.model.name, exc_info=True)
         failure = Result(failure=reason_for(error))
     for result in results.values():
         if not result.failure:
-            result.scores["job_time"] = (time.perf_counter() - start) / len(results)
+            result.scores["job_time"] = (time.monotonic() - start) / len(results)
     return [results.get(position, failure) for position in range(len(job.candidates))]
 
 
@@ -48,10 +49,12 @@ def reason_for(error: BaseException) -> str:
     return text if isinstance(error, FitFailed) else f"{type(error).__name__}: {text}"
 
 
-def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Result]]:
+def _results(
+    dataset: Dataset, job: Job, threads: int, deadline: float
+) -> Iterator[tuple[int, Result]]:
     dataset = job.candidates[0].preparation.view(dataset)
     training = prepare_training(dataset, job.split.train, job.candidates[0], job.seed, threads)
-    training = replace(training, deadline=time.monotonic() + job.deadline - time.time())
+    training = replace(training, deadline=deadline)
     sound: list[tuple[int, Fitted]] = []
     for position, outcome in enumerate(fit_candidates(job.candidates, training)):
         if isinstance(outcome, Fitted):
@@ -59,12 +62,12 @@ def _results(dataset: Dataset, job: Job, threads: int) -> Iterator[tuple[int, Re
         else:
             yield position, Result(failure=reason_for(outcome))
     with preparing_with(threads):
-        test = training.preprocessor.transform(dataset.inputs(job.model.encoding), job.split.test)
-    truth = dataset.target[job.split.test]
+        test = training.preprocessor.transform(dataset.inputs, job.split.test)
+    truth, row_info = dataset.target[job.split.test], dataset.row_info.take(job.split.test)
     room = max(1, _BATCH_NUMBERS // (len(training.target) * max(len(dataset.schema.classes), 1)))
     for start in range(0, len(sound), room):
         positions, fits = zip(*sound[start : start + room], strict=True)
-        yield from zip(positions, _scored(fits, job, training, test, truth), strict=True)
+        yield from zip(positions, _scored(fits, job, training, test, truth, row_info), strict=True)
 
 
 def _scored(
@@ -73,13 +76,19 @@ def _scored(
     training: Training,
     test: np.ndarray,
     truth: np.ndarray,
+    row_info: RowInfo,
 ) -> Iterator[Result]:
-    """Together, which is far cheaper than one by one."""
-    restore, predictors = training.scale.restore, [fitted.predictor for fitted in fits]
-    tested = restore(job.model.predict_each(predictors, test, training.threads))
+    """The Results of fits that are scored together, which is far cheaper than one by one."""
+    predictors = [fitted.predictor for fitted in fits]
+    restore = partial(training.scale.restore, exposure=training.row_info.exposure)
+    tested = training.scale.restore(
+        job.model.predict_each(predictors, test, training.threads), row_info.exposure
+    )
     trained, out_of_bag = job.model.predict_training(predictors, training)
-    on_test = _scores(tested, truth, training.schema, "")
-    on_training = _scores(restore(trained), training.actual, training.schema, "train_")
+    on_test = _scores(tested, truth, row_info.weights, training.schema, "")
+    on_training = _scores(
+        restore(trained), training.actual, training.row_info.weights, training.schema, "train_"
+    )
     left_out = _out_of_bag_scores(restore(out_of_bag), training) if out_of_bag else {}
     for index, predictor in enumerate(predictors):
         scores = {**on_test[index], **on_training[index], **left_out.get(index, {})}
@@ -88,7 +97,6 @@ def _scored(
             predictions=tested[index],
             effects=predictor.effects(),
             columns=training.preprocessor.names,
-            gains=training.preprocessor.gains,
             diagnostics=predictor.diagnostics(training) if job.diagnose else {},
             learned=predictor.learned(),
             warnings=predictor.warnings,
@@ -106,15 +114,19 @@ def _out_of_bag_scores(stacked: Predictions, training: Training) -> dict[int, di
     for mask, indices in by_rows.items():
         rows = np.flatnonzero(np.frombuffer(mask, dtype=bool))
         own = stacked[np.array(indices)[:, None], rows]
-        scores = _scores(own, training.actual[rows], training.schema, "oob_")
+        scores = _scores(
+            own, training.actual[rows], training.row_info.weights_of(rows), training.schema, "oob_"
+        )
         found.update(zip(indices, scores, strict=True))
     return found
 
 
 def _scores(
-    stacked: Predictions, truth: np.ndarray, schema: Schema, prefix: str
+    stacked: Predictions, truth: np.ndarray, weights: np.ndarray | None, schema: Schema, prefix: str
 ) -> list[dict[str, float]]:
-    by_metric = score(truth, stacked, n_classes=len(schema.classes), positive=schema.positive)
+    by_metric = score(
+        truth, stacked, n_classes=len(schema.classes), positive=schema.positive, weights=weights
+    )
     names = [prefix + name for name in by_metric]
     rows = np.array(list(by_metric.values())).T.tolist()
     return [dict(zip(names, row, strict=True)) for row in rows]

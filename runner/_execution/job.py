@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,8 @@ from runner._predictions import Predictions
 class Job:
     """One Split and the Candidates that share a fit on it. `diagnose` asks for diagnostics.
 
-    The `deadline` is a `time.time()`, which other machines can read too.
+    `seconds` is how long it may take, from when it starts. No time of day is in it, since the
+    clocks of other machines may be wrong.
     """
 
     candidates: tuple[Candidate, ...]
@@ -26,14 +27,11 @@ class Job:
     seed: int
     diagnose: bool
     keeps_fits: bool = False  # for the explanation, where a further fit would be felt
-    deadline: float = math.inf
+    seconds: float = math.inf
 
     @property
     def model(self) -> Model:
         return self.candidates[0].model
-
-    def postponed(self, seconds: float) -> "Job":
-        return replace(self, deadline=self.deadline + seconds)
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,6 @@ class Result:
     predictions: Predictions | None = None
     effects: np.ndarray | None = None
     columns: tuple[str, ...] = ()
-    gains: tuple[float, ...] = ()  # by how much each column grows when its input grows by 1
     diagnostics: dict[str, Any] = field(default_factory=dict)
     learned: dict[str, Any] = field(default_factory=dict)
     warnings: Sequence[str] = ()
@@ -60,8 +57,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A Candidate, and the numbers of the Splits to fit it on by the `deadline`, if it can be."""
+    """A Candidate, and the numbers of the Splits to fit it on, if that can be done in `seconds`."""
 
     candidate: Candidate
     splits: Sequence[int]
-    deadline: float = math.inf
+    seconds: float = math.inf

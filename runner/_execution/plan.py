@@ -1,5 +1,6 @@
 """From proposals to Jobs: which Candidates share a fit, and what the cache already has."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from runner._execution.cache import Cache
 from runner._execution.job import Job, Proposal, Result
 from runner._execution.results import Results
 from runner._models.base import Model
+from runner._models.outside.recipe import versions_in
 
 _STEPS_OF_A_HUGE_GRID = 5
 _FEW_FITS, _MOST_KEPT_FITS = 30, 40
@@ -49,7 +51,7 @@ def plan_jobs(
 ) -> list[PlannedJob]:
     """Enter the proposals in `results`, fill in what the cache has, and return the other work."""
     planned: list[PlannedJob] = []
-    deadline = max((proposal.deadline for proposal in proposals), default=math.inf)
+    seconds = max((proposal.seconds for proposal in proposals), default=math.inf)
     # The explanation would fit again on the first Split, which is felt where rounds are small.
     fits = len(proposals) * len(results.problem.splits)
     keeps = fits <= _FEW_FITS and results.kept_fits < _MOST_KEPT_FITS
@@ -60,7 +62,7 @@ def plan_jobs(
                 results.put(position, split, result)
         problem, is_first = results.problem, split == 0
         seed = fit_seed(problem.options.seed, split)
-        blank = Job((), problem.splits[split], seed, is_first, is_first and keeps, deadline)
+        blank = Job((), problem.splits[split], seed, is_first, is_first and keeps, seconds)
         for chosen in _in_steps(results, list(by_settings.values())):
             job = replace(blank, candidates=tuple(results.candidates[own[0]] for own in chosen))
             planned.append(PlannedJob(job, results, split, chosen, shared_key))
@@ -84,11 +86,13 @@ def _wanted(
         model, preparation = candidate.model, repr(candidate.preparation)
         sharing = model.shared(candidate.settings)
         inputs = problem.dataset.frame_digest if model.encoding == "frame" else model.encoding
-        shared = digest(model.kind, inputs, versions[model], sharing, preparation)
+        step = versions_in(json.loads(candidate.preparation.step or "null"))
+        shared = digest(model.kind, inputs, versions[model], sharing, preparation, step)
         for split in proposal.splits:
             if not results.has(position, split):
                 wanted[split, shared][candidate.settings_key].append(position)
-    data = (problem.dataset.fingerprint, problem.options.seed)
+    codes = [column.may_be_codes for column in problem.dataset.schema.inputs]
+    data = (problem.dataset.fingerprint, codes, problem.options.seed)
     return {
         (split, digest(data, split, problem.splits[split].digest, shared)): wanted[split, shared]
         for split, shared in sorted(wanted, key=lambda pair: pair[0])
@@ -118,5 +122,5 @@ def code_versions(model: Model) -> dict[str, str]:
 @cache
 def _runner_versions() -> dict[str, str]:
     parts = ("_data", "_evaluation", "_execution", "_models", "_postfit", "_predictions.py")
-    own = source_digest(*(f"runner/{part}" for part in parts))
+    own = source_digest(*(f"runner/{part}" for part in parts), "algorithms/_objectives.py")
     return {"runner": own, "numpy": version("numpy"), "scipy": version("scipy")}

@@ -1,7 +1,8 @@
 """A Problem: a Dataset and its Splits, within which Candidates are compared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from runner._config.decision_keys import shown_choices
 from runner._config.experiment import ProblemOptions, shown_settings
@@ -11,6 +12,7 @@ from runner._data.dataset import Dataset
 from runner._data.splits import Split
 from runner._evaluation.metrics import Metric
 from runner._evaluation.user_metrics import UserMetrics
+from runner._execution.goal import Goal
 from runner._models.candidate import Candidate
 from runner._models.naming import candidate_names
 from runner._notices import Notice
@@ -25,10 +27,20 @@ class Problem:
     dataset: Dataset
     splits: Sequence[Split]
     candidates: tuple[Candidate, ...]
-    metric: Metric
-    warnings: tuple[Notice | str, ...]
-    user_metrics: UserMetrics
-    own_metrics: Mapping[str, Metric]  # those that the stakes define
+    goal: Goal
+    warnings: tuple[Notice, ...]
+    own_metrics: Mapping[str, Metric]  # those that the user's keys and scorers define
+    subgroups: Mapping[str, Any] = field(default_factory=dict)  # explain.by: a Categorical each
+
+    @property
+    def metric(self) -> Metric:
+        """The one that ranks."""
+        return self.goal.metric
+
+    @property
+    def user_metrics(self) -> UserMetrics:
+        """What defines `own_metrics`."""
+        return self.goal.user_metrics
 
 
 def named(candidates: Sequence[Candidate]) -> list[Candidate]:

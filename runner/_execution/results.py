@@ -1,18 +1,20 @@
 """What each Candidate of a Problem did on each Split."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from runner._data.splits import Split
 from runner._evaluation.metrics import metrics_of
 from runner._execution.deciding import decided
 from runner._execution.job import Result
 from runner._execution.problem import Problem
 from runner._models.base import Model
 from runner._models.candidate import Candidate
+from runner._notices import Notice
 from runner._predictions import Predictions
 
 
@@ -21,7 +23,7 @@ class Results:
 
     A Candidate's *position* is its place in `candidates`, the order in which they were proposed.
     `work` has, by identity, the seconds of all Jobs up to each one's latest. `members` has an
-    ensemble's weights, and `unblended` those that it must do without. `remarks` are for the user.
+    ensemble's weights. `remarks` are for the user.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -33,8 +35,7 @@ class Results:
         self._seconds, self.kept_fits = 0.0, 0
         self.work: dict[str, float] = {}
         self.members: dict[int, dict[int, float]] = {}
-        self.unblended: list[int] = []
-        self.remarks: list[str] = []
+        self.remarks: list[Notice] = []
         self.versions: dict[Model, dict[str, str]] = {}  # of the code; slow to find in each round
 
     @property
@@ -56,13 +57,17 @@ class Results:
         self._seconds += result.scores.get("job_time", 0)
         self.work[self.candidates[position].identity] = self._seconds
 
-    def keep_splits(self, count: int) -> None:
-        """Go on with the first Splits only. No Candidate has been fitted on the others."""
-        self.problem = replace(self.problem, splits=self.problem.splits[:count])
+    def use_splits(self, splits: Sequence[Split]) -> None:
+        """Go on with more or fewer of the first Splits. Results on any others are forgotten."""
+        self.problem = replace(self.problem, splits=splits)
+        for position, row in enumerate(self._rows):
+            if any(split >= len(splits) for split in row):
+                self._rows[position] = {split: r for split, r in row.items() if split < len(splits)}
+                self._decided.pop(position, None)
 
-    def close_holes(self) -> None:
-        """Forget the Candidates that were never fitted. The others' positions move up."""
-        kept = [position for position, row in enumerate(self._rows) if row]
+    def forget(self, positions: Collection[int]) -> None:
+        """Forget these Candidates. The others' positions move up."""
+        kept = [position for position in range(len(self._rows)) if position not in positions]
         self.candidates = [self.candidates[position] for position in kept]
         self._rows = [self._rows[position] for position in kept]
         self._positions = {own.identity: position for position, own in enumerate(self.candidates)}

@@ -14,7 +14,7 @@ from runner._predictions import Predictions
 if TYPE_CHECKING:
     import numpy as np
 
-    from runner._data.preprocessing import Encoding
+    from runner._data.encoders.base import Encoding
     from runner._data.schema import Schema
     from runner._io.options import Task
     from runner._models.training import Training
@@ -49,13 +49,11 @@ class Predictor(ABC):
         """Coefficients or importances, as (1 or classes, preprocessed columns)."""
         return None
 
-    def contributions(
-        self, features: np.ndarray, means: np.ndarray, threads: int
-    ) -> np.ndarray | None:
+    def contributions(self, features: Any, threads: int) -> np.ndarray | None:
         """Exact Shapley values as (rows, outputs, features + 1), or None if it has no such method.
 
         The last entry is the base value. A row adds up to the output that the model is additive
-        in: see `link`. `means` are the features' training means. Classes have an output each.
+        in: see `link`. Two classes have one output, for the second; more have one each.
         """
         return None
 
@@ -64,12 +62,16 @@ class Predictor(ABC):
         """What turns a prediction or a probability into the sum of its `contributions`."""
         return "identity"
 
+    def used_features(self) -> np.ndarray | None:
+        """A mask of the features that can change a prediction, if it is known that some cannot."""
+        return None
+
     def intercepts(self) -> np.ndarray | None:
         """A linear model's intercept for each row of `effects`."""
         return None
 
     def diagnostics(self, training: Training) -> dict[str, Any]:
-        """JSON for the report to draw: any of `curves`, `loss_curve`, `out_of_bag` and `tree`."""
+        """JSON for the report to draw: any of `curves`, `out_of_bag` and `tree`."""
         return {}
 
     def learned(self) -> dict[str, Any]:
@@ -91,6 +93,7 @@ class Model(ABC):
     KEYS: ClassVar[Mapping[str, Key]] = {}
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     scale_matters: ClassVar[bool] = True
+    has_losses: ClassVar[bool] = False  # it has the keys `loss` and `power`
     takes_sparse: ClassVar[bool] = False  # its features may be a CSR matrix
     keeps_monotone: ClassVar[bool] = False  # it obeys `Training.monotone`
     slow_to_predict: ClassVar[bool] = False  # predicting a row may cost as much as fitting one
@@ -168,6 +171,10 @@ class Model(ABC):
         """Whether its fit uses `Training.weights`."""
         return False
 
+    def weighs_classes(self, settings: Settings) -> bool:
+        """Whether these settings make some classes count for more, which shifts probabilities."""
+        return bool(settings.get("class_weight"))
+
     def gives_probabilities(self, settings: Settings) -> bool:
         """Whether it does as a classifier, as far as can be known before a fit."""
         return True
@@ -191,6 +198,8 @@ class Model(ABC):
     def local_code(self, settings: Settings) -> Mapping[str, bytes]:
         """The source files of the user's own that it needs, by their place on the import path."""
         return {}
+
+    kernels: ClassVar[str | None] = None  # the module that compiles its code, if it has any
 
     def prepare(self, note: Note) -> None:  # noqa: B027
         """Load what fitting needs, so that the thread limits reach its libraries."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import time
-from collections import deque
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,20 +11,21 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from runner._digest import source_digest
+from runner._io.options import Task
 from runner._keys import Key, flag, number, spell, whole
 from runner._models.base import Model, Note, Predictor, Settings, Trust
 from runner._models.boost_predictor import BoostPredictor, predict_sizes
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
+from runner._models.kernels import BOOSTER, load_kernels
+from runner._models.losses import LOSS_KEYS, objective_of
 from runner._models.trees import Tree, check_max_features
 from runner._predictions import Predictions
 
 if TYPE_CHECKING:
-    from algorithms._boosting.fitting import Boosting
-    from algorithms._boosting.table import Binned
+    from algorithms._boosting.fitting import Trainer
     from runner._data.schema import Schema
     from runner._models.training import Training
 
-_COMPILING = "Compiling the boosting code. This happens once on a machine and takes some seconds."
 _ROUNDS = whole("", 1, 100_000)
 _KEYS = {
     "n_estimators": Key(
@@ -47,19 +46,21 @@ _KEYS = {
     "leaf_penalty": number("L2 penalty on a leaf's value", "0 or more", lambda v: v >= 0),
     "random_splits": flag("try one random threshold of each feature, and not all"),
     "class_weight": CLASS_WEIGHT,
+    **LOSS_KEYS,
 }
-# Jobs come Split by Split, so the latest binnings are the ones that are wanted again.
-_binnings: deque[tuple[object, Binned]] = deque(maxlen=2)
 
 
 class Boost(Model):
+    """The Model behind `model=boost`: histogram gradient boosting."""
+
     kind = "boost"
     KEYS = _KEYS
     scale_matters = False
-    fits_each_class = True
+    fits_each_class = has_losses = keeps_monotone = True
     rank = 2.5
     tolerance = 1e-12  # the trees repeat exactly, but an exponential's last bit may differ by CPU
     content = "booster"
+    kernels = BOOSTER
     requirements = ("numba",)
     title = "gradient boosting"
     gap_remedy = "fewer leaves, a larger min_samples_leaf or leaf_penalty"
@@ -73,20 +74,19 @@ class Boost(Model):
         return "native"
 
     def code_versions(self) -> Mapping[str, str]:
-        parts = (f"algorithms/{part}" for part in ("_boosting", "_kernels", "_trees/settings.py"))
-        return {"algorithms._boosting": source_digest(*parts), "numba": version("numba")}
+        code = source_digest("algorithms/_boosting", "algorithms/_kernels", "algorithms/_tree_base")
+        return {"algorithms._boosting": code, "numba": version("numba")}
 
     def prepare(self, note: Note) -> None:
-        from algorithms._boosting.compiling import compile_kernels, is_compiled
-
-        if not is_compiled():
-            note(_COMPILING)
-        compile_kernels()
+        load_kernels([BOOSTER], note)
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
         check_max_features(settings["max_features"], schema)
         return settings
+
+    def takes_weights(self, settings: Settings, task: Task) -> bool:
+        return True
 
     def shared(self, settings: Settings) -> str:
         return spell({**settings, "n_estimators": None})
@@ -97,20 +97,21 @@ class Boost(Model):
         return (leaves, rounds, -settings["min_samples_leaf"], -settings["leaf_penalty"])
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor]:
-        start, boosting = time.perf_counter(), _boosting(grid[0], training)
-        asked = [point["n_estimators"] for point in grid]
-        chosen, validated = (
-            boosting.choose_rounds(_folds(training)) if "auto" in asked else (0, None)
-        )
-        choosing = time.perf_counter() - start if chosen else 0.0
-        sizes = [chosen if size == "auto" else size for size in asked]
-        booster, losses = boosting.fit(max(sizes))
-        each = (time.perf_counter() - start - choosing) / len(grid)
+        start = time.perf_counter()
+        trainer = _trainer(grid[0], training)
+        requested = [settings["n_estimators"] for settings in grid]
+        auto_rounds, curves, stopping_seconds = 0, None, 0.0
+        if "auto" in requested:
+            auto_rounds, curves = trainer.choose_rounds(_validation_folds(training))
+            stopping_seconds = time.perf_counter() - start
+        booster, losses = trainer.fit(max(auto_rounds if n == "auto" else n for n in requested))
+        # All the candidates share the longest fit, but only `auto` pays for early stopping.
+        seconds = (time.perf_counter() - start - stopping_seconds) / len(grid)
         return [
-            BoostPredictor(booster, size, losses, validated, each + choosing)
-            if wish == "auto"
-            else BoostPredictor(booster, size, losses, None, each)
-            for wish, size in zip(asked, sizes, strict=True)
+            BoostPredictor(booster, auto_rounds, losses, curves, seconds + stopping_seconds)
+            if n_rounds == "auto"
+            else BoostPredictor(booster, n_rounds, losses, None, seconds)
+            for n_rounds in requested
         ]
 
     def final_settings(
@@ -120,11 +121,11 @@ class Boost(Model):
 
         if settings["n_estimators"] != "auto" or not learned:
             return settings
-        rounds = float(np.median([each["rounds"] for each in learned]))
+        rounds = float(np.median([split["rounds"] for split in learned]))
         return {**settings, "n_estimators": scaled_rounds(rounds, growth)}
 
     def final_effort(self, settings: Settings, learned: Mapping[str, Any], weight: float) -> float:
-        """The saved model's rounds are known, so it makes none of the fits that find them."""
+        """Return the share of a Split's work that the final fit repeats: it does not stop early."""
         return float(learned["rounds"] / learned["rounds_fitted"])
 
     def predict_each(
@@ -137,47 +138,41 @@ class Boost(Model):
         return BoostPredictor.from_bytes(content)
 
 
-def _boosting(settings: Settings, training: Training) -> Boosting:
-    from algorithms._boosting.fitting import Boosting
+def _trainer(settings: Settings, training: Training) -> Trainer:
+    from algorithms._boosting.dataset import bin_rows
+    from algorithms._boosting.fitting import Trainer
     from algorithms._boosting.settings import TreeSettings
 
-    own = {
-        key: value for key, value in settings.items() if key not in ("n_estimators", "class_weight")
-    }
-    return Boosting(
-        _binned(training),
+    tree_settings = TreeSettings(
+        learning_rate=settings["learning_rate"],
+        max_leaf_nodes=settings["leaves"],
+        max_depth=settings["depth"],
+        min_samples_leaf=settings["min_samples_leaf"],
+        max_features=settings["max_features"],
+        subsample=settings["subsample"],
+        leaf_penalty=settings["leaf_penalty"],
+        random_splits=settings["random_splits"],
+    )
+    return Trainer(
+        bin_rows(training.features, training.preprocessor.categorical, training.threads),
         training.target,
-        TreeSettings(max_leaf_nodes=own.pop("leaves"), max_depth=own.pop("depth"), **own),
+        tree_settings,
         n_classes=len(training.schema.classes),
         class_weight=weights_by_code(settings["class_weight"], training),
+        sample_weight=training.weights,
+        objective=objective_of(settings),
+        monotone=training.monotone,
         seed=training.seed,
         threads=training.threads,
         deadline=training.deadline,
     )
 
 
-def _binned(training: Training) -> Binned:
-    """The training rows as bins, which all Candidates that have the same rows share."""
-    from algorithms._boosting.table import bin_rows
-
-    features, categorical = (
-        np.ascontiguousarray(training.features),
-        training.preprocessor.categorical,
-    )
-    key = hashlib.sha256(features.data).digest(), categorical.tolist()
-    for known, binned in _binnings.copy():
-        if known == key:
-            return binned
-    binned = bin_rows(features, categorical, training.threads)
-    _binnings.append((key, binned))
-    return binned
-
-
-def _folds(training: Training) -> list[np.ndarray]:
-    """The sets of rows to stop early on. Under time order there is one: the latest rows."""
+def _validation_folds(training: Training) -> list[np.ndarray]:
+    """Return the sets of rows to stop early on. Under time order, one set: the latest rows."""
     from algorithms._boosting.stopping import validation_folds, validation_share
 
-    if training.times is not None:
+    if training.row_info.times is not None:
         return [np.flatnonzero(training.validation_rows(validation_share(len(training.target))))]
     n_classes = len(training.schema.classes)
-    return validation_folds(training.target, n_classes, training.seed, training.groups)
+    return validation_folds(training.target, n_classes, training.seed, training.row_info.groups)

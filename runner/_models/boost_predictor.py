@@ -14,26 +14,27 @@ from runner._predictions import Predictions
 
 if TYPE_CHECKING:
     from algorithms._boosting.fitted import Booster
-    from algorithms._boosting.fitting import Curves
+    from algorithms._boosting.fitting import LossCurves
     from runner._models.training import Training
 
-_POINTS = 200  # of a drawn curve
+_CURVE_POINTS = 200
 
 
 @dataclass
 class BoostPredictor(Predictor):
-    """`losses` has the training loss after each round; `validated`, what chose the `rounds`."""
+    """The first `rounds` rounds of a booster, which a grid of `n_estimators` shares."""
 
     booster: Booster
     rounds: int
-    losses: np.ndarray
-    validated: Curves | None = None
+    training_losses: np.ndarray  # after each round
+    stopping_curves: LossCurves | None = None  # of the early stopping that chose `rounds`, if any
     seconds: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.validated and not self.validated.has_stopped:
+        stopping = self.stopping_curves
+        if stopping and not stopping.has_stopped:
             self.warnings = (
-                f"The validation loss was still falling after {len(self.validated.validation):,} "
+                f"The validation loss was still falling after {len(stopping.validation):,} "
                 "rounds, where n_estimators=auto ends. Try a larger learning_rate or more leaves.",
             )
 
@@ -43,39 +44,48 @@ class BoostPredictor(Predictor):
     def to_bytes(self) -> bytes:
         from algorithms._boosting.storage import to_arrays
 
-        return pack(to_arrays(self.booster.first(self.rounds)))
+        return pack(to_arrays(self.booster.truncated(self.rounds)))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> BoostPredictor:
+        """Return the predictor whose `to_bytes` gave this content."""
         from algorithms._boosting.storage import from_arrays
 
         booster = from_arrays(unpack(content))
         return cls(booster, booster.n_rounds, np.zeros(0))
 
     def effects(self) -> np.ndarray:
-        return self.booster.first(self.rounds).importances()[None]
+        return self.booster.truncated(self.rounds).importances()[None]
+
+    @property
+    def link(self) -> Any:
+        return "logit" if self.booster.n_classes else self.booster.link
+
+    def contributions(self, features: Any, threads: int) -> np.ndarray | None:
+        return self.booster.truncated(self.rounds).shapley_values(features, threads)
 
     def learned(self) -> dict[str, Any]:
-        trials = self.validated.n_folds * len(self.validated.validation) if self.validated else 0
-        return {"rounds": self.rounds, "rounds_fitted": self.rounds + trials}
+        rounds_fitted = self.rounds
+        if stopping := self.stopping_curves:
+            rounds_fitted += stopping.n_folds * len(stopping.validation)
+        return {"rounds": self.rounds, "rounds_fitted": rounds_fitted}
 
     def diagnostics(self, training: Training) -> dict[str, Any]:
-        if found := self.validated:
-            lines = {"training": found.training, "validation": found.validation}
+        if stopping := self.stopping_curves:
+            lines = {"training": stopping.training, "validation": stopping.validation}
             caption = (
                 "The validation rows are set apart from the first split's training rows. Their "
-                f"loss last improved at round {found.best_rounds:,}, so all the training rows "
+                f"loss last improved at round {stopping.best_rounds:,}, so all the training rows "
                 f"were fitted for {self.rounds:,} rounds."
             )
         else:
-            lines = {"training": self.losses[: self.rounds]}
+            lines = {"training": self.training_losses[: self.rounds]}
             caption = "On the first split. No rows were set apart to stop early on."
-        shown = np.unique(np.linspace(0, len(lines["training"]) - 1, _POINTS).astype(int))
-        error = "rmse of the logarithm" if training.scale.logarithm else "rmse"
+        shown = np.unique(np.linspace(0, len(lines["training"]) - 1, _CURVE_POINTS).astype(int))
         curves = {
             "title": "Loss by round of boosting",
             "x_label": "round",
-            "y_label": "log-loss" if training.schema.classes else error,
+            "y_label": "log-loss" if training.schema.classes else "loss",
             "caption": caption,
             "x": (shown + 1).tolist(),
             "lines": {label: line[shown].tolist() for label, line in lines.items()},
@@ -86,12 +96,11 @@ class BoostPredictor(Predictor):
 def predict_sizes(
     predictors: Sequence[BoostPredictor], features: np.ndarray, threads: int
 ) -> Predictions:
-    """The stacked predictions of several sizes of one booster, in one pass over its trees."""
-    booster, sizes = predictors[0].booster, sorted({each.rounds for each in predictors})
+    """Return the stacked predictions of several sizes of one booster, in one pass."""
+    booster = predictors[0].booster
+    sizes = sorted({predictor.rounds for predictor in predictors})
     stages = dict(zip(sizes, booster.predict_stages(features, sizes, threads), strict=True))
-    stacked = np.stack([stages[each.rounds] for each in predictors])
-    return (
-        Predictions.from_probabilities(stacked)
-        if booster.n_classes
-        else Predictions(stacked[..., 0])
-    )
+    stacked = np.stack([stages[predictor.rounds] for predictor in predictors])
+    if booster.n_classes:
+        return Predictions.from_probabilities(stacked)
+    return Predictions(stacked[..., 0])

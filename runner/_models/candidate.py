@@ -1,72 +1,39 @@
 """A Candidate: a preparation, a Model with its settings, and a decision rule."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from runner._data.target_scale import TargetScale
 from runner._digest import digest
-from runner._evaluation.thresholds import flagged
 from runner._models.base import Model, Settings
-from runner._postfit.calibration import Calibration
-from runner._predictions import Predictions
+from runner._postfit.decision import DecisionRule
 
 if TYPE_CHECKING:
     from runner._data.dataset import Dataset
+    from runner._data.encoders.base import Encoding
 
 
 @dataclass(frozen=True)
 class Preparation:
     """What is done to the training rows before a Model sees them.
 
-    `without` has input columns: as they were typed and then, within a Problem, by name.
+    `without` and `monotone` have input columns: as they were typed and then, within a Problem, by
+    name. `step` is the JSON of the user's own transformer.
     """
 
     standardize: bool = True
     without: tuple[str | int, ...] = ()
     train_share: float = 1.0
     log_target: bool = False
+    monotone: tuple[tuple[str | int, int], ...] = ()
+    derive: bool = False
+    top: int | None = None
+    step: str | None = None
 
     def view(self, dataset: "Dataset") -> "Dataset":
         """The Dataset with the columns that the Candidate may use."""
         return dataset.without(self.without) if self.without else dataset
-
-    def scale(self, dataset: "Dataset") -> TargetScale:
-        """A target that can be 0, such as a count, has 1 added before its logarithm is taken."""
-        if not self.log_target:
-            return TargetScale()
-        return TargetScale(logarithm=True, offset=float(dataset.target.min() == 0))
-
-
-@dataclass(frozen=True)
-class DecisionRule:
-    """How a Model's output becomes the answer. It needs no fit of its own.
-
-    With a `threshold`, a row is positive from that probability on; else the likeliest class wins.
-    Test predictions turn "auto" into a number, and `calibrate` into a `calibration`.
-    """
-
-    threshold: float | Literal["auto"] | None = None
-    calibrate: bool = False
-    calibration: Calibration | None = None
-
-    @property
-    def is_learned(self) -> bool:
-        return self.calibrate or self.threshold == "auto"
-
-    def apply(self, predictions: Predictions, positive: int | None) -> Predictions:
-        assert self.threshold != "auto"
-        if self.calibration and predictions.probabilities is not None:
-            repaired = self.calibration.apply(predictions.probabilities)
-            predictions = Predictions.from_probabilities(repaired)
-        if self.threshold is None or positive is None or predictions.probabilities is None:
-            return predictions
-        is_flagged = flagged(predictions.probabilities[..., positive], self.threshold)
-        values = np.where(is_flagged, positive, 1 - positive).astype("int16")
-        return replace(predictions, values=values)
 
 
 @dataclass(frozen=True)
@@ -97,9 +64,19 @@ class Candidate:
         return digest(repr((self.model, self.preparation, self.decision)), self.settings_key)
 
     @property
+    def encoding(self) -> "Encoding":
+        """How its columns are preprocessed. The user's own step takes plain numbers."""
+        if self.preparation.step and self.model.encoding == "native":
+            return "onehot"
+        return self.model.encoding
+
+    @property
     def complexity(self) -> tuple[float, ...]:
         """Its place in the order of simplicity: smaller is simpler."""
-        return (self.model.rank, *self.model.complexity(self.settings))
+        rank = self.model.rank
+        if self.preparation.top:  # fewer columns are simpler, within a kind of model
+            rank -= 0.1 / (1 + self.preparation.top)
+        return (rank, *self.model.complexity(self.settings))
 
     @property
     def public_settings(self) -> dict[str, Any]:

@@ -50,5 +50,5 @@ def weights_by_code(setting: Any, training: "Training") -> np.ndarray | None:
     classes = training.schema.classes
     if setting != "balanced":
         return np.array([setting.get(label, 1.0) for label in classes])
-    counts = np.bincount(training.target, minlength=len(classes))
-    return len(training.target) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    counts = np.bincount(training.target, training.weights, len(classes))
+    return len(training.target) / (np.count_nonzero(counts) * np.where(counts > 0, counts, 1))

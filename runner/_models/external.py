@@ -14,15 +14,16 @@ from runner._errors import ConfigError
 from runner._keys import Key, spell
 from runner._models.base import Model, Note, Predictor, Settings, Trust
 from runner._models.outside.class_version import local_code, pinned_packages
-from runner._models.outside.fitting import fit_estimator, weights_in_codes
+from runner._models.outside.fitting import fit_estimator, weight_parameter, weights_in_codes
 from runner._models.outside.recipe import Recipe, targets_in, versions_in
 
 if TYPE_CHECKING:
-    from runner._data.preprocessing import Encoding
+    from runner._data.encoders.base import Encoding
     from runner._data.schema import Schema
     from runner._io.options import Task
     from runner._models.training import Training
 
+_CLASS_WEIGHTS = ("class_weight", "class_weights", "scale_pos_weight", "is_unbalance")
 _ANYTHING = Key(
     "a setting of the class", "a value", lambda value: None if value == "None" else value
 )
@@ -112,6 +113,16 @@ class External(Model):
         # A search or a stack has the method only once it is fitted.
         return hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function")
 
+    def takes_weights(self, settings: Settings, task: Task) -> bool:
+        return weight_parameter(self._recipe(task).make(settings)) is not None
+
+    def weighs_classes(self, settings: Settings) -> bool:
+        return any(
+            value not in (None, False, 1)
+            for key, value in settings.items()
+            if key.endswith(_CLASS_WEIGHTS)
+        )
+
     def shared(self, settings: Settings) -> str:
         return repr((dict(settings), versions_in(settings)))
 
@@ -119,6 +130,13 @@ class External(Model):
         recipe = self._recipe(schema.task)
         for key in settings.keys() - set(recipe.parameters(self.declared)):
             raise ConfigError(f"{key}={spell(settings[key])} is not a setting of {recipe.target}.")
+        if "auto" in settings.values() and "dart" in (
+            settings.get("boosting_type"),
+            settings.get("booster"),
+        ):
+            raise ConfigError(
+                f"model={self.name} cannot stop early under dart. Give a number of rounds."
+            )
         try:
             estimator = recipe.make(weights_in_codes(settings, schema))
             nested = estimator.get_params().values() if hasattr(estimator, "get_params") else ()

@@ -10,7 +10,7 @@ import numpy as np
 from runner._keys import number, one_of, whole
 from runner._models.base import FitFailed, Predictor, Settings
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
-from runner._models.linear import DESCENT, L1_RATIO, STRENGTH, Linear, outcomes
+from runner._models.linear import DESCENT_SOLVERS, L1_RATIO, STRENGTH, Linear, as_predictors
 
 if TYPE_CHECKING:
     from runner._data.schema import Schema
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _KEYS = {
     "C": STRENGTH,
     "l1_ratio": L1_RATIO,
-    "solver": one_of("auto, newton, lbfgs, gd or sgd", "auto", "newton", "lbfgs", *DESCENT),
+    "solver": one_of("auto, newton, lbfgs, gd or sgd", "auto", "newton", "lbfgs", *DESCENT_SOLVERS),
     "alpha": number(
         "learning rate of gd and sgd",
         "a number above 0",
@@ -36,6 +36,8 @@ _KEYS = {
 
 
 class Logreg(Linear):
+    """The Model behind `model=logreg`: logistic regression with a penalty."""
+
     kind = "logreg"
     KEYS = _KEYS
     tasks = ("classification",)
@@ -52,17 +54,17 @@ class Logreg(Linear):
             resolved["solver"] = "gd"
         if resolved["solver"] == "gd" and resolved["alpha"] is None:
             resolved["alpha"] = 1.0
-        if resolved["solver"] not in DESCENT:
+        if resolved["solver"] not in DESCENT_SOLVERS:
             del resolved["alpha"]
         if resolved["solver"] != "sgd":
             del resolved["batch_size"]
         return resolved
 
     def why_unused(self, key: str, settings: Settings) -> str:
-        owner = "gd" if key == "alpha" else "sgd"
+        suitable = "gd" if key == "alpha" else "sgd"
         return (
             f"solver={settings['solver']} has no such setting. "
-            f"Use solver={owner}, or leave {key} out."
+            f"Use solver={suitable}, or leave {key} out."
         )
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
@@ -70,7 +72,7 @@ class Logreg(Linear):
         return settings
 
     def count_fits(self, grid: Sequence[Settings]) -> int:
-        return len(grid) if grid[0]["solver"] in DESCENT else 1
+        return len(grid) if grid[0]["solver"] in DESCENT_SOLVERS else 1
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor | FitFailed]:
         from algorithms._linear.fitting import fit_path
@@ -94,6 +96,8 @@ class Logreg(Linear):
             max_iter=settings["max_iter"],
             batch_size=settings.get("batch_size"),
             class_weight=None if weights is None else weights[present],
+            sample_weight=training.weights,
+            monotone=training.monotone,
             seed=training.seed,
         )
-        return outcomes(path, present, training.schema)
+        return as_predictors(path, present, training)

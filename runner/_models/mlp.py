@@ -14,18 +14,22 @@ from algorithms._network.fitting import Networks, fit_networks
 from algorithms._network.optimizers import OPTIMIZERS
 from algorithms._network.training import NetworkSettings, epochs_for
 from runner._digest import source_digest
+from runner._io.options import Task
 from runner._keys import Key, number, one_of, whole
 from runner._models.arrays import pack, unpack
 from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
+from runner._models.losses import LOSS_KEYS, objective_of
 from runner._predictions import Predictions
 
 if TYPE_CHECKING:
     from runner._data.schema import Schema
     from runner._models.training import Training
 
-_VALIDATION_SHARE, _MOST_VALIDATION_ROWS = 0.15, 10_000
-_FEW_ROWS, _MANY_ROWS = 1_500, 50_000
+_VALIDATION_SHARE = 0.15
+_MAX_VALIDATION_ROWS = 10_000
+_FEW_ROWS = 1_500
+_MANY_ROWS = 50_000
 _COUNT = whole("", 1, 100)
 
 _KEYS = {
@@ -47,22 +51,25 @@ _KEYS = {
         plain=True,
     ),
     "class_weight": CLASS_WEIGHT,
+    **LOSS_KEYS,
 }
 
 
 @dataclass
 class NetworkPredictor(Predictor):
-    """`curve` has the first network's validation losses. The longest ran `epochs` on `rows`."""
+    """The mean of some fitted networks, with a record of how their training went."""
 
     networks: Networks
     seconds: float = 0.0
-    curve: Sequence[float] = ()
-    rows: int = 0
-    epochs: int = 0
+    curve: Sequence[float] = ()  # the first network's validation loss at each check
+    rows: int = 0  # of training
+    epochs: int = 0  # the most that a network ran
 
     def predict(self, features: np.ndarray, threads: int) -> Predictions:
-        said = self.networks.predict(features)
-        return Predictions(said) if said.ndim == 1 else Predictions.from_probabilities(said)
+        outputs = self.networks.predict(features)
+        if outputs.ndim == 1:
+            return Predictions(outputs)
+        return Predictions.from_probabilities(outputs)
 
     def to_bytes(self) -> bytes:
         return pack(self.networks.to_arrays())
@@ -73,7 +80,7 @@ class NetworkPredictor(Predictor):
     def diagnostics(self, training: Training) -> dict[str, Any]:
         if not self.curve:
             return {}
-        loss = "log-loss" if training.schema.classes else "squared error / variance"
+        loss = "log-loss" if training.schema.classes else "loss"
         curves = {
             "title": "Where the network stopped",
             "x_label": "check",
@@ -87,9 +94,12 @@ class NetworkPredictor(Predictor):
 
 
 class Mlp(Model):
+    """The Model behind `model=mlp`: a multilayer perceptron."""
+
     kind = "mlp"
     KEYS = _KEYS
     rank = 2.8
+    has_losses = True
     tolerance = 1e-3  # it sums float32 in its CPU's order, over thousands of steps
     content = "networks"
     title = "a neural network"
@@ -106,60 +116,73 @@ class Mlp(Model):
         check_classes(settings["class_weight"], schema)
         return settings
 
+    def takes_weights(self, settings: Settings, task: Task) -> bool:
+        return True
+
     def complexity(self, settings: Settings) -> tuple[float, ...]:
         return (settings["layers"], settings["width"], settings["bins"], -settings["dropout"])
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor | FitFailed]:
-        settings, start, rows = grid[0], time.perf_counter(), len(training.target)
-        share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / rows)
-        validations = [
+        start = time.perf_counter()
+        settings, rows = grid[0], len(training.target)
+        share = min(_VALIDATION_SHARE, _MAX_VALIDATION_ROWS / rows)
+        validation_sets = [
             np.flatnonzero(replace(training, seed=training.seed + number).validation_rows(share))
-            for number in range(_networks(settings, rows))
+            for number in range(_n_networks(settings, rows))
         ]
-        by_class = weights_by_code(settings["class_weight"], training)
+        weights = training.weights
+        if (class_weight := weights_by_code(settings["class_weight"], training)) is not None:
+            weights = class_weight[training.target] * (1 if weights is None else weights)
         try:
             networks, curves = fit_networks(
                 training.features,
                 training.target,
                 len(training.schema.classes),
-                validations,
+                validation_sets,
                 NetworkSettings(*(settings[field.name] for field in fields(NetworkSettings))),
-                weights=None if by_class is None else by_class[training.target],
+                weights=weights,
+                objective=objective_of(settings),
+                threads=training.threads,
                 seed=training.seed,
                 deadline=training.deadline,
             )
         except FloatingPointError as error:
             return [FitFailed(str(error))] * len(grid)
         seconds = (time.perf_counter() - start) / len(grid)
-        checks, fitted_rows = max(map(len, curves)), rows - len(validations[0])
+        checks = max(len(curve) for curve in curves)
+        fitted_rows = rows - len(validation_sets[0])
         epochs = epochs_for(checks, fitted_rows, settings["optimizer"]) or settings["epochs"]
         return [NetworkPredictor(networks, seconds, curves[0], rows, epochs)] * len(grid)
 
     def final_settings(
         self, settings: Settings, learned: Sequence[Mapping[str, Any]], growth: float, weight: float
     ) -> Settings:
-        """Its epochs are capped at the Splits' most, so that a budget can foresee its time."""
+        """Return settings with more networks, and no more epochs than a Split needed.
+
+        The cap on the epochs lets a search foresee the final fit's time.
+        """
         if not learned:
             return settings
         effort = self.final_effort(settings, learned[0], weight)
         return {
             **settings,
-            "networks": round(_networks(settings, learned[0]["rows"]) * effort),
-            "epochs": max(own["epochs"] for own in learned),
+            "networks": round(_n_networks(settings, learned[0]["rows"]) * effort),
+            "epochs": max(split["epochs"] for split in learned),
         }
 
     def final_effort(self, settings: Settings, learned: Mapping[str, Any], weight: float) -> float:
-        """More networks never do worse, and the saved model is fitted only once."""
-        is_open = settings["networks"] == "auto" and learned["rows"] < _MANY_ROWS
-        return math.ceil(3 * weight) if is_open else 1
+        """Return how many times more networks the saved model gets; more never do worse."""
+        if settings["networks"] == "auto" and learned["rows"] < _MANY_ROWS:
+            return math.ceil(3 * weight)
+        return 1
 
     @classmethod
     def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
         return NetworkPredictor(Networks.from_arrays(unpack(content)))
 
 
-def _networks(settings: Settings, rows: int) -> int:
-    """With few rows, much depends on which of them are set apart."""
-    return (
-        (2 if rows < _FEW_ROWS else 1) if settings["networks"] == "auto" else settings["networks"]
-    )
+def _n_networks(settings: Settings, rows: int) -> int:
+    """Return the number of networks to average."""
+    if settings["networks"] != "auto":
+        return int(settings["networks"])
+    return 2 if rows < _FEW_ROWS else 1  # with few rows, much depends on which are held out

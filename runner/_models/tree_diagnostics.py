@@ -12,23 +12,24 @@ if TYPE_CHECKING:
     from runner._models.training import Training
 
 _DRAWN_DEPTH = 3
-_LADDER = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
+_CURVE_SIZES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 
 
-def drawn_tree(forest: Forest, depth: int | None, training: Training) -> dict[str, Any]:
-    """The top of the first tree, in the user's column names and labels."""
-    return _named(forest.outline(0, min(depth or _DRAWN_DEPTH, _DRAWN_DEPTH)), training)
+def top_of_first_tree(forest: Forest, depth: int | None, training: Training) -> dict[str, Any]:
+    """Return the first levels of the first tree, in the user's column names and labels."""
+    root = forest.export_tree(0, min(depth or _DRAWN_DEPTH, _DRAWN_DEPTH))
+    return _with_names(root, training)
 
 
-def _named(node: dict[str, Any], training: Training) -> dict[str, Any]:
+def _with_names(node: dict[str, Any], training: Training) -> dict[str, Any]:
     if "feature" not in node:
         return node
     column = node["feature"]
     named = {
         **node,
         "feature": training.preprocessor.names[column],
-        "left": _named(node["left"], training),
-        "right": _named(node["right"], training),
+        "left": _with_names(node["left"], training),
+        "right": _with_names(node["right"], training),
     }
     if "categories" in node:
         labels = training.preprocessor.categories[column]
@@ -39,19 +40,19 @@ def _named(node: dict[str, Any], training: Training) -> dict[str, Any]:
 def out_of_bag_curves(
     forest: Forest, depth: int | None, sizes: Sequence[int], voting: str, training: Training
 ) -> dict[int, dict[str, Any]]:
-    """For each size: the error (share wrong, or rmse) as trees are added, and the rows left out."""
-    counts = sorted({*sizes, *(step for step in _LADDER if step < sizes[-1])})
-    _, left_out = forest.training_grid(
+    """Return, for each size, the out-of-bag error and share of rows as trees are added."""
+    counts = sorted({*sizes, *(n_trees for n_trees in _CURVE_SIZES if n_trees < sizes[-1])})
+    _, out_of_bag = forest.predict_training_grid(
         training.features, [depth], counts, voting=voting, threads=training.threads
     )
-    assert left_out is not None
+    assert out_of_bag is not None
     errors = {
         count: _error(predicted, training)
-        for count, predicted in zip(counts, left_out[0], strict=True)
+        for count, predicted in zip(counts, out_of_bag[0], strict=True)
     }
     curves = {}
     for size in sizes:
-        trees = [step for step in _LADDER if step < size] + [size]
+        trees = [n_trees for n_trees in _CURVE_SIZES if n_trees < size] + [size]
         shares = forest.oob_shares[:size]
         curves[size] = {
             "out_of_bag": {
@@ -65,10 +66,11 @@ def out_of_bag_curves(
 
 
 def _error(predicted: np.ndarray, training: Training) -> float | None:
-    voted = ~np.isnan(predicted[:, 0])
-    if not voted.any():
+    """Return the error rate or rmse of the rows that have a prediction; None if none has."""
+    has_vote = ~np.isnan(predicted[:, 0])
+    if not has_vote.any():
         return None
-    truth = training.target[voted]
+    y_true = training.target[has_vote]
     if training.schema.classes:
-        return float(np.mean(predicted[voted].argmax(axis=1) != truth))
-    return float(np.sqrt(np.mean((predicted[voted, 0] - truth) ** 2)))
+        return float(np.mean(predicted[has_vote].argmax(axis=1) != y_true))
+    return float(np.sqrt(np.mean((predicted[has_vote, 0] - y_true) ** 2)))

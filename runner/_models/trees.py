@@ -12,10 +12,17 @@ import numpy as np
 
 from runner._digest import source_digest
 from runner._errors import ConfigError
+from runner._io.options import Task
 from runner._keys import Key, as_number, one_of, require, spell, whole
 from runner._models.base import Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
-from runner._models.tree_predictor import GrownForest, TreePredictor, ascending, predict_cuts
+from runner._models.kernels import FOREST, load_kernels
+from runner._models.tree_predictor import (
+    SharedForest,
+    TreePredictor,
+    predict_together,
+    sorted_depths,
+)
 from runner._predictions import Predictions
 
 if TYPE_CHECKING:
@@ -23,17 +30,16 @@ if TYPE_CHECKING:
     from runner._models.training import Training
 
 _FEATURE_RULES = ("auto", "all", "sqrt")
-_COMPILING = "Compiling the tree code. This happens once on a machine and takes some seconds."
 
 
 def _as_max_features(value: Any) -> str | int | float:
     if value in _FEATURE_RULES:
         return str(value)
-    real = as_number(value)
-    if isinstance(value, float) and real == 1:  # the fraction 1.0, unlike the count 1
+    number = as_number(value)
+    if isinstance(value, float) and number == 1:  # the fraction 1.0, unlike the count 1
         return "all"
-    require(0 < real < 1 or (real >= 1 and real.is_integer()))
-    return real if real < 1 else int(real)
+    require(0 < number < 1 or (number >= 1 and number.is_integer()))
+    return number if number < 1 else int(number)
 
 
 _TREE_KEYS = {
@@ -59,6 +65,8 @@ _FOREST_KEYS = {
 
 
 class Tree(Model):
+    """The Model behind `model=tree`: one decision tree, which is a forest of one."""
+
     kind = "tree"
     KEYS = _TREE_KEYS
     bootstrap: ClassVar[bool] = False
@@ -68,6 +76,7 @@ class Tree(Model):
     # Its predictions repeat exactly, but a sum of logarithms may differ in its last bit by CPU.
     tolerance = 1e-13
     content = "forest"
+    kernels = FOREST
     requirements = ("numba",)
     title = "a tree"
     tree_title = "The top"
@@ -82,11 +91,11 @@ class Tree(Model):
         return "native"
 
     def code_versions(self) -> Mapping[str, str]:
-        own = source_digest("algorithms/_trees", "algorithms/_kernels")
-        return {"algorithms._trees": own, "numba": version("numba")}
+        code = source_digest("algorithms/_trees", "algorithms/_kernels", "algorithms/_tree_base")
+        return {"algorithms._trees": code, "numba": version("numba")}
 
     def prepare(self, note: Note) -> None:
-        _load_kernels(note)
+        load_kernels([FOREST], note)
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
@@ -103,18 +112,22 @@ class Tree(Model):
         check_max_features(settings["max_features"], schema)
         return {**settings, "criterion": criterion}
 
+    def takes_weights(self, settings: Settings, task: Task) -> bool:
+        return True
+
     def shared(self, settings: Settings) -> str:
         return spell({**settings, "depth": None, "n_estimators": None, "voting": None})
 
     def complexity(self, settings: Settings) -> tuple[float, ...]:
-        return (settings["depth"] or math.inf, _size(settings), -settings["min_samples_leaf"])
+        return (settings["depth"] or math.inf, _n_trees(settings), -settings["min_samples_leaf"])
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor]:
         from algorithms._trees.fitting import grow_forest
 
-        settings, start = grid[0], time.perf_counter()
-        depths = ascending({point["depth"] for point in grid})
-        sizes = sorted({_size(point) for point in grid})
+        start = time.perf_counter()
+        settings = grid[0]  # the others differ only in what `shared` leaves out
+        depths = sorted_depths({point["depth"] for point in grid})
+        sizes = sorted({_n_trees(point) for point in grid})
         forest = grow_forest(
             training.features,
             training.target,
@@ -128,34 +141,40 @@ class Tree(Model):
             random_splits=self.random_splits,
             categorical=training.preprocessor.categorical,
             class_weight=weights_by_code(settings["class_weight"], training),
+            sample_weight=training.weights,
             seed=training.seed,
             threads=training.threads,
             detailed=len(depths) > 1,
         )
-        grown = GrownForest(forest, depths, sizes)
+        shared_forest = SharedForest(forest, depths, sizes)
         seconds = (time.perf_counter() - start) / len(grid)
         return [
-            TreePredictor(grown, point["depth"], _size(point), point.get("voting", "soft"), seconds)
+            TreePredictor(
+                shared_forest, point["depth"], _n_trees(point), point.get("voting", "soft"), seconds
+            )
             for point in grid
         ]
 
     def predict_each(
         self, predictors: Sequence[Any], features: np.ndarray, threads: int
     ) -> Predictions:
-        return predict_cuts(predictors, features, threads)[0]
+        predictions, _ = predict_together(predictors, features, threads)
+        return predictions
 
     def predict_training(
         self, predictors: Sequence[Any], training: Training
     ) -> tuple[Predictions, Predictions | None]:
-        return predict_cuts(predictors, training.features, training.threads, out_of_bag=True)
+        return predict_together(predictors, training.features, training.threads, out_of_bag=True)
 
     @classmethod
     def load(cls, content: bytes, schema: Schema, trust: Trust, note: Note) -> Predictor:
-        _load_kernels(note)
+        load_kernels([FOREST], note)
         return TreePredictor.from_bytes(content)
 
 
 class Forest(Tree):
+    """The Model behind `model=forest`: a random forest."""
+
     kind = "forest"
     KEYS = _FOREST_KEYS
     bootstrap: ClassVar[bool] = True
@@ -165,12 +184,13 @@ class Forest(Tree):
 
 
 class ExtraTrees(Forest):
+    """The Model behind `model=extra_trees`: extremely randomized trees."""
+
     kind = "extra_trees"
     bootstrap = False
     random_splits = True
     rank = 2.2
     title = "extra trees"
-    gap_meaning = "usual in deep extra trees"
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         # The thresholds are random enough: for a number, drawing features too costs accuracy.
@@ -179,15 +199,8 @@ class ExtraTrees(Forest):
         return super().adapt(settings, schema)
 
 
-def _load_kernels(note: Note) -> None:
-    from algorithms._trees.compiling import compile_kernels, is_compiled
-
-    if not is_compiled():
-        note(_COMPILING)
-    compile_kernels()
-
-
 def check_max_features(count: str | float, schema: Schema) -> None:
+    """Raise ConfigError if `max_features` is a count above the number of features."""
     if isinstance(count, int) and count > len(schema.features):
         raise ConfigError(
             f"max_features={count} is more than the {len(schema.features)} features. "
@@ -195,5 +208,5 @@ def check_max_features(count: str | float, schema: Schema) -> None:
         )
 
 
-def _size(settings: Settings) -> int:
+def _n_trees(settings: Settings) -> int:
     return int(settings.get("n_estimators", 1))

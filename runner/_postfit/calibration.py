@@ -1,4 +1,4 @@
-"""Repairing probabilities: the new ones are `softmax(slopes * log(p) + intercepts)`.
+"""Calibrating probabilities: the new ones are `softmax(slopes * log(p) + intercepts)`.
 
 For two classes this is beta calibration, which can bend either way, shift the classes' odds or
 change nothing. Slopes are positive, so two classes' rows keep their order.
@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runner._postfit.out_of_fold import OutOfFold
+
 _FLOOR = 1e-3  # added before the logarithm, as a tree's 0 is rare, not impossible
+_INTERCEPT_FIRMNESS = 0.3  # class weights move the odds by far more than they bend them
 _LEAST_SLOPE = 0.01
 _MOST_CELLS = 200_000  # more predictions than this add time and no accuracy
 
@@ -21,36 +24,42 @@ class Calibration:
     intercepts: tuple[float, ...]
 
     def apply(self, probabilities: np.ndarray) -> np.ndarray:
+        """The calibrated probabilities, (rows, classes)."""
         logs = _logs(probabilities)
         return _softmax(logs, np.array(self.slopes), np.array(self.intercepts))[0].T
 
 
-def learn_calibration(
-    probabilities: np.ndarray, truth: np.ndarray, distinct_rows: int
-) -> Calibration | None:
+def learn_calibration(out_of_fold: OutOfFold) -> Calibration | None:
     """The calibration of least log loss, or None where the rows hold fewer than two classes.
 
-    A standard normal prior holds it near no change. `distinct_rows` is the evidence against that
-    prior, since a row that was tested ten times is still one row.
+    A normal prior holds it near no change, and each distinct row counts once against it.
     """
     from scipy.optimize import minimize
 
+    probabilities, truth = out_of_fold.predictions().probabilities, out_of_fold.truth
+    assert probabilities is not None
     if len(np.unique(truth)) < 2:
         return None
-    classes = probabilities.shape[1]
+    classes, distinct_rows = probabilities.shape[1], out_of_fold.distinct_rows
+    shares = np.ones(len(truth)) if out_of_fold.weights is None else out_of_fold.weights
     if probabilities.size > _MOST_CELLS:
         kept = np.random.default_rng(0).permutation(len(truth))[: _MOST_CELLS // classes]
-        probabilities, truth = probabilities[kept], truth[kept]
-    logs, own = _logs(probabilities), (truth, np.arange(len(truth)))
+        probabilities, truth, shares = probabilities[kept], truth[kept], shares[kept]
+    shares = shares / shares.sum()
+    logs, true_class = _logs(probabilities), (truth, np.arange(len(truth)))
     unchanged = np.repeat([1.0, 0.0], classes)
+
+    firmness = np.repeat([1.0, _INTERCEPT_FIRMNESS], classes)
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         errors, log_probabilities = _softmax(logs, weights[:classes], weights[classes:])
-        errors[own] -= 1
-        gradient = np.concatenate([(errors * logs).mean(axis=1), errors.mean(axis=1)])
-        moved = weights - unchanged
+        errors[true_class] -= 1
+        gradient = np.concatenate([(errors * logs) @ shares, errors @ shares])
+        moved = (weights - unchanged) * firmness
         prior = moved @ moved / (2 * distinct_rows)
-        return prior - log_probabilities[own].mean(), gradient + moved / distinct_rows
+        return prior - log_probabilities[
+            true_class
+        ] @ shares, gradient + moved * firmness / distinct_rows
 
     bounds = [(_LEAST_SLOPE, None)] * classes + [(None, None)] * classes
     found = minimize(loss_and_gradient, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -13,20 +13,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from runner._evaluation.association import frequency_ranks, mid_ranks
-from runner._postfit.cross_fitting import CrossFitting
+from runner._postfit.out_of_fold import OutOfFold
+from runner._predictions import Predictions
 
 PREDICTION = -1  # in place of a feature's position
 
 _MOST_FACTORS = 5
-_MOST_BINS, _ROWS_A_BIN = 8, 30
-_MOST_ROWS, _MOST_CELLS = 5000, 500_000  # that teach the spread
+_MOST_BINS, _ROWS_PER_BIN = 8, 30
+_MOST_ROWS, _MOST_CELLS = 5000, 500_000  # that the spread is learned from
 _MOST_RATIOS = 999
 _PRIOR_ROWS = 10  # of average error, added to each bin
 
 
 @dataclass(frozen=True)
 class SpreadFactor:
-    """The factor at each knot. Numbers are interpolated; a category must match a knot."""
+    """How the size of errors varies with one feature, as a factor at each of some knots."""
 
     feature: int
     is_category: bool
@@ -35,6 +36,7 @@ class SpreadFactor:
     if_missing: float
 
     def at(self, values: np.ndarray) -> np.ndarray:
+        """The factor at each value. Numbers are interpolated; a category must match a knot."""
         found = np.interp(values, self.knots, self.factors)
         if self.is_category:
             found[~np.isin(values, self.knots)] = 1.0
@@ -43,8 +45,9 @@ class SpreadFactor:
 
 @dataclass(frozen=True)
 class Conformal:
-    """`ratios` ascend, and cut the ratios of new rows into equally likely parts.
+    """A regressor's prediction intervals.
 
+    `ratios` ascend, and cut the ratios of new rows into equally likely parts.
     `floor` is 0 for a target that was never below it, such as a price or a count.
     """
 
@@ -54,51 +57,55 @@ class Conformal:
 
     @property
     def highest_level(self) -> float:
-        """The most that so many test rows can promise."""
+        """The highest coverage that so many test rows can promise."""
         return len(self.ratios) / (len(self.ratios) + 1)
 
-    def bounds(
+    def apply(
         self, features: np.ndarray, predicted: np.ndarray, level: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """The ends of each row's interval, which always holds its prediction."""
-        reach = self.reach(features, predicted, level)
-        low, high = predicted - reach, predicted + reach
-        return low if self.floor is None else np.clip(self.floor, low, predicted), high
+        half_width = self.half_width(features, predicted, level)
+        low, high = predicted - half_width, predicted + half_width
+        if self.floor is not None:
+            low = np.clip(self.floor, low, predicted)
+        return low, high
 
-    def reach(self, features: np.ndarray, predicted: np.ndarray, level: float) -> np.ndarray:
+    def half_width(self, features: np.ndarray, predicted: np.ndarray, level: float) -> np.ndarray:
         """Half the width of each row's interval."""
         rank = max(1, math.ceil(round(level * (len(self.ratios) + 1), 9)))
         return self.ratios[rank - 1] * _spread_of(self.spread, features, predicted)
 
 
 def learn_conformal(
-    plan: CrossFitting,
-    predicted: np.ndarray,
-    target: np.ndarray,
-    features: np.ndarray,
-    is_category: np.ndarray,
+    out_of_fold: OutOfFold, features: np.ndarray, is_category: np.ndarray
 ) -> Conformal:
-    """`predicted` is the pool of test predictions. `target` and `features` are the Dataset's."""
-    errors = np.abs(predicted - target[plan.rows])
-    most_rows = max(_MOST_BINS * _ROWS_A_BIN, min(_MOST_ROWS, _MOST_CELLS // features.shape[1]))
+    """The intervals that a regressor's test errors give. `features` are the Dataset's."""
+    predicted = out_of_fold.predictions().values
+    errors = np.abs(predicted - out_of_fold.truth)
+    most_rows = max(_MOST_BINS * _ROWS_PER_BIN, min(_MOST_ROWS, _MOST_CELLS // features.shape[1]))
     # One entry stands for each row: its errors on other Splits are nearly the same evidence.
-    firsts = np.unique(plan.rows, return_index=True)[1]
+    firsts = np.unique(out_of_fold.rows, return_index=True)[1]
     sample = np.random.default_rng(0).permutation(firsts)[:most_rows]
-    table = np.column_stack([features[plan.rows[sample]], predicted[sample]])
+    table = np.column_stack([features[out_of_fold.rows[sample]], predicted[sample]])
     bins = _binned(table, np.append(is_category, False))
 
-    def learn(entries: np.ndarray) -> tuple[SpreadFactor, ...]:
-        known = np.isin(sample, entries, kind="table")
+    def learn(training: OutOfFold) -> tuple[SpreadFactor, ...]:
+        known = np.isin(sample, training.entries, kind="table")
         return _learn_spread(table[known], bins[known], is_category, errors[sample[known]])
 
-    spreads = plan.predict(
-        learn, lambda spread, own: _spread_of(spread, features, predicted[own], plan.rows[own])
-    )
+    def apply(spread: Sequence[SpreadFactor], fold: OutOfFold) -> Predictions:
+        return Predictions(_spread_of(spread, features, predicted[fold.entries], fold.rows))
+
+    spreads = Predictions.concatenate(out_of_fold.cross_fit(learn, apply)).values
     rows, kept = len(firsts), min(len(firsts), _MOST_RATIOS)
     levels = np.arange(1, kept + 1) / (kept + 1) * (rows + 1) / rows
     ranks = np.ceil(np.round(levels * len(errors), 6)).astype(int).clip(1, len(errors))
     ratios = np.sort(errors / spreads)[ranks - 1]
-    return Conformal(learn(plan.everything), tuple(ratios.tolist()))
+    if (weights := out_of_fold.weights) is not None:
+        ratios = np.quantile(
+            errors / spreads, levels.clip(0, 1), weights=weights, method="inverted_cdf"
+        )
+    return Conformal(learn(out_of_fold), tuple(ratios.tolist()))
 
 
 def _spread_of(
@@ -109,8 +116,8 @@ def _spread_of(
 ) -> np.ndarray:
     product = np.ones(len(predicted))
     for factor in spread:
-        own = predicted if factor.feature == PREDICTION else features[rows, factor.feature]
-        product *= factor.at(own)
+        values = predicted if factor.feature == PREDICTION else features[rows, factor.feature]
+        product *= factor.at(values)
     return product
 
 
@@ -119,7 +126,7 @@ def _binned(table: np.ndarray, is_category: np.ndarray) -> np.ndarray:
 
     Two more bins follow those, for the other categories and for missing cells.
     """
-    count = int(np.clip(len(table) // (2 * _ROWS_A_BIN), 2, _MOST_BINS))
+    count = int(np.clip(len(table) // (2 * _ROWS_PER_BIN), 2, _MOST_BINS))
     bins = np.full(table.shape, _MOST_BINS + 1)
     for column, values in enumerate(table.T):
         present = ~np.isnan(values)
@@ -136,19 +143,19 @@ def _learn_spread(
     """Add the column that best explains what is left of the errors, while it beats chance."""
     from scipy.special import chdtri  # predicting does without scipy
 
-    if len(errors) < 2 * _ROWS_A_BIN or not errors.any():
+    if len(errors) < 2 * _ROWS_PER_BIN or not errors.any():
         return ()
     columns, width = table.shape[1], _MOST_BINS + 2
     cells = (bins + np.arange(columns) * width).ravel()
     sizes = np.bincount(cells, minlength=columns * width).reshape(columns, width)
-    freedom = np.maximum(np.count_nonzero(sizes, axis=1) - 1, 1)
-    chance = chdtri(freedom, np.append(np.full(columns - 1, 0.05 / columns), 0.2))
+    degrees_of_freedom = np.maximum(np.count_nonzero(sizes, axis=1) - 1, 1)
+    chance = chdtri(degrees_of_freedom, np.append(np.full(columns - 1, 0.05 / columns), 0.2))
     spread: list[SpreadFactor] = []
     for _ in range(_MOST_FACTORS):
-        left = np.minimum(errors / errors.mean(), 6.0)  # one wild error is no pattern
-        left = left / left.mean() - 1
-        sums = np.bincount(cells, np.repeat(left, columns), sizes.size).reshape(sizes.shape)
-        excess = (sums**2 / (sizes + _PRIOR_ROWS)).sum(axis=1) - chance * left.var()
+        residuals = np.minimum(errors / errors.mean(), 6.0)  # one wild error is no pattern
+        residuals = residuals / residuals.mean() - 1
+        sums = np.bincount(cells, np.repeat(residuals, columns), sizes.size).reshape(sizes.shape)
+        excess = (sums**2 / (sizes + _PRIOR_ROWS)).sum(axis=1) - chance * residuals.var()
         if excess[column := int(excess.argmax())] <= 0:
             break
         factors = 1 + sums[column] / (sizes[column] + _PRIOR_ROWS)

@@ -1,213 +1,253 @@
-"""The Search that races, samples and keeps to a budget. docs/search.md describes its steps."""
+"""The Search that races, samples and keeps to a budget, as a list of phases."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from runner._config.experiment import Experiment
 from runner._config.keys import MOST_CANDIDATES
+from runner._config.search_keys import KINDS
 from runner._config.spaces import SearchOptions
+from runner._data.splits import Split
 from runner._execution.job import Proposal
 from runner._execution.results import Results
 from runner._models.candidate import Candidate
-from runner._search.base import Grid, Search
+from runner._notices import Notice
+from runner._search.base import Conclusion, Grid, Search
 from runner._search.budget import Budget
+from runner._search.constants import (
+    ABLATION_SHARE,
+    ALSO_RANS_SHARE,
+    AMPLE_TEST_ROWS,
+    BATCH,
+    ENOUGH_TEST_ROWS,
+    EXTRA_SPLITS_SHARE,
+    FIRST_SPLIT_SHARE,
+    LEAST_SAMPLING_SECONDS,
+    SPLITS_SHARE,
+    TELLING_SPLIT_SHARE,
+    TELLING_TEST_ROWS,
+)
+from runner._search.costs import round_seconds
+from runner._search.halving import successive_halving, superseded
+from runner._search.leaderboard import Leaderboard
 from runner._search.origins import family, listed_candidates, suited
-from runner._search.pacing import Field, Pacing, Rounds
-from runner._search.racing import LEAST_TO_HALVE, affordable, stages, survivors
-from runner._search.scouting import affordable_splits, scout, useful_splits
+from runner._search.racing import challenge, race, stages
+from runner._search.scheduler import Rounds, Scheduler
 from runner._threads import thread_budget
 from runner._wording import counted, figure
 
 if TYPE_CHECKING:
     from runner._search.sampling import Sampler
 
-_BATCH = 4  # Candidates drawn at once; it must not depend on the number of cores
-_MOST_LEADERS = 3  # a sampled Candidate goes on only from among these
-_LEAST_SAMPLING_SECONDS = 1.5  # importing Optuna takes half of it
-_TELLING_TEST_ROWS = 500  # with fewer, more Splits are worth more than more Candidates
-_ALSO_RANS_SHARE = 0.25  # of the free time, for those that such a Split showed no use for
-_VARIANTS_SHARE = 0.5  # of a budget, kept for prepare.without=each
-
 
 class Adaptive(Search):
-    """`lanes` Jobs run at once, `spent` seconds are gone, and it `saves` if a model is saved."""
+    """A search that races and samples Candidates, within a time budget if it has one.
+
+    It keeps time to save a model if it `saves`.
+    """
 
     is_stepwise = True
 
-    def __init__(self, options: SearchOptions, lanes: int, spent: float, saves: bool) -> None:
-        self.options, self._saves = options, saves
-        self._lanes, self._spent = lanes, spent
+    def __init__(self, options: SearchOptions, budget: Budget | None, saves: bool) -> None:
+        self.options, self.budget, self.blends, self._saves = (
+            options,
+            budget,
+            options.ensemble,
+            saves,
+        )
         self._rounds: Iterator[list[Proposal]] | None = None
         self._sampler: Sampler | None = None
-        self.blends = options.ensemble
-        self._trials, self._standing = 0, "starting"
+        self._trials, self._progress = 0, "starting"
 
     def propose(self, results: Results) -> Sequence[Proposal]:
         if self._rounds is None:
-            if self.options.budget:
-                self.budget = Budget(self.options.budget, self._lanes, self._spent)
-            self._pacing = Pacing(results, self.budget, self._saves, self.options.ensemble)
-            self._rounds = filter(None, self._search(results))
-        self._standing = self._describe(results)
+            self._results, self._board = results, Leaderboard(results, self.blends)
+            self._scheduler = Scheduler(self._board, self.budget, self._saves)
+            self._rounds = filter(None, self._phases())
+        self._progress = self._describe()
         return next(self._rounds, [])
 
-    def status(self) -> str:
+    def _phases(self) -> Rounds[None]:
+        self._planned = self._plan_splits()
+        self._listed = list(
+            map(self._results.enter, listed_candidates(self._results.problem, self.options))
+        )
+        first = starters = self._listed or self._draw()
         if self.budget:
-            return f"{max(self.budget.left, 0):.0f} s left; {self._standing}"
-        return self._standing
+            starters = yield from self._try_on_one_split(first)
+        yield from self._complete(starters, drawn=[] if self._listed else first)
+        if self.options.samples and starters:
+            yield from self._sample()
+        if self.options.samples:
+            yield from self._ablate()
 
-    def _describe(self, results: Results) -> str:
-        pacing, trials = self._pacing, self.options.trials
-        tried = pacing.reached(range(len(results.candidates)), 1)
-        said = f"trial {self._trials} of {trials}" if trials else counted(len(tried), "candidate")
-        if not tried:
-            return said
-        count = max(len(results.of(position)) for position in tried)
-        for best in pacing.ranked(tried, count)[:1]:
-            metric, loss = results.problem.metric, pacing.mean_losses([best], count)[0]
-            score = figure(-loss if metric.higher_is_better else loss)
-            said += f"; best so far {metric.name} {score} ({results.candidates[best].model.name})"
-        return said
+    @property
+    def _chooses_splits(self) -> bool:
+        return self.options.chooses_splits and self._results.problem.dataset.row_info.times is None
 
-    def _search(self, results: Results) -> Rounds[None]:
-        pacing, options = self._pacing, self.options
-        chooses = options.chooses_splits and results.problem.dataset.row_info.times is None
-        if chooses:
-            results.keep_splits(useful_splits(results.problem))
-        listed = [results.enter(own) for own in listed_candidates(results.problem, options)]
-        drawn = [] if listed else self._draw()
-        field, share = listed or drawn, 1.0
-        if self.budget:
-            if options.samples and len(self._variants(field[0])) > 1:
-                pacing.held = _VARIANTS_SHARE * self.budget.seconds
-            is_ample = chooses and len(results.problem.splits[0].test) >= _TELLING_TEST_ROWS
-            field, useful = yield from self._scout(
-                field, chooses, is_ample, not drawn and options.samples
+    @property
+    def _one_split_tells(self) -> bool:
+        """Whether one Split has enough test rows to show which Candidates are of no use."""
+        return self._chooses_splits and len(self._planned[0].test) >= TELLING_TEST_ROWS
+
+    def _plan_splits(self) -> Sequence[Split]:
+        """The Splits that are worth their time: many rows need few, and no repeats."""
+        problem = self._results.problem
+        if self._chooses_splits:
+            count, folds = (
+                math.ceil(AMPLE_TEST_ROWS / len(problem.splits[0].test)),
+                problem.options.split.folds or 1,
             )
-            yield from pacing.fit(field[:1], pacing.splits)  # from here on, there is an answer
-            if is_ample and not drawn:
-                yield from pacing.fit(useful, pacing.splits)
-                share = _ALSO_RANS_SHARE
+            self._results.use_splits(
+                problem.splits[: count if count < folds else count // folds * folds]
+            )
+        elif self.budget and problem.dataset.row_info.times is not None:
+            self._results.use_splits(problem.splits[::-1])  # the latest window says the most
+        return self._results.problem.splits
+
+    def _try_on_one_split(self, positions: list[int]) -> Rounds[list[int]]:
+        """Learn what the Candidates cost, and keep as many Splits as there is time for."""
+        assert self.budget
+        if self.options.samples and len(self._variants(positions[0])) > 1:
+            self._scheduler.held = ABLATION_SHARE * self.budget.seconds
+        self._results.use_splits(self._planned[:1])
+        share = TELLING_SPLIT_SHARE if self._one_split_tells else FIRST_SPLIT_SHARE
+        reorders = bool(self._listed) and self.options.samples
+        positions = yield from successive_halving(self._scheduler, positions, share, reorders)
+        self._useful = [position for position in positions if position in self._board.kept()]
+        needed = self._useful if self._chooses_splits else positions[:1]
+        self._results.use_splits(self._planned[: self._affordable_splits(needed)])
+        yield from self._scheduler.fit(positions[:1], self._board.splits)
+        return positions
+
+    def _affordable_splits(self, needed: list[int]) -> int:
+        """How many Splits these Candidates have time for. If the number is open, whole repeats."""
+        assert self.budget
+        folds = (self._results.problem.options.split.folds or 1) if self._chooses_splits else 1
+        free, test_rows = self._scheduler.free_seconds(), len(self._planned[0].test)
+        for count in range(len(self._planned), 1, -1):
+            is_extra = self._chooses_splits and (count - 1) * test_rows >= ENOUGH_TEST_ROWS
+            allowed = free * (EXTRA_SPLITS_SHARE if is_extra else SPLITS_SHARE)
+            seconds = round_seconds(self._results, needed, count, self.budget.workers)
+            if needed and (count < folds or count % folds == 0) and seconds <= allowed:
+                return count
+        return 1
+
+    def _complete(self, positions: list[int], drawn: list[int]) -> Rounds[None]:
+        """Take the first Candidates to all the Splits: by a race, or the most useful first."""
+        scheduler, splits = self._scheduler, self._board.splits
         if drawn:
-            yield from self._challenge(drawn, field)
-        elif options.kind == "race":
-            yield from self._race(field)
+            yield from self._race_drawn(drawn, positions)
+        elif self.options.kind == "race":
+            yield from race(scheduler, positions)
+        elif self.budget and self._one_split_tells:
+            yield from scheduler.fit(self._useful, splits)
+            yield from scheduler.fit(positions, splits, ALSO_RANS_SHARE)
         else:
-            yield from pacing.fit(field, pacing.splits, share)
-        while field and options.samples and (field := self._draw()):
-            field = yield from self._challenge(field, field)
-        pacing.held = 0
-        for best in pacing.ranked(results.complete(), pacing.splits)[: options.samples]:
-            variants = [results.enter(variant) for variant in self._variants(best)]
-            yield from pacing.fit(variants, pacing.splits)
-        self._close(results, listed)
+            yield from scheduler.fit(positions, splits)
 
-    def _close(self, results: Results, listed: Field) -> None:
-        """Settle what is saved in the time left, and say what the budget cut."""
-        pacing = self._pacing
-        tried = {c.origin.get("grid") for p, c in enumerate(results.candidates) if results.of(p)}
-        if not self.options.samples and (untried := len(listed) - len(tried)) > 0:
-            results.remarks.append(
-                f"The time ran out before {untried:,} of the {len(listed):,} candidates could be "
-                "tried. Raise search.budget: the run goes on from the cache."
-            )
-        results.close_holes()
-        if self.options.ensemble:
-            results.unblended = pacing.too_slow_to_save()
-        best = pacing.ranked(results.complete(), pacing.splits)[:1]
-        if best and "rung" in (leader := results.candidates[best[0]]).origin:
-            results.remarks.append(
-                f"In this time the best candidate could learn from only "
-                f"{100 * leader.preparation.train_share:.2g}% of the rows. Raise search.budget."
-            )
+    def _sample(self) -> Rounds[None]:
+        """Draw and race batches, until the trials, the time or the Candidates run out."""
+        while drawn := self._draw():
+            has_started = yield from self._race_drawn(drawn, drawn)
+            if not has_started:
+                return
 
-    def _variants(self, position: int) -> list[Candidate]:
-        results = self._pacing.results
-        return family(results.candidates[position].origin, results.problem, self.options)
-
-    def _scout(
-        self, field: Field, chooses: bool, is_ample: bool, is_portfolio: bool
-    ) -> Rounds[tuple[Field, Field]]:
-        """Try the field on the first Split, and keep as many Splits as there is time for.
-
-        It returns those that were tried, and those of them that would be saved.
-        """
-        results = self._pacing.results
-        problem = results.problem
-        results.keep_splits(1)
-        field = yield from scout(self._pacing, field, 0.85 if is_ample else 0.5, is_portfolio)
-        kept = self._pacing.kept()
-        useful = [position for position in field if position in kept]
-        count = affordable_splits(self._pacing, field, problem, chooses)
-        results.problem = replace(problem, splits=problem.splits[:count])
-        if count < len(problem.splits) and not chooses:
-            results.remarks.append(
-                f"There was time for only {count:,} of the {len(problem.splits):,} splits. "
-                "Raise search.budget: the run goes on from the cache."
-            )
-        return field, useful
-
-    def _race(self, field: Field) -> Rounds[None]:
-        pacing, ends, everyone = self._pacing, stages(self._pacing.splits), list(field)
-        for stage, count in enumerate(ends[:-1]):
-            field = yield from pacing.fit(field, count, 0.5)
-            most = len(field)
-            if len(everyone) >= LEAST_TO_HALVE:
-                used = sum(len(pacing.results.of(position)) for position in everyone)
-                most = affordable(len(everyone) * ends[-1] / 2 - used, ends[stage:])
-            field = [field[index] for index in survivors(pacing.losses(field, count), most)]
-        yield from pacing.fit(field, ends[-1])
-
-    def _challenge(self, drawn: Field, field: Field) -> Rounds[Field]:
-        """Race sampled Candidates against all before them. It returns those that had time to start.
+    def _race_drawn(self, drawn: list[int], positions: list[int]) -> Rounds[bool]:
+        """Race sampled Candidates against all before them, and return whether any could start.
 
         The sampler learns from the first stage alone, on which all its trials are equal.
         """
-        pacing, ends = self._pacing, stages(self._pacing.splits)
-        yield from pacing.fit(field, ends[0])
-        started = [p for p in field if len(pacing.results.of(p)) >= ends[0]]
-        field = pacing.reached(field, ends[0])
-        losses = dict(zip(field, pacing.mean_losses(field, ends[0]), strict=True))
+        first_stage = stages(self._board.splits)[0]
+        started = yield from self._scheduler.fit(positions, first_stage)
+        losses = dict(zip(started, self._board.mean_losses(started, first_stage), strict=True))
         assert self._sampler
         for position in drawn:
-            self._sampler.tell(pacing.results.candidates[position], losses.get(position, math.inf))
-        for done, count in pairwise(ends):
-            field = [own for own in pacing.ranked(field, done) if self._leads(own, done)]
-            field = yield from pacing.fit(field, count)
-        return started
+            self._sampler.tell(self._results.candidates[position], losses.get(position, math.inf))
+        yield from challenge(self._scheduler, started)
+        return any(len(self._results.of(position)) >= first_stage for position in positions)
 
-    def _leads(self, position: int, count: int) -> bool:
-        """An ensemble has use for the best of each model, so there each races only its own."""
-        pacing, candidates = self._pacing, self._pacing.results.candidates
-        rivals = [
-            other
-            for other, candidate in enumerate(candidates)
-            if not self.options.ensemble or candidate.model == candidates[position].model
-        ]
-        rivals = pacing.reached(rivals, count)
-        most = min(_MOST_LEADERS, math.ceil(len(rivals) / 3))
-        return rivals.index(position) in survivors(pacing.losses(rivals, count), most)
+    def _ablate(self) -> Rounds[None]:
+        """Under prepare.without=each, fit the best Candidate without each column."""
+        self._scheduler.held = 0
+        if (best := self._board.best()) is not None:
+            variants = list(map(self._results.enter, self._variants(best)))
+            yield from self._scheduler.fit(variants, self._board.splits)
 
-    def _draw(self) -> Field:
+    def conclude(self, results: Results) -> Conclusion:
+        board, notices = self._board, []
+        # Whatever the clock or a lost worker did, the answer is from the Splits that finished.
+        finished = next(
+            (n for n in range(board.splits, 0, -1) if board.reached(board.everyone, n)),
+            board.splits,
+        )
+        results.use_splits(results.problem.splits[:finished])
+        if finished < len(self._planned) and not self._chooses_splits:
+            notices.append(
+                Notice("splits_cut", facts={"fitted": finished, "planned": len(self._planned)})
+            )
+        tried = {results.candidates[p].origin.get("grid") for p in board.everyone if results.of(p)}
+        if not self.options.samples and len(tried) < len(self._listed):
+            facts = {"untried": len(self._listed) - len(tried), "listed": len(self._listed)}
+            notices.append(Notice("candidates_untried", facts=facts))
+        results.forget([*superseded(results), *(p for p in board.everyone if not results.of(p))])
+        self._scheduler.board = board = Leaderboard(results, self.blends)
+        if (best := board.best()) is not None and "rung" in results.candidates[best].origin:
+            notices.append(
+                Notice(
+                    "rows_cut", facts={"share": results.candidates[best].preparation.train_share}
+                )
+            )
+        return Conclusion(self._scheduler.too_slow_to_save() if self.blends else [], notices)
+
+    def status(self) -> str:
+        return (
+            f"{max(self.budget.left, 0):.0f} s left; {self._progress}"
+            if self.budget
+            else self._progress
+        )
+
+    def _describe(self) -> str:
+        board, results, trials = self._board, self._results, self.options.trials
+        tried = board.reached(board.everyone, 1)
+        progress = (
+            f"trial {self._trials} of {trials}" if trials else counted(len(tried), "candidate")
+        )
+        count = max((len(results.of(position)) for position in tried), default=1)
+        if not (ranked := board.ranked(tried, count)):
+            return progress
+        metric, loss = results.problem.metric, board.mean_losses(ranked[:1], count)[0]
+        score = figure(-loss if metric.higher_is_better else loss)
+        return (
+            f"{progress}; best so far {metric.name} {score} "
+            f"({results.candidates[ranked[0]].model.name})"
+        )
+
+    def _variants(self, position: int) -> list[Candidate]:
+        return family(
+            self._results.candidates[position].origin, self._results.problem, self.options
+        )
+
+    def _draw(self) -> list[int]:
         """The next batch, or none if the trials, the time or the Candidates have run out."""
-        pacing, results = self._pacing, self._pacing.results
-        least = 0 if self._sampler else _LEAST_SAMPLING_SECONDS
-        if results.candidates and pacing.free_seconds() <= least:
+        board, results = self._board, self._results
+        least = 0 if self._sampler else LEAST_SAMPLING_SECONDS
+        if results.candidates and self._scheduler.free_seconds() <= least:
             return []
         self._sampler = self._sampler or self._start_sampler()
-        first = stages(pacing.splits)[0]
-        tried = pacing.reached(range(len(results.candidates)), first)
-        losses: dict[str, float] = {}
-        for position, loss in zip(tried, pacing.mean_losses(tried, first), strict=True):
+        first_stage = stages(board.splits)[0]
+        tried, losses = board.reached(board.everyone, first_stage), dict[str, float]()
+        for position, loss in zip(tried, board.mean_losses(tried, first_stage), strict=True):
             name = results.candidates[position].model.name
             losses[name] = min(loss, losses.get(name, math.inf))
-        waits = pacing.delays() if self.budget else {}
-        delays = {model.name: wait for model, wait in waits.items()}
+        delays = (
+            {m.name: wait for m, wait in self._scheduler.delays().items()} if self.budget else {}
+        )
+        # Under a budget the draws depend on the machine anyway, so a cluster gets enough of them.
+        size = max(BATCH, self._scheduler.jobs_a_round // first_stage) if self.budget else BATCH
         batch = []
-        for _ in range(min(_BATCH, (self.options.trials or MOST_CANDIDATES) - self._trials)):
+        for _ in range(min(size, (self.options.trials or MOST_CANDIDATES) - self._trials)):
             if candidate := self._sampler.draw(results.identities, losses, delays):
                 batch.append(results.enter(candidate))
                 self._trials += 1
@@ -216,7 +256,7 @@ class Adaptive(Search):
     def _start_sampler(self) -> "Sampler":
         from runner._search.sampling import Sampler
 
-        problem = self._pacing.results.problem
+        problem = self._results.problem
         models = {candidate.model for candidate in problem.candidates}
         return Sampler(
             [s for s in self.options.spaces if not s.listed and s.option.model in models],
@@ -226,9 +266,22 @@ class Adaptive(Search):
         )
 
 
+_REGISTERED: dict[str, Callable[[], Search]] = {}
+
+
+def register(kind: str, make: Callable[[], Search]) -> None:
+    """Let `search={kind: KIND}` choose another Search."""
+    KINDS.append(kind)
+    _REGISTERED[kind] = make
+
+
 def search_for(experiment: Experiment, spent: float) -> Search:
     """A new Search for one Problem, of whose budget `spent` seconds are gone."""
-    if experiment.search.is_plain_grid:
-        return Grid(experiment.search.ensemble)
-    lanes = thread_budget(experiment.engine.workers)
-    return Adaptive(experiment.search, lanes, spent, saves=experiment.save_model != "none")
+    options = experiment.search
+    if options.kind in _REGISTERED:
+        return _REGISTERED[options.kind]()
+    if options.is_plain_grid:
+        return Grid(options.ensemble)
+    cores = thread_budget(experiment.engine.workers)
+    budget = Budget(options.budget, cores, spent) if options.budget else None
+    return Adaptive(options, budget, saves=experiment.save_model != "none")

@@ -3,14 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from runner._execution.job import Proposal
 from runner._execution.results import Results
+from runner._notices import Notice
 from runner._search.budget import Budget
 
 
+class Conclusion(NamedTuple):
+    """The Candidates that an ensemble must do without, and what the Search had to leave undone."""
+
+    unblended: Sequence[int] = ()
+    notices: Sequence[Notice] = ()
+
+
 class Search(ABC):
-    """Of one Problem. Its proposals depend on the seed and the Results alone, so that it can
+    """Chooses the fits of one Problem.
+
+    Its proposals depend on the seed and the Results alone, so that it can
     retrace its steps from the cache. A `budget` only decides how far it gets.
 
     One that `is_stepwise` has many small rounds. If it `blends`, an ensemble follows.
@@ -27,6 +38,10 @@ class Search(ABC):
     @abstractmethod
     def propose(self, results: Results) -> Sequence[Proposal]:
         """The next round of fits. The Search is over when it proposes nothing."""
+
+    def conclude(self, results: Results) -> Conclusion:
+        """Settle which Splits and Candidates make up the answer, once it has proposed nothing."""
+        return Conclusion()
 
 
 @dataclass
@@ -50,5 +65,7 @@ class Replay(Search):
     unblended: list[int] = field(default_factory=list)
 
     def propose(self, results: Results) -> Sequence[Proposal]:
-        results.unblended = self.unblended
         return [] if results.candidates else self.proposals
+
+    def conclude(self, results: Results) -> Conclusion:
+        return Conclusion(self.unblended)

@@ -13,7 +13,6 @@ from runner._errors import ConfigError
 from runner._execution.problem import Problem
 from runner._execution.suitability import adapted
 from runner._models.candidate import Candidate
-from runner._search.scouting import on_rung
 
 
 def listed_candidates(problem: Problem, options: SearchOptions) -> list[Candidate]:
@@ -29,7 +28,7 @@ def suited(candidate: Candidate, problem: Problem) -> list[Candidate]:
     if all(other.model != candidate.model for other in problem.candidates):
         return []
     try:
-        first, *variants = adapted(candidate, problem.dataset)
+        first, *variants = adapted(candidate, problem.dataset, problem.goal)
     except ConfigError:
         return []
     numbered = enumerate(variants, 1)
@@ -52,3 +51,12 @@ def rebuilt(
         return family(origin, problem, options)[origin.get("variant", 0)]
     except LookupError:
         return None
+
+
+def on_rung(candidate: Candidate, rung: int) -> Candidate:
+    """The Candidate with its share of the training rows halved `rung` times."""
+    if rung == 0:
+        return candidate
+    share = float(f"{candidate.preparation.train_share / 2**rung:.2g}")
+    preparation = replace(candidate.preparation, train_share=share)
+    return replace(candidate, preparation=preparation, origin={**candidate.origin, "rung": rung})

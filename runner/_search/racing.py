@@ -6,18 +6,25 @@ behind the leader. If many are level, only so many go on as half of the full gri
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import stdtrit
 
-LEAST_TO_HALVE = 12  # a smaller field loses only those that are clearly behind
-_FINALISTS = 2
-_CONFIDENCE = 0.975
-_PRIOR_SPLITS = 2  # how many Splits the field's usual variance counts for in each Candidate's
+from runner._search.constants import (
+    CONFIDENCE,
+    FINALISTS,
+    LEAST_TO_HALVE,
+    MOST_LEADERS,
+    PRIOR_SPLITS,
+    STAGE_SHARE,
+)
+from runner._search.leaderboard import Leaderboard
+from runner._search.scheduler import Rounds, Scheduler
 
 
 def stages(splits: int) -> list[int]:
-    """The number of Splits that the field has run after each stage. The last is all of them."""
+    """The number of Splits that the Candidates have run after each stage. The last is all."""
     ends = [min(max(2, splits // 6), max(1, 2 * splits // 5))]
     while 3 * ends[-1] <= splits:
         ends.append(2 * ends[-1])
@@ -34,12 +41,12 @@ def clearly_behind(losses: np.ndarray, leader: np.ndarray) -> np.ndarray:
     count = gaps.shape[1]
     if count < 2:
         return np.zeros(len(gaps), dtype=bool)
-    own = gaps.var(axis=1, ddof=1)
-    usual = np.median(own[own > 0]) if (own > 0).any() else 0.0
-    prior = min(_PRIOR_SPLITS, len(gaps) - 1)
-    freedom = count - 1 + prior
-    variance = ((count - 1) * own + prior * usual) / freedom
-    return gaps.mean(axis=1) > stdtrit(freedom, _CONFIDENCE) * np.sqrt(variance / count)
+    variances = gaps.var(axis=1, ddof=1)
+    usual = np.median(variances[variances > 0]) if variances.any() else 0.0
+    prior = min(PRIOR_SPLITS, len(gaps) - 1)
+    degrees = count - 1 + prior
+    variance = ((count - 1) * variances + prior * usual) / degrees
+    return gaps.mean(axis=1) > stdtrit(degrees, CONFIDENCE) * np.sqrt(variance / count)
 
 
 def survivors(losses: np.ndarray, most: int) -> np.ndarray:
@@ -58,10 +65,42 @@ def affordable(fits: float, ends: Sequence[int]) -> int:
     """How many may leave the stage `ends[0]`, if `fits` remain and each later stage halves them."""
 
     def cost(count: int) -> int:
-        fields = (max(_FINALISTS, math.ceil(count / 2**step)) for step in range(len(ends) - 1))
-        return int(np.diff(ends) @ list(fields))
+        sizes = (max(FINALISTS, math.ceil(count / 2**step)) for step in range(len(ends) - 1))
+        return int(np.diff(ends) @ list(sizes))
 
-    count = _FINALISTS
+    count = FINALISTS
     while cost(count + 1) <= fits:
         count += 1
     return count
+
+
+def race(scheduler: Scheduler, positions: list[int]) -> Rounds[None]:
+    """Fit the Candidates stage by stage, and drop those that fall behind."""
+    board, ends, everyone = scheduler.board, stages(scheduler.board.splits), list(positions)
+    for stage, count in enumerate(ends[:-1]):
+        positions = yield from scheduler.fit(positions, count, STAGE_SHARE)
+        most = len(positions)
+        if len(everyone) >= LEAST_TO_HALVE:
+            used = sum(len(board.results.of(position)) for position in everyone)
+            most = affordable(len(everyone) * ends[-1] / 2 - used, ends[stage:])
+        positions = [positions[index] for index in survivors(board.losses(positions, count), most)]
+    yield from scheduler.fit(positions, ends[-1])
+
+
+def challenge(scheduler: Scheduler, positions: list[int]) -> Rounds[None]:
+    """Take Candidates that ran the first stage through the others, for as long as each leads."""
+    board = scheduler.board
+    for done, count in pairwise(stages(board.splits)):
+        leading = [p for p in board.ranked(positions, done) if _leads(board, p, done)]
+        positions = yield from scheduler.fit(leading, count)
+
+
+def _leads(board: Leaderboard, position: int, count: int) -> bool:
+    """An ensemble has use for the best of each model, so there each races only its own kind."""
+    candidates = board.results.candidates
+    model = candidates[position].model
+    rivals = board.reached(
+        [p for p in board.everyone if not board.blends or candidates[p].model == model], count
+    )
+    most = min(MOST_LEADERS, math.ceil(len(rivals) / 3))
+    return rivals.index(position) in survivors(board.losses(rivals, count), most)

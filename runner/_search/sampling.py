@@ -11,10 +11,7 @@ import optuna
 from runner._config.ranges import Range
 from runner._config.spaces import Space
 from runner._models.candidate import Candidate
-
-_RANDOM_START = 8  # a model's trials before its own losses guide the next ones
-_ATTEMPTS = 10  # guided draws, and then ten times as many blind ones, to find a new Candidate
-_RANK_POWER = 1.5  # a model's share of the trials falls as this power of its rank
+from runner._search.constants import ATTEMPTS, RANDOM_START, RANK_POWER
 
 optuna.logging.disable_default_handler()  # it would print a line for each trial
 optuna.logging.enable_propagation()
@@ -48,8 +45,8 @@ class Sampler:
         """
         while self._studies:
             study = self._next_study(losses, delays)
-            for attempt in range(11 * _ATTEMPTS):
-                trial, draws = study.ask() if attempt < _ATTEMPTS else (None, study.blind())
+            for attempt in range(11 * ATTEMPTS):
+                trial, draws = study.ask() if attempt < ATTEMPTS else (None, study.blind())
                 candidate = self._suit(study.space.candidate(draws))
                 if candidate and candidate.identity not in seen:
                     self._open[candidate.identity] = study, trial or study.ask(draws)[0]
@@ -69,7 +66,7 @@ class Sampler:
         names = [each.space.option.name for each in self._studies]
         own = np.array([losses.get(name, -math.inf) for name in names])
         ranks = 1 + (own[:, None] > own).sum(axis=1)
-        waits = np.maximum(ranks**_RANK_POWER, [delays.get(name, 1) for name in names])
+        waits = np.maximum(ranks**RANK_POWER, [delays.get(name, 1) for name in names])
         due = np.array([each.drawn + 0.5 for each in self._studies]) * waits**self._guided
         return self._studies[int(due.argmin())]
 
@@ -81,7 +78,7 @@ class _Study:
         seed = int(random.integers(2**31))
         with warnings.catch_warnings(action="ignore"):  # Optuna calls these options experimental
             tpe = optuna.samplers.TPESampler(
-                seed=seed, n_startup_trials=_RANDOM_START, multivariate=True, constant_liar=True
+                seed=seed, n_startup_trials=RANDOM_START, multivariate=True, constant_liar=True
             )
         self.study = optuna.create_study(
             sampler=tpe if guided else optuna.samplers.RandomSampler(seed)

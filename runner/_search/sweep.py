@@ -3,20 +3,22 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
+from typing import Any
 
 from runner._config.experiment import Engine
 from runner._data.dataset import Dataset
 from runner._errors import ConfigError
 from runner._execution.cache import Cache
 from runner._execution.ensembling import add_ensemble
-from runner._execution.local_engine import RunTasks, load_models, run_locally
+from runner._execution.local_engine import load_models, run_locally
 from runner._execution.plan import PlannedJob, plan_jobs
 from runner._execution.problem import Problem, named
 from runner._execution.results import Results
-from runner._models.base import Model, Note
+from runner._models.base import Model
+from runner._notices import Notice
 from runner._observer import Observer
 from runner._search.base import Search
 
@@ -31,6 +33,7 @@ class Sweep:
 
 
 def require_engine(engine: Engine) -> None:
+    """Raise ConfigError if the engine's package is not installed."""
     if engine.kind == "dask" and find_spec("distributed") is None:
         raise ConfigError(
             "engine=dask needs the extra [dask], which is not installed. "
@@ -44,6 +47,7 @@ def run_sweep(
     cache: Cache | None,
     observer: Observer,
 ) -> Sweep:
+    """Run each Problem's Search to its end, and add its ensemble if it has one."""
     tables = [(Results(problem), search) for problem, search in searches]
     with ExitStack() as stack:
         datasets = [problem.dataset for problem, _ in searches]
@@ -52,14 +56,12 @@ def run_sweep(
         for results, search in tables:
             if search.is_stepwise:
                 fitter.step_by_step(results, search)
-    total = 0
+    total = sum(len(results.of(p)) for results, _ in tables for p in range(len(results.candidates)))
     for results, search in tables:
-        total += sum(len(results.of(position)) for position in range(len(results.candidates)))
-        if search.blends and not add_ensemble(results, results.unblended):
-            results.remarks.append(
-                "There is no ensemble: it needs two candidates that ran on every split and, for "
-                "classes, give probabilities. Try more candidates, or give them more time."
-            )
+        conclusion = search.conclude(results)
+        results.remarks += conclusion.notices
+        if search.blends and not add_ensemble(results, conclusion.unblended):
+            results.remarks.append(Notice("no_ensemble"))
         results.candidates = named(results.candidates)
     return Sweep([results for results, _ in tables], fitter.fitted, total - fitter.fitted)
 
@@ -84,7 +86,7 @@ class _Fitter:
         """Each round has the Jobs of all the Problems, so that no core waits."""
         while asked := [(t, next_up) for t, search in tables if (next_up := search.propose(t))]:
             if planned := [job for pair in asked for job in plan_jobs(*pair, self._cache)]:
-                self._load(planned, self._observer.note)
+                self._load(planned)
                 total = sum(work.size for work in planned)
                 with self._observer.working("Fitting", total) as advance:
                     self._fit(planned, advance)
@@ -92,33 +94,46 @@ class _Fitter:
     def step_by_step(self, results: Results, search: Search) -> None:
         """One Problem has the engine to itself, since its Search may have a clock."""
 
-        def note(text: str) -> None:
-            waits.append(text)
-            self._observer.note(f"{text} It does not count against the budget." if timed else text)
-
+        budget = search.budget
+        if budget and self._engine.address:
+            budget.workers = self._cluster.workers()
         with self._observer.searching(search.status) as refresh:
             while proposals := search.propose(results):
-                planned, timed = plan_jobs(results, proposals, self._cache), search.budget
+                planned = [
+                    work
+                    for work in plan_jobs(results, proposals, self._cache)
+                    if work.job.seconds > 0
+                ]
                 start = time.monotonic()
-                waits: list[str] = []
-                self._load(planned, note)
-                loading = time.monotonic() - start
-                if timed and waits:
-                    timed.excused += loading
-                later = [replace(work, job=work.job.postponed(loading)) for work in planned]
-                self._fit(later, lambda count: refresh())
+                if (
+                    self._load(planned, " It does not count against the budget." if budget else "")
+                    and budget
+                ):
+                    budget.excuse(time.monotonic() - start)
+                self._fit(planned, lambda count: refresh())
 
-    def _load(self, planned: Sequence[PlannedJob], note: Note) -> None:
-        models = {work.job.model for work in planned} - self._loaded
+    def _load(self, planned: Sequence[PlannedJob], remark: str = "") -> bool:
+        """Load the models that these Jobs need, and return whether that meant waiting."""
+        models, waits = {work.job.model for work in planned} - self._loaded, []
         self._loaded |= models
-        if not self._engine.address:  # local Dask workers, too, then find the kernels compiled
-            load_models(models, note)
+
+        def note(text: str) -> None:
+            waits.append(text)
+            self._observer.note(text + remark)
+
+        if self._engine.address and models:
+            self._cluster.load(models)
+            return True
+        load_models(models, note)  # local Dask workers, too, then find the kernels compiled
+        return bool(waits)
 
     def _fit(self, planned: Sequence[PlannedJob], advance: Callable[[int], None]) -> None:
         if not planned:
             return
         tasks = [(work.results.problem.dataset, work.job) for work in planned]
-        with closing(self._run_tasks(tasks)) as finished:
+        is_local = self._engine.kind == "local"
+        running = run_locally(tasks, self._engine.workers) if is_local else self._cluster.run(tasks)
+        with closing(running) as finished:
             for index, done in finished:
                 if done:
                     planned[index].deliver(done, self._cache)
@@ -126,9 +141,7 @@ class _Fitter:
                 advance(planned[index].size)
 
     @cached_property
-    def _run_tasks(self) -> RunTasks:
-        if self._engine.kind == "local":
-            return partial(run_locally, workers=self._engine.workers)
+    def _cluster(self) -> Any:
         from runner._execution.dask_engine import dask_cluster
 
         return self._stack.enter_context(dask_cluster(self._datasets, self._engine, self._observer))

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from runner._config.expand import expand
-from runner._config.request import read_request
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from runner._files import write_file
 from runner._models.fitted import fit_candidates
 from runner._models.table import MODELS
 from runner._models.training import prepare_training
-from runner._pipeline.bind import load_problems
+from runner._pipeline.bind import bind
 from runner._records import to_document
 from runner._store.model_files import load_fitted, model_files
 from tests.support import customers
@@ -37,10 +37,10 @@ def problem(request, name):
         if model
         else ["max_iter=4", "learning_rate=0.5"]
     )
-    asked = read_request([f"model={name}", *words], multirun=True)
+    asked = parse_request([f"model={name}", *words], multirun=True)
     asked.asked["dataset"] = [{"path": None, "target": TARGETS[request.param]}]
     table = customers(300).assign(tier=lambda t: np.where(t.age > 50, t.plan, "none"))
-    _, (problem,) = load_problems(expand(asked), table)
+    _, (problem,) = bind(resolve_request(asked), table)
     problem.candidates[0].model.prepare(print)
     return problem
 
@@ -57,7 +57,7 @@ def numbers(predictions):
 @pytest.mark.full_report
 def test_the_contract(problem, tmp_path):
     dataset, last = problem.dataset, problem.candidates[-1]
-    model, rows, truth = last.model, dataset.features[TEST], dataset.target[TEST]
+    model, rows, truth = last.model, dataset.inputs.take(TEST), dataset.target[TEST]
     sharing = [
         c for c in problem.candidates if model.shared(c.settings) == model.shared(last.settings)
     ]
@@ -73,7 +73,7 @@ def test_the_contract(problem, tmp_path):
         ((alone,), _) = fit(problem, [candidate], threads=2)
         np.testing.assert_allclose(numbers(alone.predict(rows, 2)), numbers(predicted), **close)
         # It is saved exactly.
-        for file, content in model_files(fitted, model, candidate.settings).items():
+        for file, content in model_files(fitted, candidate, candidate.settings).items():
             write_file(tmp_path / file, content, durable=False)
         loaded = load_fitted(tmp_path, True, print)
         np.testing.assert_array_equal(numbers(loaded.predict(rows)), numbers(predicted))
@@ -81,9 +81,11 @@ def test_the_contract(problem, tmp_path):
 
     # A row's answer depends on no other row, and no rows have no answers.
     np.testing.assert_allclose(
-        numbers(loaded.predict(rows[::-3])), numbers(predicted)[::-3], **close
+        numbers(loaded.predict(rows.take(np.arange(len(TEST))[::-3]))),
+        numbers(predicted)[::-3],
+        **close,
     )
-    assert len(loaded.predict(rows[:0]).values) == 0
+    assert len(loaded.predict(rows.take(TEST[:0])).values) == 0
     # It has learned something, and its probabilities are probabilities.
     if dataset.schema.classes:
         assert predicted.probabilities.shape == (len(TEST), len(dataset.schema.classes))
@@ -95,7 +97,7 @@ def test_the_contract(problem, tmp_path):
     effects = fitted.predictor.effects()
     assert effects is None or effects.shape[1] == len(training.preprocessor.names)
     shown = to_document(fitted.predictor.diagnostics(training))
-    assert set(shown) <= {"curves", "loss_curve", "out_of_bag", "tree"}
+    assert set(shown) <= {"curves", "out_of_bag", "tree"}
     # Rows outside training never reach the fit.
     features, target = dataset.features.copy(), dataset.target.copy()
     features[TEST], target[TEST] = np.nan, target[0]
@@ -105,7 +107,7 @@ def test_the_contract(problem, tmp_path):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_its_yaml_gives_every_key_a_valid_default(kind):
-    (candidate,) = expand(read_request([f"model={kind}"])).candidates
+    (candidate,) = resolve_request(parse_request([f"model={kind}"])).candidates
     assert candidate.model.kind == kind
     assert set(candidate.settings) <= set(MODELS[kind].KEYS)
     assert MODELS[kind].content and MODELS[kind].title != "other estimators"

@@ -3,8 +3,9 @@
 import ast
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -14,7 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from runner._digest import digest, digest_bytes
+from runner._errors import StorageError
+from runner._models.outside.importing import look_in_working_folder
 
+_waiting = threading.local()
 _INSTALLED = {"site-packages", "dist-packages"}
 _IMPORTERS = ("import_module", "__import__")
 _ROOT = Path(__file__).resolve().parents[3]
@@ -141,3 +145,38 @@ def _imported(source: bytes) -> set[str]:
             elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_IMPORTERS):
                 names += [str(a.value) for a in node.args[:1] if isinstance(a, ast.Constant)]
     return {name.partition(".")[0] for name in names} - {""}
+
+
+@contextmanager
+def saved_code(folder: Path) -> Iterator[None]:
+    """Load a model within this, if the user's modules are as they were when it was saved.
+
+    A module that is nowhere to be found is imported from the model's own copy in `folder`.
+    """
+    is_needed = False
+    for copy in sorted(folder.rglob("*.py")):
+        name = copy.relative_to(folder)
+        package = name.parts[0].removesuffix(".py")
+        look_in_working_folder(package)
+        if not (places := _places_of(package)):
+            is_needed = True
+            continue
+        current = places[0].parent / name
+        if (
+            not current.is_file()
+            or _source(current, _loaded().get(str(current))) != copy.read_bytes()
+        ):
+            raise StorageError(
+                f"{name} has changed since this model was saved, so it may not predict as it did. "
+                f"Restore it from {copy}, work from a folder without it, or run the sweep again."
+            )
+    _waiting.copies = [str(folder)] if is_needed else []
+    try:
+        yield
+    finally:
+        _waiting.copies = []
+
+
+def use_saved_code() -> None:
+    """Put the copy of `saved_code` on the import path. Only a trusted model may ask for that."""
+    sys.path += [copy for copy in getattr(_waiting, "copies", ()) if copy not in sys.path]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import time
 import warnings
 from collections.abc import Mapping
@@ -32,6 +33,7 @@ def fit_estimator(recipe: Recipe, settings: Settings, training: Training) -> Est
         target = schema.labels(training.target)
     else:
         settings = weights_in_codes(settings, schema, present)
+    settings = _weight_on_positive(settings, target, training)
     with contained(training.threads) as raised:
         start, learned = time.perf_counter(), {}
         predictor = EstimatorPredictor(
@@ -45,6 +47,7 @@ def fit_estimator(recipe: Recipe, settings: Settings, training: Training) -> Est
         estimator, supplied = _make(recipe, settings, training)
         predictor.estimator = estimator
         arguments = predictor.library.fit_arguments(estimator, predictor.categories)
+        arguments |= _weight_argument(estimator, training.weights)
         estimator.fit(predictor.inputs(training.features), target, **arguments)
         predictor.seconds, predictor.chosen = time.perf_counter() - start, learned
     predictor.supplied = supplied
@@ -77,12 +80,15 @@ def _choose_rounds(
         (predictor.inputs(training.features[r]), target[r]) for r in (~held_out, held_out)
     )
     arguments = predictor.library.fit_arguments(estimator, predictor.categories)
+    if training.weights is not None:
+        arguments |= _weight_argument(estimator, training.weights[~held_out])
     best = predictor.library.best_rounds(estimator, kept, left, **arguments)
     return round(best / np.mean(~held_out))  # more rows bear more rounds
 
 
 def _make(recipe: Recipe, settings: Settings, training: Training) -> tuple[Any, tuple[str, ...]]:
     """The estimator, and the names of the settings that were supplied to it."""
+    settings = {**library_of(recipe.maker or type(recipe.held)).implied(settings), **settings}
     if recipe.is_plain_class:
         supplied = library_of(recipe.maker).supplied(training, signature(recipe.maker)[0], settings)
         estimator = recipe.make({**supplied, **settings})
@@ -124,3 +130,29 @@ def weights_in_codes(settings: Settings, schema: Schema, present: Any = None) ->
             labels = (schema.classes[code] for code in codes)
             converted[key] = {own: by_label.get(label, 1.0) for own, label in enumerate(labels)}
     return converted
+
+
+def _weight_on_positive(settings: Settings, target: np.ndarray, training: Training) -> Settings:
+    """Libraries put scale_pos_weight on the class that sorts last, which may be the negative."""
+    positive = training.schema.positive
+    if positive is None or (training.target[target == target.max()] == positive).all():
+        return settings
+    return {
+        key: 1 / value if key.endswith("scale_pos_weight") and value else value
+        for key, value in settings.items()
+    }
+
+
+def weight_parameter(estimator: Any) -> str | None:
+    """The argument by which its `fit` takes row weights, if it has one."""
+    if steps := getattr(estimator, "steps", None):  # a pipeline hands them to a step by name
+        name, last = steps[-1]
+        return (inner := weight_parameter(last)) and f"{name}__{inner}"
+    if "sample_weight" in inspect.signature(estimator.fit).parameters:
+        return "sample_weight"
+    # A search passes them on to the estimator that it tunes.
+    return weight_parameter(estimator.estimator) if hasattr(estimator, "refit") else None
+
+
+def _weight_argument(estimator: Any, weights: np.ndarray | None) -> dict[str, np.ndarray]:
+    return {} if weights is None else {str(weight_parameter(estimator)): weights}

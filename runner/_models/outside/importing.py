@@ -32,6 +32,8 @@ def why_not_imported(error: Exception) -> str:
 
 def look_in_working_folder(package: str) -> None:
     """`python -m` puts that folder on the path, but a command or a script elsewhere does not."""
+    if package in OPTIONAL_LIBRARIES:  # these run without --trust, so no stray file stands in
+        return
     if package.isidentifier() and package not in sys.modules and find_spec(package) is None:
         is_here = os.path.isfile(f"{package}.py") or os.path.isdir(package)
         if is_here and os.getcwd() not in sys.path:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -59,6 +59,10 @@ class Library:
     def predict_arguments(self, threads: int) -> dict[str, Any]:
         return {}
 
+    def implied(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Settings without which it would ignore one of these."""
+        return {}
+
     def held_steady(self, estimator: Any) -> dict[str, Any]:
         """Settings that it would derive from the number of rounds, which stopping early changes."""
         return {}
@@ -76,6 +80,10 @@ class _LightGBM(Library):
     ) -> dict[str, Any]:
         quiet = {} if any(name in given for name in _VERBOSITY) else {"verbose": -1}
         return super().supplied(training, named, given) | quiet
+
+    def implied(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        draws_rows = any((settings.get(key) or 1) < 1 for key in ("subsample", "bagging_fraction"))
+        return {"subsample_freq": 1} if draws_rows and "bagging_freq" not in settings else {}
 
     def best_rounds(self, estimator: Any, kept: Rows, held_out: Rows, **arguments: Any) -> int:
         from lightgbm import early_stopping

@@ -84,7 +84,7 @@ class Recipe:
             later = {key: given[key] for key in given if not is_own[key]}
         if later and hasattr(estimator, "set_params"):
             before = estimator.get_params()
-            estimator.set_params(**{k: _like(before.get(k), _built(v)) for k, v in later.items()})
+            estimator.set_params(**{k: _like(before.get(k), built(v)) for k, v in later.items()})
         elif later:
             vars(estimator).update(later)
         return estimator
@@ -120,14 +120,14 @@ def versions_in(value: Any) -> dict[str, str]:
     return {target: class_version(resolve(target)) for target in targets_in(value)}
 
 
-def _built(value: Any) -> Any:
+def built(value: Any) -> Any:
     """The value with each `_target_` in it called, as Hydra's `instantiate` does."""
     if isinstance(value, list):
-        return [_built(item) for item in value]
+        return [built(item) for item in value]
     if not isinstance(value, dict):
         return value
     if "_target_" not in value:
-        return {key: _built(item) for key, item in value.items()}
+        return {key: built(item) for key, item in value.items()}
     arguments = dict(value)
     maker = resolve(arguments.pop("_target_"))
     if arguments.pop("_partial_", False):
@@ -136,7 +136,7 @@ def _built(value: Any) -> Any:
 
 
 def _called(maker: Any, arguments: Settings) -> Any:
-    named = {key: _built(value) for key, value in arguments.items() if key not in _IDLE}
+    named = {key: built(value) for key, value in arguments.items() if key not in _IDLE}
     for key, value in named.items():
         if isinstance(value, list) and key != "_args_":
             parameter = inspect.signature(maker).parameters.get(key)

@@ -11,16 +11,18 @@ import skops.io
 from runner._data.schema import Schema
 from runner._errors import StorageError
 from runner._models.base import Trust
-from runner._models.outside.class_version import class_version, modules_version
+from runner._models.outside.class_version import class_version, modules_version, use_saved_code
 from runner._models.outside.importing import look_in_working_folder, package_of, why_not_imported
 from runner._models.outside.predictor import EstimatorPredictor
 
 # What the shipped models hold beyond skops' own list. None of these runs Python from the file.
 _SHIPPED_TYPES = re.compile(
     r"""collections\.OrderedDict | functools\.partial | sklearn\.utils\.validation\.check_array
-    | sklearn\.ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
+    | sklearn\.ensemble\._hist_gradient_boosting\.(predictor\.TreePredictor | binning\._BinMapper)
+    | (sklearn\.)?_loss\.((_loss\.)?Cy\w+ | loss\.\w+ | link\.\w+)
     | sklearn\.metrics\._dist_metrics\.(?!PyFunc)\w+Distance(32|64)
     | sklearn\.neighbors\.(_kd_tree\.KDTree | _ball_tree\.BallTree)(32|64)?
+    | algorithms\.(_linear|_trees|_boosting|_tree_base|_objectives)[.\w]*\.[A-Z]\w+
     | lightgbm\.(basic\.Booster | sklearn\.LGBM(Classifier|Regressor))
     | xgboost\.(core\.Booster | sklearn\.XGB(Classifier|Regressor))
     | catboost\.core\.CatBoost(Classifier|Regressor)""",
@@ -48,27 +50,37 @@ def store(predictor: EstimatorPredictor) -> bytes:
     return skops.io.dumps({_PICKLE: cloudpickle.dumps(predictor.estimator), **facts})
 
 
-def load(content: bytes, schema: Schema, trust: Trust) -> EstimatorPredictor:
+def load_trusted(content: bytes, trust: Trust) -> tuple[dict[str, Any], list[str]]:
+    """What a skops file holds, and its types beyond skops' own list, if the user trusts those."""
     types = skops.io.get_untrusted_types(data=content)
-    _require_trust([name for name in types if not _SHIPPED_TYPES.fullmatch(name)], trust)
+    if unknown := [name for name in types if not _SHIPPED_TYPES.fullmatch(name)]:
+        _require_trust(unknown, trust)
+        use_saved_code()
     for name in types:
         look_in_working_folder(package_of(name))
     try:
         stored = skops.io.loads(content, trusted=types)
         if _PICKLE in stored:
             _require_trust([_PICKLE], trust)
+            use_saved_code()
             stored["estimator"] = pickle.loads(stored[_PICKLE])
     except ImportError as error:
         raise StorageError(f"This model cannot be loaded: {why_not_imported(error)}") from error
+    return stored, types
+
+
+def load(content: bytes, schema: Schema, trust: Trust) -> EstimatorPredictor:
+    """The predictor that `store` gave this content for."""
+    stored, types = load_trusted(content, trust)
     estimator = stored["estimator"]
     how = stored.get("categories", ()), stored.get("takes_frame", False)
     loaded = EstimatorPredictor(estimator, stored["classes"], schema, *how)
     if "code" in stored and stored["code"] != _code_version(estimator, types):
         found = type(estimator)
+        name = f"{found.__module__}.{found.__name__}"
         loaded.warnings = (
-            f"The class {found.__module__}.{found.__name__}, or code that it imports, has "
-            "changed since this model was saved, so it may not predict as it did. Restore that "
-            "code, or run the sweep again.",
+            f"The library behind {name} has changed since this model was saved, so it may not "
+            "predict as it did. Install the version in model.json, or run the sweep again.",
         )
     return loaded
 

@@ -3,13 +3,15 @@ import random
 
 import pytest
 
-from runner._config.expand import expand
-from runner._config.request import read_request
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from tests.support import write
 
 
 def experiment(text, **how):
-    return expand(read_request(text.split(" | ") if " | " in text else text.split(), **how))
+    return resolve_request(
+        parse_request(text.split(" | ") if " | " in text else text.split(), **how)
+    )
 
 
 def grid(text, *keys, **how):
@@ -107,9 +109,9 @@ def test_the_stored_config_gives_the_same_experiment(here):
     chooser = random.Random(0)
     for _ in range(15):
         words = [f"{k}={chooser.choice(v)}" for k, v in axes.items() if chooser.random() < 0.5]
-        first = expand(read_request(["model=logreg,forest", *words], multirun=True))
+        first = resolve_request(parse_request(["model=logreg,forest", *words], multirun=True))
         write("stored/config.yaml", first.config)
-        again = expand(read_request([], config_dir="stored"))
+        again = resolve_request(parse_request([], config_dir="stored"))
         assert again.candidates == first.candidates, words
         for ours, theirs in itertools.zip_longest(first.problems, again.problems):
             assert (ours.dataset.name, ours.split, ours.seed, ours.swept) == (

@@ -3,8 +3,8 @@
 import pytest
 
 import runner
-from runner._config.expand import expand
-from runner._config.request import read_request
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from tests.support import customers, customers_file, write
 
 OWN_FILES = {
@@ -15,7 +15,7 @@ OWN_FILES = {
 
 
 def experiment(words, **how):
-    return expand(read_request(words, multirun=True, **how))
+    return resolve_request(parse_request(words, multirun=True, **how))
 
 
 def dropped(found):

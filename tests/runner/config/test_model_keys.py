@@ -94,7 +94,8 @@ def test_one_and_one_point_zero_differ_for_an_outside_class(plan, sweep, cli):
         "cart max_features=1": "1",
     }
     assert by_name["train_score"].idxmax() == "cart max_features=1.0"
-    assert cli("reproduce", "latest").status == 0
+    trust = ("--trust", "sklearn.tree.DecisionTreeClassifier")
+    assert cli("reproduce", "latest", *trust).status == 0
     other = sweep(*OWN, *words, "max_features=0.5,1.0", "save_model=cart max_features=1")
     assert other.info["problems"][0]["saved_model"] == "cart max_features=1.0"
 

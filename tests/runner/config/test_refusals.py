@@ -22,7 +22,7 @@ from tests.support import write
         ("model=forrest", ["Did you mean 'forest'"]),
         ("dataset.targt=1", ["Did you mean 'dataset.target'"]),
         ("repeats=3", ["Did you mean 'split.repeats'"]),
-        ("split.folds=3", ["split=kfold"]),
+        ("split=random split.folds=3", ["split=kfold"]),
         ("split=group", ["split.column"]),
         ("split.test_size=35", ["between 0 and 1"]),
         ("engine.address=x", ["engine=dask"]),

@@ -33,10 +33,10 @@ def compared(scores, metric="roc_auc", ratio=0.5, groups=None):
 def on_rows(name, truth, values):
     """The Standings on one Split."""
     design = design_of(name, truth, [np.arange(len(truth))])
-    answers = [[Predictions(np.array(own))] for own in values]
-    field = [ScoredCandidate(design.scores(own), own, (0,), True) for own in answers]
-    standings = Verdict(design, field, margin=0).standings
-    return [standings[position] for position in range(len(field))]
+    answers = [[Predictions(np.array(each))] for each in values]
+    candidates = [ScoredCandidate(design.scores(each), each, (0,), True) for each in answers]
+    standings = Verdict(design, candidates, margin=0).standings
+    return [standings[position] for position in range(len(candidates))]
 
 
 def test_reproduces_the_published_statistics(public_data):
@@ -48,7 +48,7 @@ def test_reproduces_the_published_statistics(public_data):
     assert mean / error == pytest.approx(2.611, abs=5e-4)
 
     one = compared(differences[:1], ratio=10 / 90)
-    interval = stats.t.interval(0.95, one.freedom[0], one.mean[0], one.error[0])
+    interval = stats.t.interval(0.95, one.degrees_of_freedom[0], one.mean[0], one.standard_error[0])
     assert interval == pytest.approx([-0.0164, 0.0364], abs=5e-5)
     pair = compared(folds[["rbf", "linear"]].T, ratio=10 / 90)
     assert pair.p_value[1] == pytest.approx(0.227, abs=5e-4)
@@ -74,7 +74,7 @@ def test_lower_is_better_mirrors_the_test():
 def test_pairing_sees_a_small_steady_lead_through_noisy_splits():
     found = compared([10 * NOISE[0], 10 * NOISE[0] + NOISE[1] / 100 - 0.002])
     assert found.worse[1]
-    assert found.mean[1] + found.error[1] > found.mean[0]
+    assert found.mean[1] + found.standard_error[1] > found.mean[0]
 
 
 def test_equal_scores_are_tied_even_if_rounded_differently():
@@ -87,7 +87,7 @@ def test_few_groups_widen_intervals_and_weaken_tests():
     scores = NOISE[:2] + np.array([[0.9], [0.878]])
     rows, groups = compared(scores), compared(scores, groups=3)
     assert rows.worse[1] and not groups.worse[1]
-    assert (groups.freedom < rows.freedom).all()
+    assert (groups.degrees_of_freedom < rows.degrees_of_freedom).all()
 
 
 def test_splits_with_an_undefined_score_are_left_out_of_the_pair():

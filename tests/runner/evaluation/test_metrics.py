@@ -186,7 +186,19 @@ def test_no_rows_give_no_scores():
 
 def test_only_losses_and_errors_are_better_when_lower():
     lower = {name for name, metric in METRICS.items() if not metric.higher_is_better}
-    assert lower == {"log_loss", "brier", "cost", "rmse", "mae", "mape", "rmsle"}
+    assert lower == {
+        "log_loss",
+        "brier",
+        "cost",
+        "rmse",
+        "mae",
+        "mape",
+        "rmsle",
+        "poisson_deviance",
+        "gamma_deviance",
+        "tweedie_deviance",
+        "pinball",
+    }
 
 
 def test_fitting_scoring_and_judging_import_nothing_heavy():

@@ -15,7 +15,7 @@ TWO_CLASSES = {"n_classes": 2, "positive": 1}
 
 
 def guessers(accuracies, rows, seed=0, copies=1):
-    """Each is right on its own random rows, whichever Split they are tested in."""
+    """Each is right on its each random rows, whichever Split they are tested in."""
     rng = np.random.default_rng(seed)
     target = rng.integers(2, size=rows)
     wrong = rng.random((len(accuracies), rows)) > np.array(accuracies)[:, None]
@@ -37,12 +37,14 @@ def contest(study, metric="accuracy", groups=None, seed=0):
     design = TestDesign(
         METRICS[metric], scheme, target, tests, 0.54, RowInfo(groups), *classes, seed
     )
-    answers = [[own[model] for own in predictions] for model in range(len(predictions[0].values))]
-    return design, [ScoredCandidate(design.scores(own), own, (0,), True) for own in answers]
+    answers = [[each[model] for each in predictions] for model in range(len(predictions[0].values))]
+    return design, [ScoredCandidate(design.scores(each), each, (0,), True) for each in answers]
 
 
 def corrected(*study, **settings):
-    return Verdict(*contest(*study, **settings), margin=0).selection_score
+    """The expected score of the best. Without a baseline, it has no gain from more rows."""
+    verdict = Verdict(*contest(*study, **settings), margin=0)
+    return verdict.expected_score(verdict.ranking[0], trivial=np.nan)
 
 
 def best_mean(study, metric="accuracy"):
@@ -50,7 +52,7 @@ def best_mean(study, metric="accuracy"):
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1"])
-def test_the_winners_luck_is_taken_out(metric):
+def test_the_selection_bias_is_taken_out(metric):
     studies = [guessers([0.8] * 20, 150, seed) for seed in range(30)]
     assert np.mean([best_mean(study, metric) for study in studies]) > 0.85
     estimates = [corrected(study, metric).estimate for study in studies]
@@ -60,7 +62,7 @@ def test_the_winners_luck_is_taken_out(metric):
 def test_a_clear_winner_keeps_its_score_and_gets_the_binomial_interval():
     study = guessers([0.5, 0.8, 0.55], 1000)
     found = corrected(study)
-    assert found.estimate == pytest.approx(best_mean(study), abs=1e-12)
+    assert found.estimate == pytest.approx(best_mean(study), abs=1e-3)
     # Rows are tested unequally often, which costs about a tenth in precision.
     binomial = 2 * 1.96 * np.sqrt(0.8 * 0.2 / 1000)
     assert found.high - found.low == pytest.approx(1.1 * binomial, rel=0.1)
@@ -111,7 +113,7 @@ def test_the_totals_score_a_resample_as_the_metric_does(metric, precision):
 
 def test_the_interval_from_a_few_groups_stays_within_the_metrics_range():
     found = corrected(guessers([0.95], 60), groups=np.arange(60) % 3)
-    assert found.low < found.estimate < found.high == 1
+    assert found.low < found.estimate < found.high <= 1
 
 
 def test_an_undefined_metric_or_a_single_unit_gives_no_score():

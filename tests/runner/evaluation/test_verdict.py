@@ -42,7 +42,7 @@ def make_design(metric="accuracy", scheme="random", splits=20, groups=None, unit
     )
 
 
-def entrant(design, values, complexity=0, converged=True):
+def candidate(design, values, complexity=0, converged=True):
     """One that predicts `values` for the rows, whichever Split they are tested in."""
     task = {"n_classes": design.n_classes, "positive": design.positive}
     scores = [
@@ -58,10 +58,10 @@ def erring(first, count):
     return CLASSES ^ np.isin(np.arange(ROWS), np.arange(first, first + count))
 
 
-def close_field(design):
+def close_candidates(design):
     """The best is the most complex, the next is about 0.02 behind, and the simplest is poor."""
     runs = {0: (200, 200), 2: (0, 60), 1: (100, 72)}
-    return [entrant(design, erring(*run), complexity) for complexity, run in runs.items()]
+    return [candidate(design, erring(*run), complexity) for complexity, run in runs.items()]
 
 
 def verdicts(judgement):
@@ -69,35 +69,35 @@ def verdicts(judgement):
 
 
 def trivial(design):
-    return baseline(design, [np.setdiff1d(np.arange(ROWS), test) for test in design.tests])
+    return baseline(design, [np.setdiff1d(np.arange(ROWS), test) for test in design.tests])[1]
 
 
 @pytest.mark.parametrize(("scheme", "splits"), [("random", 20), ("holdout", 1)])
 def test_positions_refer_to_the_entrants_as_given(scheme, splits):
     design = make_design(scheme=scheme, splits=splits)
-    field = close_field(design)
-    judgement = Verdict(design, field, margin=0)
+    candidates = close_candidates(design)
+    judgement = Verdict(design, candidates, margin=0)
     assert verdicts(judgement) == ["worse", "best", "tied"]
     assert (judgement.ranking, judgement.recommended) == ([1, 2, 0], 1)
     for position, standing in judgement.standings.items():
-        assert standing.low < field[position].scores.mean() < standing.high
+        assert standing.low < candidates[position].scores.mean() < standing.high
 
 
 @pytest.mark.parametrize(("margin", "recommended"), [(0.005, 1), (0.05, 2), (1, 2)])
 def test_the_simplest_tied_entrant_within_the_margin_is_recommended(margin, recommended):
     design = make_design()
-    assert Verdict(design, close_field(design), margin).recommended == recommended
+    assert Verdict(design, close_candidates(design), margin).recommended == recommended
 
 
-def test_an_entrant_that_did_not_converge_gives_way_to_one_that_did():
+def test_a_candidate_that_did_not_converge_gives_way_to_one_that_did():
     design = make_design()
-    poor, best, simpler = close_field(design)
+    poor, best, simpler = close_candidates(design)
     assert Verdict(design, [poor, best, replace(simpler, converged=False)], 0.05).recommended == 1
 
 
 def test_between_equal_scores_the_simplest_is_best():
     design = make_design()
-    judgement = Verdict(design, [entrant(design, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
+    judgement = Verdict(design, [candidate(design, erring(0, 50), rank) for rank in (3, 1, 2)], 0)
     assert verdicts(judgement) == ["tied", "best", "tied"]
     assert judgement.ranking == [1, 2, 0]
 
@@ -107,29 +107,31 @@ def test_the_margin_on_an_error_is_relative_and_units_do_not_matter(unit):
     design = make_design("rmse", unit=unit)
     signs = np.where(np.arange(ROWS) % 2, 1.0, 0.0)
     errors = [3 + signs, 1.04 * (1 - signs), signs]
-    field = [entrant(design, design.target + unit * e, rank) for rank, e in enumerate(errors)]
-    assert Verdict(design, field, 0.01).ranking == [2, 1, 0]
-    assert [Verdict(design, field, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
+    candidates = [
+        candidate(design, design.target + unit * e, rank) for rank, e in enumerate(errors)
+    ]
+    assert Verdict(design, candidates, 0.01).ranking == [2, 1, 0]
+    assert [Verdict(design, candidates, margin).recommended for margin in (0.01, 0.1)] == [2, 1]
 
 
 def test_an_interval_stays_within_the_metrics_range():
     design = make_design()
-    standing = Verdict(design, [entrant(design, erring(0, 1))], 0).standings[0]
+    standing = Verdict(design, [candidate(design, erring(0, 1))], 0).standings[0]
     assert standing.low < standing.high == 1
 
 
 def test_a_flawless_score_is_not_taken_for_certainty():
     design = make_design(scheme="holdout", splits=1)
-    judgement = Verdict(design, [entrant(design, CLASSES)], 0)
+    judgement = Verdict(design, [candidate(design, CLASSES)], 0)
     exact_binomial = pytest.approx(0.9817, abs=1e-4)  # no mistake in 200 rows
     assert judgement.standings[0].low == exact_binomial
-    assert judgement.selection_score.low == exact_binomial
+    assert judgement.expected_score(0, np.nan).low == exact_binomial
 
 
-def test_an_entrant_scored_on_a_few_lucky_splits_ranks_last():
+def test_a_candidate_scored_on_a_few_lucky_splits_ranks_last():
     design = make_design()
-    lucky = replace(entrant(design, CLASSES), scores=np.array([1, 1] + [np.nan] * 18))
-    assert Verdict(design, [lucky, *close_field(design)], 0).ranking == [2, 3, 1, 0]
+    lucky = replace(candidate(design, CLASSES), scores=np.array([1, 1] + [np.nan] * 18))
+    assert Verdict(design, [lucky, *close_candidates(design)], 0).ranking == [2, 3, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -143,8 +145,10 @@ def test_an_entrant_scored_on_a_few_lucky_splits_ranks_last():
 def test_windows_blocks_of_time_and_the_groups_of_one_split_give_a_verdict(settings):
     design = make_design(**settings)
     rng = np.random.default_rng(0)
-    field = [entrant(design, CLASSES ^ (rng.random(ROWS) < rate)) for rate in (0.4, 0.1, 0.1)]
-    judgement = Verdict(design, field, margin=0)
+    candidates = [
+        candidate(design, CLASSES ^ (rng.random(ROWS) < rate)) for rate in (0.4, 0.1, 0.1)
+    ]
+    judgement = Verdict(design, candidates, margin=0)
     assert verdicts(judgement)[0] == "worse"
     assert set(verdicts(judgement)[1:]) == {"best", "tied"}
     assert judgement.standings[1].low < 0.9 < judgement.standings[1].high
@@ -152,22 +156,23 @@ def test_windows_blocks_of_time_and_the_groups_of_one_split_give_a_verdict(setti
 
 def test_under_time_splits_one_good_spell_does_not_vouch_for_itself():
     design = make_design(scheme="time", splits=5)
-    field = [entrant(design, erring(300 + 60 * window, 60 - window)) for window in range(5)]
+    candidates = [candidate(design, erring(300 + 60 * window, 60 - window)) for window in range(5)]
     as_rows = replace(design, scheme=SCHEMES["kfold"])
-    assert Verdict(design, field, 0).selection_score.estimate < 0.65
-    assert Verdict(as_rows, field, 0).selection_score.estimate > 0.7
+    by_time, by_row = Verdict(design, candidates, 0), Verdict(as_rows, candidates, 0)
+    assert by_time.expected_score(by_time.ranking[0], np.nan).estimate < 0.65
+    assert by_row.expected_score(by_row.ranking[0], np.nan).estimate > 0.7
 
 
 def test_few_groups_widen_the_intervals():
     few, many = (make_design(groups=np.arange(ROWS) % groups) for groups in (4, 300))
-    wide, narrow = (Verdict(t, close_field(t), 0).standings[1] for t in (few, many))
+    wide, narrow = (Verdict(t, close_candidates(t), 0).standings[1] for t in (few, many))
     assert wide.low < narrow.low
 
 
 @pytest.mark.parametrize(("splits", "helps"), [(3, True), (20, False)])
 def test_says_whether_more_splits_would_help(splits, helps):
     design = make_design(splits=splits)
-    assert Verdict(design, close_field(design), 0).more_splits_help is helps
+    assert Verdict(design, close_candidates(design), 0).more_splits_help is helps
 
 
 def test_the_baseline_learns_from_training_rows_only():
@@ -177,12 +182,12 @@ def test_the_baseline_learns_from_training_rows_only():
         design = TestDesign(
             METRICS[name], SCHEMES["holdout"], target, [rows[4:]], 1, RowInfo(), n_classes, None, 0
         )
-        return baseline(design, [rows[:4]]).scores[0]
+        return baseline(design, [rows[:4]])[1].scores[0]
 
     assert scored("accuracy", 2) == 0.25
     assert scored("roc_auc", 2) == 0.5
     assert scored("log_loss", 2) == pytest.approx(-np.log([0.25, 0.25, 0.25, 0.75]).mean())
-    assert scored("mae", 0) == 0.625
+    assert scored("mae", 0) == 0.75  # the median
 
 
 @pytest.mark.parametrize("splits", [1, 20])
@@ -190,16 +195,16 @@ def test_the_baseline_learns_from_training_rows_only():
 def test_skill_beats_the_baseline_and_guessing_does_not(metric, splits):
     design = make_design(metric, splits=splits)
     guesses = np.random.default_rng(1).permutation(CLASSES)
-    assert beats(design, entrant(design, erring(0, 60)), trivial(design))
-    assert not beats(design, entrant(design, guesses), trivial(design))
+    assert beats(design, candidate(design, erring(0, 60)), trivial(design))
+    assert not beats(design, candidate(design, guesses), trivial(design))
 
 
 @pytest.mark.parametrize(("errors", "least", "most"), [(190, 0, 0.3), (60, 0.999, 1)])
 def test_a_sampler_keeps_only_a_lead_that_luck_cannot_give(errors, least, most):
     design = make_design()
-    own, floor = entrant(design, erring(0, errors)), trivial(design).scores.mean()
+    each, floor = candidate(design, erring(0, errors)), trivial(design).scores.mean()
     typed, sampled = (
-        Verdict(design, [replace(own, sampled=how)], None).expected_score(0, floor).estimate
+        Verdict(design, [replace(each, sampled=how)], None).expected_score(0, floor).estimate
         for how in (False, True)
     )
     assert least <= (sampled - floor) / (typed - floor) <= most
@@ -207,7 +212,7 @@ def test_a_sampler_keeps_only_a_lead_that_luck_cannot_give(errors, least, most):
 
 def test_a_lead_within_chance_does_not_beat_the_baseline():
     design = make_design()
-    barely = entrant(design, erring(0, 190))
+    barely = candidate(design, erring(0, 190))
     assert barely.scores.mean() > trivial(design).scores.mean()
     assert not beats(design, barely, trivial(design))
 

@@ -12,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import runner
-from runner._data import preprocessing
 from tests.support import ROOT, customers_file, write
 
 QUICK = "split.repeats=2", "save_model=none"
@@ -27,7 +26,7 @@ def houses():
     pd.DataFrame({"area": area, "door": door, "garden": garden, "price": price}).to_csv(
         "houses.csv", index=False
     )
-    return "dataset=houses.csv", "dataset.target=price", "split.repeats=3"
+    return "dataset=houses.csv", "dataset.target=price", "dataset.keep=[area]", "split.repeats=3"
 
 
 def models_of(run):
@@ -59,11 +58,11 @@ def test_the_report_gives_coefficients_in_the_users_units(sweep, standardize):
         line.split(" | ")
         for line in report.partition("Coefficients")[2].replace(",", "").splitlines()
     ]
-    per_unit = {row[0]: row[1] for row in reversed(rows) if len(row) > 2}
+    per_unit = {row[0]: row[1].strip(" |") for row in reversed(rows) if len(row) > 1}
     assert float(per_unit["| area"]) == pytest.approx(2000, rel=0.01)
     assert float(per_unit["| garden = yes"]) == pytest.approx(15_000, rel=0.05)
     if standardize == "true":
-        assert "The lasso dropped 1 of 3 columns in every split: door." in report
+        assert "The lasso dropped 1 of 3 columns: door." in report
 
 
 @pytest.mark.full_report
@@ -88,12 +87,12 @@ def test_glob_leaves_out_what_cannot_run_here_and_a_named_model_is_refused(cli, 
 
 
 def test_a_table_too_wide_for_one_hot_coding_goes_to_the_other_models(cli, monkeypatch):
-    monkeypatch.setattr(preprocessing, "MAX_ONE_HOT_COLUMNS", 2)
-    done = cli(*customers_file(), "model=logreg,tree", "-m", "--dry-run", "--json")
+    monkeypatch.setattr("runner._data.encoders.categories.MAX_ONE_HOT_COLUMNS", 2)
+    done = cli(*customers_file(), "model=mlp,tree", "-m", "--dry-run", "--json")
     assert done.json["problems"][0]["candidates"] == ["tree"]
     assert "left out: One-hot coding" in done.json["warnings"][-1]
     with pytest.raises(runner.DataError, match="One-hot coding"):
-        runner.run([*customers_file(), "tracking=none"])
+        runner.run([*customers_file(), "model=mlp", "tracking=none"])
 
 
 @pytest.mark.slow

@@ -60,7 +60,13 @@ def test_changing_test_rows_changes_no_fit(sweep):
     table[160:].to_csv("plain.csv", index=False)
     wild = table[160:].assign(age=lambda t: t.age * 1000, spend=np.nan, plan="never seen")
     pd.concat([table[160:170], wild[10:]]).to_csv("wild.csv", index=False)
-    common = ("dataset=train.csv", "dataset.target=churn", "split=holdout", "model=logreg,forest")
+    common = (
+        "dataset=train.csv",
+        "dataset.target=churn",
+        "split=holdout",
+        "split.force=true",
+        "model=logreg,forest",
+    )
     plain, changed = (sweep(*common, f"split.test_path={name}.csv") for name in ("plain", "wild"))
     assert plain.scores["train_score"].equals(changed.scores["train_score"])
     tables = [stored_table(run, "predictions").set_index("candidate") for run in (plain, changed)]
@@ -106,6 +112,12 @@ def test_a_class_with_one_row_is_named_and_keeps_its_probability_column(sweep):
     table = customers()
     table.loc[5, "churn"] = "maybe"
     table.to_csv("rare.csv", index=False)
-    run = sweep("dataset=rare.csv", "dataset.target=churn", "model=logreg,tree", "split.repeats=2")
+    run = sweep(
+        "dataset=rare.csv",
+        "dataset.target=churn",
+        "dataset.task=classification",
+        "model=logreg,tree",
+        "split.repeats=2",
+    )
     assert any("maybe" in warning for warning in run.info["warnings"])
     assert "probability_maybe" in run.predict(table)

@@ -82,3 +82,21 @@ def test_it_stops_early_on_its_training_rows(sweep, name):
     assert loss["auto"] < 0.9 * loss[300]
     assert run.summary["note"].isna().all()
     assert (run.model.predict(customers()) == customers()["churn"]).mean() > 0.7
+
+
+@pytest.mark.parametrize("library", ["xgboost", "catboost"])
+def test_scale_pos_weight_favours_the_positive_class_wherever_it_sorts(sweep, library):
+    pytest.importorskip(library)
+    frame = customers(600)
+    frame["churn"] = np.where((frame["churn"] == "yes") & (frame["spend"] > 40), "fraud", "ok")
+    frame.to_csv("fraud.csv", index=False)
+    words = ("dataset=fraud.csv", "dataset.target=churn", "metric=recall", "split.repeats=2")
+    run = sweep(*words, f"model={library}", "n_estimators=10", "scale_pos_weight=1,30")
+    recalls = run.summary.set_index("scale_pos_weight")["recall"]
+    assert recalls[30] > recalls[1]
+
+
+def test_lightgbms_subsample_has_an_effect(sweep):
+    pytest.importorskip("lightgbm")
+    run = sweep("model=lightgbm", "n_estimators=5", "subsample=0.5,1", "split.repeats=2")
+    assert run.summary["log_loss"].nunique() == 2

@@ -57,7 +57,7 @@ def test_a_librarys_warning_is_recorded_with_its_candidate(cli):
 
 
 def test_a_type_that_skops_does_not_vouch_for_needs_trust_to_load(sweep, cli):
-    write("conf/model/mine.yaml", "classifier: algorithms.LogisticRegression\n")
+    write("conf/model/mine.yaml", "classifier: sklearn.neural_network.MLPClassifier\n")
     run = sweep(*customers_file(), *OWN_YAML)
     assert run.summary["accuracy"].item() > 0.7
     refused = cli("predict", "latest", "customers.csv")

@@ -69,13 +69,13 @@ def test_code_that_was_edited_but_not_reloaded_does_not_spoil_the_cache(edit, sw
     assert accuracies == [0.625, 0.625, 0.375]
 
 
-def test_a_saved_model_whose_class_has_changed_says_so(edit, sweep, cli):
+def test_a_saved_model_whose_class_has_changed_stops(edit, sweep, cli):
     write("constant.py", MODEL.format(top="from helper import ANSWER", inside="pass"))
     edit(0)
     sweep(*WORDS, *customers_file())
     command = ("predict", "latest", "customers.csv", "--trust", "constant.Constant")
     assert "has changed" not in cli(*command).text
     edit(1)
-    assert "constant.Constant, or code that it imports, has changed" in cli(*command).text
-    with pytest.warns(runner.RunnerWarning, match="has changed"):
+    assert "helper.py has changed" in cli(*command).text
+    with pytest.raises(runner.RunnerError, match="has changed"):
         runner.load().predict(customers(), trust=["constant.Constant"])

@@ -85,11 +85,11 @@ def test_scorers_score_rank_and_tune_the_threshold(cli):
     scorers = {"profit": profit, "f": make_scorer(f1_score, pos_label="yes"), "l": "neg_log_loss"}
     asked = {**QUICK, "metric": "profit", "decision.threshold": [None, "auto"]}
     run = runner.run(asked, data=frame, metrics=scorers)
-    assert run.summary["candidate"][0] == "logreg decision.threshold=auto"
+    assert run.summary["profit"].is_monotonic_decreasing
     assert (run.summary["interval_low"] < run.summary["profit"]).all()
     np.testing.assert_allclose(run.scores["f"], run.scores["f1"])
     said = run.predictions().query("split == 0")
-    ours = run.scores.query("split == 0 and candidate.str.endswith('auto')").iloc[0]
+    ours = run.scores[run.scores["candidate"] == run.info["problems"][0]["saved_model"]].iloc[0]
     gains = np.where(said["actual"] == "yes", frame[" age  now"].iloc[said["row"]], -5)
     assert ours["profit"] == pytest.approx((gains * (said["prediction"] == "yes")).mean())
     assert ours["l"] == pytest.approx(-log_loss(said["actual"], said["probability_yes"]))

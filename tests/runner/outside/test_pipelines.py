@@ -51,7 +51,8 @@ def test_a_pipelines_steps_are_swept(sweep, cli, text):
         np.mean(run.model.predict(load_wine(as_frame=True).data) == run.model.classes_[target])
         > 0.9
     )
-    assert cli("reproduce", "latest").status == 0
+    names = cli("reproduce", "latest").text.split("--trust ")[1].strip()
+    assert cli("reproduce", "latest", "--trust", names).status == 0
 
 
 @pytest.mark.parametrize(

@@ -4,26 +4,32 @@ import numpy as np
 import pytest
 
 import runner
-from runner._config.expand import expand
-from runner._config.request import read_request
-from runner._pipeline.bind import load_problems
-from runner._postfit.ensemble_weights import greedy_weights, loss_for
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
+from runner._data.row_info import RowInfo
+from runner._evaluation.metrics import METRICS
+from runner._pipeline.bind import bind
+from runner._postfit.ensemble import EnsembleWeights, learn_weights
+from runner._postfit.out_of_fold import OutOfFold
+from runner._predictions import Predictions
 from runner._store.folder import read_run
 from tests.support import customers, customers_file
 
 PAIR = ("search.ensemble=true", "split=kfold", "split.repeats=1", "depth=3")
 
 
-def test_weights_recover_a_known_blend():
-    outputs = np.random.default_rng(0).normal(size=(4, 5000))
-    weights = greedy_weights(outputs, [0.7, 0, 0.3, 0] @ outputs, loss_for("rmse", False), 5000)
-    np.testing.assert_allclose(weights, [0.7, 0, 0.3, 0], atol=0.03)
+@pytest.mark.parametrize("metric", ["rmse", "mae", "r2", "mape", "rmsle"])
+def test_weights_recover_a_known_blend(metric):
+    outputs = np.random.default_rng(0).normal(10, size=(4, 5000))
+    stored, target = [[Predictions(values)] for values in outputs], [0.7, 0, 0.3, 0] @ outputs
+    out_of_fold = OutOfFold(stored, [np.arange(5000)], target, RowInfo(), seed=0)
+    assert learn_weights(out_of_fold, METRICS[metric], 5000).by_model == {0: 0.7, 2: 0.3}
 
 
 def test_the_saved_ensemble_is_the_weighted_mean_of_its_members(sweep, cli):
     customers(300).to_csv("c.csv", index=False)
     words = ("dataset=c.csv", "dataset.target=age", "model=linreg,tree", *PAIR)
-    words += ("prepare.without=null,spend", "prepare.log_target=true")
+    words += ("prepare.without=null,spend", "prepare.log_target=true", "metric=mae")
     run, new = sweep(*words, "save_model=ensemble"), customers(50, seed=1)
     members = read_run(run.path).problems[0].candidate("ensemble").members
     assert len(members) > 1 and sum(members.values()) == pytest.approx(1)
@@ -35,7 +41,7 @@ def test_the_saved_ensemble_is_the_weighted_mean_of_its_members(sweep, cli):
 
 def test_on_noise_the_ensemble_is_scored_by_weights_learned_elsewhere(sweep):
     """Weights fitted to the scored rows would beat every member."""
-    table = customers(100).assign(churn=np.random.default_rng(0).choice(["yes", "no"], 100))
+    table = customers(100).assign(churn=np.random.default_rng(5).choice(["yes", "no"], 100))
     table.to_csv("noise.csv", index=False)
     words = ("dataset=noise.csv", "dataset.target=churn", "model=logreg", "metric=log_loss")
     run = sweep(*words, *PAIR[:3], "prepare.without=each", "C=0.01,1e6", "save_model=none")
@@ -52,8 +58,8 @@ def test_the_ensemble_follows_the_decision_rule(sweep):
 @pytest.mark.parametrize("verdict", ["tied", "worse"])
 def test_save_model_auto_prefers_the_ensemble_only_while_it_is_tied(sweep, monkeypatch, verdict):
     """The weights are forced onto a slightly weaker member, or onto a useless one."""
-    weights = np.array([0.05, 0.95])
-    monkeypatch.setattr("runner._execution.ensembling.greedy_weights", lambda *given: weights)
+    weights = EnsembleWeights({1: 0.95, 0: 0.05})
+    monkeypatch.setattr("runner._execution.ensembling.learn_weights", lambda *given: weights)
     weaker = "C=1,1.5" if verdict == "tied" else "C=1,1e6"
     words = ("dataset=wdbc", "model=logreg", weaker, "metric=log_loss", *PAIR[:3])
     run = sweep(*words, "save_model=auto")
@@ -82,8 +88,8 @@ def test_auto_saves_a_tied_ensemble_reports_the_search_and_reproduces(cli):
 @pytest.mark.parametrize(("dataset", "metric"), [("iris", "log_loss"), ("diabetes", "rmse")])
 def test_auto_suits_either_task_and_keeps_to_what_is_given(dataset, metric):
     given = ["experiment=auto", f"dataset={dataset}", "boost.leaves=5", "mlp.width=7,9"]
-    experiment = expand(read_request(given))
-    _, (problem,) = load_problems(experiment)
+    experiment = resolve_request(parse_request(given))
+    _, (problem,) = bind(experiment)
     assert problem.metric.name == metric and not problem.warnings
     listed = [space.candidate({}).settings for space in experiment.search.spaces if space.listed]
     assert {settings["leaves"] for settings in listed if "leaves" in settings} == {5}

@@ -106,7 +106,7 @@ def test_a_table_too_large_for_the_budget_is_learned_in_part(cli, slow, monkeypa
     assert Slow.now <= 10 * 1.15
     assert "of the rows. Raise search.budget" in done.text
     assert "prepare.train_share" in done.json["problems"][0]["saved_model"]
-    assert cli("reproduce", "latest").status == 0
+    assert cli("reproduce", "latest", "--trust", "sklearn.dummy.Slow").status == 0
 
 
 @pytest.fixture
@@ -175,3 +175,17 @@ def test_influence_tells_a_setting_that_matters_from_one_that_does_not():
     assert influence(matters.tolist(), losses) > 0.7
     assert influence(idle.tolist(), losses) < 0.05
     assert influence((matters > 0.6).tolist(), losses) > 0.5
+
+
+@pytest.mark.parametrize("paused_fit", [1, 2, 3, 5, 8])
+def test_a_pause_at_any_point_still_leaves_an_answer(cli, slow, monkeypatch, paused_fit):
+    fits, usual = iter(range(1, 1000)), Slow.fit
+
+    def fit(self, X, y):
+        Slow.now += 100 * (next(fits) == paused_fit)
+        return usual(self, X, y)
+
+    monkeypatch.setattr(Slow, "fit", fit)
+    words = (*slow, "random_state=range(0,6)", "search=race", "search.budget=8", "tracking=none")
+    done = cli(*words, "-m", "--json")
+    assert (done.status, bool(done.json["problems"][0]["saved_model"])) == (0, True)

@@ -8,14 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+_TINY = 1e-300
+
 
 class Areas(NamedTuple):
+    """The area under each curve, by Candidate."""
+
     roc: np.ndarray
     precision_recall: np.ndarray
 
 
-def areas(scores: np.ndarray, is_positive: np.ndarray) -> Areas:
+def curve_areas(
+    scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None
+) -> Areas:
     """Both areas from one sort, each (candidates,)."""
+    if weights is not None:
+        return _weighted_areas(_thresholds(scores, is_positive, weights))
     keys = _sorted_keys(scores, is_positive)
     candidates, rows = keys.shape
     flat_places = np.flatnonzero((keys.astype(np.uint8) & 1).view(bool))
@@ -27,8 +35,8 @@ def areas(scores: np.ndarray, is_positive: np.ndarray) -> Areas:
     wins = places.sum(axis=1) - positives * (positives - 1) / 2
     precisions = np.arange(positives, 0.0, -1) / (rows - places)
 
-    own, before = keys.take(flat_places), keys.take(flat_places - 1)
-    tied = ((own ^ before) <= 1).reshape(places.shape)
+    positive_keys, before = keys.take(flat_places), keys.take(flat_places - 1)
+    tied = ((positive_keys ^ before) <= 1).reshape(places.shape)
     for candidate in np.flatnonzero(tied.any(axis=1)):
         ranks = np.flatnonzero(tied[candidate])
         place, line = places[candidate, ranks], keys[candidate]
@@ -62,7 +70,9 @@ class _Thresholds(NamedTuple):
     of_row: np.ndarray  # (candidates, rows): flat index into the two above
 
 
-def _thresholds(scores: np.ndarray, is_positive: np.ndarray) -> _Thresholds:
+def _thresholds(
+    scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None
+) -> _Thresholds:
     scores = np.ascontiguousarray(scores)
     candidates, rows = scores.shape
     order = scores.argsort(axis=1) + np.arange(0, scores.size, rows)[:, None]
@@ -73,17 +83,31 @@ def _thresholds(scores: np.ndarray, is_positive: np.ndarray) -> _Thresholds:
     level += np.arange(0, candidates * width, width)[:, None]
     of_row = np.empty_like(level)
     of_row.ravel()[order] = level
+    weights = np.ones(rows) if weights is None else weights
     positives, negatives = (
-        np.bincount(of_row[:, side].ravel(), minlength=candidates * width).reshape(-1, width)
+        np.bincount(
+            of_row[:, side].ravel(), np.tile(weights[side], candidates), candidates * width
+        ).reshape(-1, width)
         for side in (is_positive, ~is_positive)
     )
     return _Thresholds(positives, negatives, of_row)
 
 
-def roc_influence(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+def _weighted_areas(thresholds: _Thresholds) -> Areas:
+    positives, negatives, _ = thresholds
+    shares = positives / positives[0].sum()
+    beaten = (negatives.cumsum(axis=1) - negatives / 2) / negatives[0].sum()
+    admitted = np.maximum(_sum_from_here_on(positives + negatives), _TINY)
+    precision = _sum_from_here_on(positives) / admitted
+    return Areas((shares * beaten).sum(axis=1), (shares * precision).sum(axis=1))
+
+
+def roc_influence(
+    scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """The ROC area's derivative in each row's weight, (candidates, rows)."""
-    positives, negatives, of_row = _thresholds(scores, is_positive)
-    n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
+    positives, negatives, of_row = _thresholds(scores, is_positive, weights)
+    n_positive, n_negative = positives[0].sum(), negatives[0].sum()
     beats = (negatives.cumsum(axis=1) - negatives / 2) / n_negative
     beaten_by = 1 - (positives.cumsum(axis=1) - positives / 2) / n_positive
     area = (positives * beats).sum(axis=1, keepdims=True) / n_positive
@@ -91,11 +115,13 @@ def roc_influence(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
     return np.where(is_positive, if_positive.take(of_row), if_negative.take(of_row))
 
 
-def precision_recall_influence(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+def precision_recall_influence(
+    scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Average precision's derivative in each row's weight, (candidates, rows)."""
-    positives, negatives, of_row = _thresholds(scores, is_positive)
-    n_positive = is_positive.sum()
-    admitted = np.maximum(_sum_from_here_on(positives + negatives), 1)
+    positives, negatives, of_row = _thresholds(scores, is_positive, weights)
+    n_positive = positives[0].sum()
+    admitted = np.maximum(_sum_from_here_on(positives + negatives), _TINY)
     precision = _sum_from_here_on(positives) / admitted
     area = (positives * precision).sum(axis=1, keepdims=True) / n_positive
     # A row moves the precision at every threshold that admits it; a positive also adds a term.

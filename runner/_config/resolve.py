@@ -3,7 +3,9 @@
 import itertools
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,28 +23,67 @@ from runner._config.keys import (
     metric_key,
     short_name,
 )
-from runner._config.model_choice import without_uninstalled
+from runner._config.model_choice import with_implied_model, without_uninstalled
 from runner._config.model_keys import model_key_warnings
 from runner._config.namesakes import refuse_namesakes, unread_files
 from runner._config.options import Option, load_option
-from runner._config.request import Request
-from runner._config.saved_config import stored_config
+from runner._config.parse import Request
+from runner._config.saved_config import joined_configs, stored_config
 from runner._config.spaces import SearchOptions, search_options
 from runner._config.unknown import refuse_unknown_keys
 from runner._data.splits import SplitOptions
 from runner._errors import ConfigError
-from runner._evaluation.user_metrics import UserMetrics
-from runner._io.options import DatasetOptions
+from runner._evaluation.metrics import METRICS
+from runner._evaluation.user_metrics import MetricFunction, UserMetrics
+from runner._io.options import DatasetOptions, is_address
 from runner._keys import spell
 from runner._models.candidate import Candidate
+from runner._models.outside.recipe import built
 from runner._secrets import passwords_in, scrub
 
 Point = tuple[dict[str, Any], dict[str, str]]  # checked values, and what to store for secrets
+_SHARED = {
+    "problems": "data, splits or seed",
+    "metric": "metric",
+    "user_metrics": "decision keys",
+    "margin": "margin",
+    "save_model": "save_model",
+    "search": "search",
+}
 _RUN_GROUPS = ("search", "engine", "tracking")
 
 
-def expand(request: Request) -> Experiment:
-    request = without_uninstalled(request)
+def resolve_request(request: Request) -> Experiment:
+    """The Experiment: the Candidates of all the Request's grids, with everything else in common."""
+    first, *others = (_resolve_one(replace(part, others=[])) for part in request.parts)
+    if not others:
+        return first
+    for other in others:
+        for name, meaning in _SHARED.items():
+            if getattr(first, name) != getattr(other, name):
+                raise ConfigError(
+                    f"These grids or experiments differ in their {meaning}, so their "
+                    "candidates cannot "
+                    "be compared. Give that once for all, or run each on its own."
+                )
+    if first.search.samples:
+        raise ConfigError(
+            f"search={first.search.kind} samples from one set of ranges. Run each grid or "
+            "experiment on its own."
+        )
+    parts = [first, *others]
+    return replace(
+        first,
+        candidates=tuple({c.identity: c for part in parts for c in part.candidates}.values()),
+        config=joined_configs([part.config for part in parts]),
+        secrets={secret: stand_in for part in parts for secret, stand_in in part.secrets.items()},
+        given=frozenset().union(*(part.given for part in parts)),
+        request=replace(first.request, others=[part.request for part in others]),
+    )
+
+
+def _resolve_one(request: Request) -> Experiment:
+    request = without_uninstalled(with_implied_model(request))
     refuse_namesakes(request)
     options = {
         group: [
@@ -55,6 +96,9 @@ def expand(request: Request) -> Experiment:
     options = pin_plain_values(request, options)
     config = stored_config(request, options)
     secrets = secrets_in(config)
+    for option in options["dataset"]:
+        for path in (option.values.get("dataset.path"), *request.asked.get("dataset.path", ())):
+            secrets |= passwords_in(str(path)) if is_address(path or "") else {}
     try:
         return _Grid(request, options).experiment(config, secrets)
     except ConfigError as error:
@@ -64,7 +108,12 @@ def expand(request: Request) -> Experiment:
 class _Grid:
     def __init__(self, request: Request, options: Mapping[str, Sequence[Option]]) -> None:
         self.request, self.options = request, options
-        self.keys = {**KEYS, "metric": metric_key(*request.scorers)}
+        written = KEYS["metrics"].check("metrics", request.asked.get("metrics", [None])[0]) or {}
+        self.scorers = {
+            **{name: _metric_function(name, written[name]) for name in written},
+            **request.scorers,
+        }
+        self.keys = {**KEYS, "metric": metric_key(*self.scorers)}
         self._used: set[str] = set()
         self._unused: dict[str, str] = {}
         # What a ${...} may refer to: every key, at its first value.
@@ -86,13 +135,21 @@ class _Grid:
                 f"engine.workers={engine.workers} cannot size the running cluster at "
                 "engine.address. Leave one of the two out."
             )
+        given = self._given()
+        if "tracking.experiment" not in given and (
+            name := os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        ):
+            run["tracking.experiment"] = name
         tracking = _tracking(run, written)
         save_model = run["save_model"] or "none"
         save_model = "none" if save_model.lower() in ("none", "false") else save_model
         if tracking and tracking.register and save_model == "none":
             raise ConfigError("tracking.register needs a saved model. Leave out save_model=none.")
         user_metrics = UserMetrics(
-            run["decision.costs"], run["decision.top"], tuple(self.request.scorers)
+            run["decision.costs"],
+            run["decision.top"],
+            tuple(self.scorers),
+            run["decision.quantile"],
         )
         return Experiment(
             problems=self._problems(),
@@ -103,7 +160,10 @@ class _Grid:
             run_name=written.get("run_name", run["run_name"]),
             margin=run["margin"],
             save_model=save_model,
+            scorers=self.scorers,
+            tags={name: spell(value) for name, value in (run["tags"] or {}).items()},
             explains=run["explain.importance"],
+            explains_by=run["explain.by"] or (),
             output_dir=Path(run["output_dir"]).expanduser().absolute(),
             cache=run["cache"],
             engine=engine,
@@ -111,7 +171,7 @@ class _Grid:
             config=config,
             secrets={**secrets, **passwords_in((tracking and tracking.uri) or "")},
             warnings=tuple(warnings),
-            given=self._given(),
+            given=given,
             request=self.request,
         )
 
@@ -237,11 +297,23 @@ class _Grid:
         if "path" in given:
             if given.pop("builtin", None) and "dataset.name" not in self.request.asked:
                 given.pop("name", None)  # the name of the bundled set that the file replaces
-            given["path"] = str(Path(given["path"]).expanduser())
+            if is_address(given["path"]):
+                given.setdefault("name", given.get("table", "query"))
+            else:
+                given["path"] = str(Path(given["path"]).expanduser())
             stem = Path(written.get("dataset.path", given["path"])).name
+            stem = re.sub(r"[-_]?[*?].*", "", stem) or Path(given["path"]).absolute().parent.name
             given.setdefault("name", stem if "${" in stem else stem.partition(".")[0] or stem)
         given["name"] = written.get("dataset.name") or given.get("name") or given.get("builtin")
         return DatasetOptions(**{**given, "name": given["name"] or "data"})
+
+
+def _metric_function(name: str, written: Mapping[str, Any]) -> MetricFunction:
+    if name in METRICS or name in KEYS:
+        raise ConfigError(
+            f"metrics.{name} has the name of a metric or a key of ours. Choose another."
+        )
+    return MetricFunction(built({**written, "_partial_": True}))
 
 
 def _tracking(run: Mapping[str, Any], written: Mapping[str, str]) -> Tracking | None:
@@ -255,9 +327,12 @@ def _tracking(run: Mapping[str, Any], written: Mapping[str, str]) -> Tracking | 
 def _split_options(point: Mapping[str, Any]) -> SplitOptions:
     given = _section(point, "split")
     for key, example in (("column", "COLUMN"), ("test_path", "FILE")):
-        if given.get(key, example) is None:
+        if given.get(key, example) is None and given["scheme"] != "auto":
             raise ConfigError(f"split={given['scheme']} needs split.{key}={example}.")
-    if given.get("folds", 1) * given.get("repeats", 1) > MOST_SPLITS:
+    for key in ("repeats", "folds"):
+        if given.get(key, 1) is None and given["scheme"] != "auto":
+            raise ConfigError(f"split={given['scheme']} needs a number for split.{key}.")
+    if (given.get("folds") or 1) * (given.get("repeats") or 1) > MOST_SPLITS:
         raise ConfigError(
             f"split.folds={given['folds']} with split.repeats={given['repeats']} makes more than "
             f"{MOST_SPLITS:,} splits. Lower one of them."

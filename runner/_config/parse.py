@@ -5,7 +5,8 @@ experiment file, the arguments. A list of columns or markers is added to instead
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -46,12 +47,28 @@ class Request:
     asked: dict[str, list[Any]] = field(default_factory=dict)
     given: set[str] = field(default_factory=set)  # those of `asked` that no shipped study chose
     removed: list[str] = field(default_factory=list)  # by ~KEY
+    added: dict[str, str] = field(default_factory=dict)  # by +KEY, with its text
     emptied: set[str] = field(default_factory=set)  # list keys to which no group's file adds
     experiment: str | None = None
     multirun: bool = False
     warnings: list[Notice] = field(default_factory=list)
     globbed: bool = False  # the models were matched by glob(), not named
     scorers: Mapping[str, Any] = field(default_factory=dict)  # metrics that were given in Python
+
+    grids: list[dict[str, Any]] = field(default_factory=list)  # a `sweep` that is a list
+    others: list["Request"] = field(default_factory=list)  # of further grids or experiments
+
+    @property
+    def parts(self) -> list["Request"]:
+        """It and the others, whose Candidates all go into one Run."""
+        return [self, *self.others]
+
+    def copy(self) -> "Request":
+        """One whose keys can be changed without changing this one's."""
+        changing = {
+            name: getattr(self, name).copy() for name in ("asked", "given", "emptied", "warnings")
+        }
+        return replace(self, **changing, others=[other.copy() for other in self.others])
 
     def choices(self, group: str) -> list[Any]:
         """The options that are chosen in a group."""
@@ -73,6 +90,8 @@ class Request:
             self._set_mode(values)
         elif key.startswith(("hydra.", "hydra/")):
             _refuse_hydra(key, values)
+        elif key.startswith(("metrics.", "tags.")):
+            self._set_within(key, values)
         elif not adds_up(key):
             self.asked[key] = values
         elif empties_list(values):
@@ -82,6 +101,17 @@ class Request:
             earlier = self.asked.get(key, [None])
             self.asked[key] = [joined_lists(old, new) for old in earlier for new in values]
 
+    def _set_within(self, key: str, values: list[Any]) -> None:
+        """Set one entry of a key that holds a mapping, such as metrics.NAME.SETTING."""
+        if len(values) > 1:
+            raise ConfigError(f"{key} cannot be swept: it holds for the whole run. Give one value.")
+        outer, *inner, last = key.split(".")
+        mapping = within = deepcopy(self.asked.get(outer, [None])[0]) or {}
+        for name in inner:
+            within = within.setdefault(name, {})
+        within[last] = values[0]
+        self.asked[outer] = [mapping]
+
     def _set_mode(self, values: list[Any]) -> None:
         mode = spell(values[0]).upper()
         if len(values) > 1 or mode not in ("RUN", "MULTIRUN", "NULL"):
@@ -89,7 +119,7 @@ class Request:
         self.multirun = mode == "MULTIRUN"
 
 
-def read_request(
+def parse_request(
     arguments: Sequence[str] | Mapping[str, Any],
     *,
     multirun: bool = False,
@@ -107,31 +137,59 @@ def read_request(
     else:
         overrides, request.removed = _split_arguments(arguments)
     overrides = _without_replaced(overrides, request)
-    request.experiment = _experiment(dict(overrides).get("experiment"), request)
-    _apply_study(request, (config_name or "config").removesuffix(".yaml"))
+    if not isinstance(arguments, Mapping):
+        added = (argument.partition("=") for argument in arguments if argument.startswith("+"))
+        request.added = {full_name(name.lstrip("+")): text for name, _, text in added}
+    request.multirun, parts = multirun, []
+    experiments = _experiments(dict(overrides).get("experiment"), request)
+    for name in experiments:
+        study = replace(request.copy(), experiment=name, grids=[])
+        _apply_study(study, (config_name or "config").removesuffix(".yaml"))
+        parts += _one_for_each_grid(study)
+    for part in parts:
+        _apply_arguments(part, overrides)
+    if len(experiments) > 1 and not parts[0].multirun:
+        raise ConfigError(
+            f"experiment={','.join(map(spell, experiments))} has several values. Add -m "
+            "to compare them."
+        )
+    return replace(parts[0], others=parts[1:])
+
+
+def _one_for_each_grid(request: Request) -> list[Request]:
+    """The Request with each entry of a `sweep` that is a list; or itself, if there is none."""
+    parts = []
+    for grid in request.grids:
+        parts.append(request.copy())
+        parts[-1].given |= _apply_file({"sweep": grid}, parts[-1])
+    return parts or [request]
+
+
+def _apply_arguments(request: Request, overrides: Sequence[Override]) -> None:
     for key in request.removed:
         request.asked.pop(key, None)
         if adds_up(key):
             request.emptied.add(key)
     from_files = dict(request.asked)
     for key, value in overrides:
-        if key != "experiment":
+        if key in request.added and key.startswith("model.") and not _is_in_grammar(key, value):
+            request.ask(key, [value])  # a note, which may hold any text
+        elif key != "experiment":
             request.ask(key, value)
     typed = {key for key, _ in overrides}
     _drop_superseded(request, from_files, typed)
     request.given = (request.given | typed) & request.asked.keys()
-    if objects:
+    if request.groups.objects:
         _include_objects(request)
-    request.multirun |= multirun
     _require_multirun(request)
-    return request
 
 
 def parse_stored(path: Path) -> Request:
     """The Request in a Run's config.yaml. No other file of the Run is read, and no code is run."""
     request = Request(Groups(), dict(shipped_config()))
-    _apply_file(read_file(path), request)
-    return request
+    request.given = _apply_file(read_file(path), request)
+    first, *others = _one_for_each_grid(request)
+    return replace(first, others=others)
 
 
 def _split_arguments(arguments: Sequence[str]) -> tuple[list[Override], list[str]]:
@@ -148,6 +206,14 @@ def _split_arguments(arguments: Sequence[str]) -> tuple[list[Override], list[str
             hint = f" For a data file, write dataset={argument}." if "." in argument else ""
             raise ConfigError(f"'{argument}' is not KEY=VALUE. See --help.{hint}")
     return overrides, removed
+
+
+def _is_in_grammar(key: str, text: Any) -> bool:
+    try:
+        read_values(key, text)
+    except ConfigError:
+        return False
+    return ", " not in text
 
 
 def _without_replaced(overrides: Sequence[Override], request: Request) -> list[Override]:
@@ -175,19 +241,16 @@ def _as_argument(key: str, value: str | list[Any]) -> str:
     return safe_argument(f"{short_name(key)}={text}")
 
 
-def _experiment(value: str | list[Any] | None, request: Request) -> str | None:
-    if value is None:
-        return None
-    name, *others = request.read("experiment", value)
-    if others:
-        raise ConfigError(
-            f"{_as_argument('experiment', value)}: a run holds one experiment. Run each on its own."
-        )
-    options = request.groups.options("experiment")
-    if name is None or (name in ("none", "None") and name not in options):
-        return None
-    request.groups.require("experiment", name)
-    return str(name)
+def _experiments(value: str | list[Any] | None, request: Request) -> list[str | None]:
+    names: list[str | None] = []
+    options = request.groups.options("experiment") if value else []
+    for name in [None] if value is None else request.read("experiment", value):
+        if name is None or (name in ("none", "None") and name not in options):
+            names.append(None)
+        else:
+            request.groups.require("experiment", name)
+            names.append(str(name))
+    return names
 
 
 def _apply_study(request: Request, primary: str) -> None:
@@ -224,6 +287,12 @@ def _apply_file(layer: Mapping[str, Any], request: Request) -> set[str]:
         layer.update(layer.pop("experiment"))
     if layer.pop("experiment", None):
         raise ConfigError("In YAML, choose an experiment in the `defaults` list, not by a key.")
+    if isinstance(grids := layer.get("sweep"), list):
+        if not grids or not all(isinstance(grid, dict) for grid in grids):
+            raise ConfigError(
+                "A `sweep` that is a list holds grids, each with `key: values` lines."
+            )
+        request.grids, layer["sweep"] = grids, {}
     values: list[Override] = []
     axes: list[Override] = []
     for key, value in entries(layer, request.groups.options("model")):

@@ -1,0 +1,91 @@
+"""Which columns of new rows have drifted from training's, and what that does to predictions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from runner._checks.unlike_rows import Predict, RowWatch, Trial
+from runner._data.columns import COLUMNS, FEW_ROWS
+from runner._data.schema import Feature, InputColumn
+
+_FALSE_ALARM = 0.02  # for all the columns together
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_BLANKS = 0.1  # by which the share of blanks must change, beyond chance
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A column whose values differ from training's by more than chance.
+
+    `effect` is how far that moves the predictions, as a share of their spread. It `is_expected` of
+    a date, or of a column that kept changing in training too.
+    """
+
+    column: str
+    effect: float
+    was: str
+    now: str
+    is_expected: bool
+
+
+def drifted_columns(watch: RowWatch, predict: Predict | None, spread: float | None) -> list[Drift]:
+    """The columns that a Kolmogorov-Smirnov test tells from training's, by falling effect."""
+    schema, found = watch.schema, []
+    trial = Trial(schema, watch.host, predict, spread) if predict else None
+    certainty = math.sqrt(math.log(2 * max(len(watch.columns), 1) / _FALSE_ALARM) / 2)
+    suspects = {suspect.column for suspect in watch.suspects()}
+    for column in watch.columns:
+        features = schema.positions[column.name]
+        feature, values = schema.features[features[0]], watch.sample[:, features]
+        present = values[~np.isnan(values[:, 0])]
+        noise = certainty * math.sqrt(1 / max(len(present), 1) + 1 / max(schema.sampled_units, 1))
+        blank_share = 1 - len(present) / len(values)
+        blank_noise = certainty * math.sqrt(1 / len(values) + 1 / max(schema.sampled_units, 1))
+        has_new_blanks = blank_share - column.blank_share > max(_BLANKS, blank_noise)
+        has_moved = (
+            bool(feature.typical and len(present))
+            and _distance(feature.typical, present[:, 0]) > noise
+        )
+        if has_moved or has_new_blanks or column.name in suspects:
+            tried = values if has_new_blanks or not len(present) else present
+            effect = (
+                trial.effect(column.name, tried) if trial and column.kind != "text" else math.inf
+            )
+            now = _described(column, feature, present[:, 0], blank_share)
+            was = _described(column, feature, np.array(feature.typical), column.blank_share)
+            is_expected = (
+                column.kind == "date" or column.keeps_changing
+            ) and column.name not in suspects
+            found.append(Drift(column.name, effect, was, now, is_expected))
+    return sorted(found, key=lambda drift: -drift.effect)
+
+
+def _distance(typical: Sequence[float], values: np.ndarray) -> float:
+    """The largest gap between two distribution functions, less what so few quantiles can hide."""
+    values, points = np.sort(values), np.unique(typical)
+    gaps = [
+        np.searchsorted(values, points, side) / len(values)
+        - np.searchsorted(typical, points, side) / len(typical)
+        for side in _SIDES
+    ]
+    return float(np.abs(gaps).max() - 1 / len(typical))
+
+
+def _described(
+    column: InputColumn, feature: Feature, values: np.ndarray, blank_share: float
+) -> str:
+    blanks = f"{blank_share:.0%} blank{' or new' if column.kind == 'category' else ''}"
+    if not len(values) or column.kind == "text":
+        return blanks
+    if column.kind == "category":
+        counts = np.bincount(values.astype(int))
+        text = f"{counts.max() / len(values):.0%} {feature.categories[counts.argmax()]}"
+        text = text if counts.max() >= FEW_ROWS else "rare values"
+    elif column.kind == "number":
+        text = f"mean {values.mean():,.4g}"
+    else:
+        text = f"median {COLUMNS[column.kind].spell(feature, float(np.median(values)))}"
+    return f"{text}, {blanks}" if blank_share >= 0.01 else text

@@ -1,0 +1,177 @@
+"""What a file and a target alone are taken to mean: the split, the metric, and the stops."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import runner
+
+pytestmark = [
+    pytest.mark.usefixtures("here"),
+    pytest.mark.filterwarnings("ignore::runner.RunnerWarning"),
+]
+
+
+def run_on(frame, *words):
+    return runner.run(["dataset.target=y", "tracking=none", *words], data=frame)
+
+
+def record(frame, *words):
+    return run_on(frame, "explain.importance=false", *words).info["problems"][0]
+
+
+def plain(rows=400, share=0.5, seed=0):
+    random = np.random.default_rng(seed)
+    y = (random.permutation(rows) < share * rows).astype(int)
+    return pd.DataFrame({"a": y + random.normal(size=rows), "b": random.normal(size=rows), "y": y})
+
+
+def visits(subjects=60, each=8):
+    random = np.random.default_rng(0)
+    traits = random.normal(size=(subjects, 8)).repeat(each, axis=0)
+    frame = pd.DataFrame(traits + 0.2 * random.normal(size=traits.shape), columns=list("abcdefgh"))
+    return frame.assign(
+        patient=1000 + frame.index // each, y=random.normal(size=subjects).repeat(each)
+    )
+
+
+def sales(stores=6, weeks=156):
+    random = np.random.default_rng(0)
+    store, week = np.divmod(np.arange(stores * weeks), weeks)
+    level = random.uniform(50, 150, stores)[store] + 0.3 * week
+    y = level + 20 * np.sin(2 * np.pi * week / 52) + random.normal(0, 2, len(week))
+    day = pd.Timestamp("2020-01-06") + pd.to_timedelta(7 * week, "D")
+    return pd.DataFrame(
+        {"store": store + 1, "date": day, "price": random.normal(size=len(y)), "y": y}
+    )
+
+
+def test_the_readme_command_keeps_its_numbers(sweep):
+    run = sweep("model=logreg", "C=0.1,1,10")
+    assert run.summary["accuracy"].tolist() == pytest.approx([0.9765, 0.97275, 0.96575])
+
+
+@pytest.mark.parametrize("name", ["wdbc", "iris", "wine", "digits", "diabetes"])
+def test_the_built_in_data_sets_get_random_splits_and_no_warning(cli, name):
+    done = cli(f"dataset={name}", "--dry-run", "--json")
+    assert (done.status, done.json["warnings"]) == (0, [])
+    assert done.json["problems"][0]["splits"] == 20
+
+
+def test_repeated_subjects_are_kept_on_one_side():
+    found = record(visits(), "model=forest", "n_estimators=20", "split.repeats=4")
+    assert (found["split"]["scheme"], found["split"]["column"]) == ("group", "patient")
+    assert found["expected_score"]["estimate"] > 0.9 * found["baseline"]
+    assert found["recommended"] is None
+
+
+def test_subjects_are_found_without_a_column_that_names_them():
+    assert record(visits().drop(columns="patient"), "split.repeats=2")["split"]["scheme"] == "group"
+
+
+def test_copies_of_a_row_do_not_inflate_the_score():
+    found = record(pd.concat([plain(200)] * 3), "model=tree", "split.repeats=4")
+    assert found["expected_score"]["estimate"] < 0.72
+
+
+def test_rows_that_repeat_by_chance_are_not_copies():
+    frame = plain().eval("a = a > 0.5\nb = b > 0")
+    assert record(frame, "split.repeats=2")["split"]["scheme"] == "random"
+
+
+def test_a_panel_is_split_by_time_and_keeps_its_store_and_calendar():
+    found = record(sales())
+    assert (found["split"]["scheme"], found["features"]) == ("time", ["store", "date", "price"])
+    assert found["expected_score"]["estimate"] < 4
+    assert found["baseline_name"] != "mean" and "week" in found["horizon"]
+
+
+def test_a_horizon_and_a_gap_are_durations():
+    roles = pd.read_parquet(
+        run_on(sales(), "split.horizon=12w", "split.gap=2w").path / "problems/1/splits.parquet"
+    )
+    tested, trained = (roles["time"][roles["split_0"] == role] for role in (2, 1))
+    assert (tested.nunique(), tested.min() - trained.max()) == (12, 3)
+
+
+def test_a_target_that_lingers_in_time_is_found_in_shuffled_rows():
+    y = lfilter([1], [1, -0.95], np.random.default_rng(1).normal(size=400))
+    frame = plain().assign(y=y, when=pd.date_range("2020-01-01", periods=400))
+    assert record(frame.sample(frac=1, random_state=0))["split"]["scheme"] == "time"
+
+
+def test_a_date_of_birth_is_no_order_in_time():
+    days = np.random.default_rng(1).integers(0, 20_000, 400)
+    frame = plain().assign(birth_date=pd.Timestamp("1940-01-01") + pd.to_timedelta(days, "D"))
+    frame["y"] = days / 5000 + frame["b"]
+    assert record(frame, "split.repeats=2")["split"]["scheme"] == "random"
+
+
+@pytest.mark.parametrize("remedy", ["drop", "keep"])
+def test_a_leak_stops_the_run_until_it_is_settled(here, remedy):
+    frame = plain().assign(status=lambda t: np.where(t.y ^ (t.index < 5), "closed", "open"))
+    with pytest.raises(runner.DataError, match=rf"'status' nearly gives away.*{remedy}=\[status\]"):
+        run_on(frame)
+    assert not (here / "outputs").exists()
+    found = record(frame, f"dataset.{remedy}=[status]", "split.repeats=2")
+    assert ("status" in found["features"]) == (remedy == "keep")
+
+
+def test_a_holdout_file_that_repeats_training_is_refused(cli):
+    plain().to_csv("train.csv", index=False)
+    pd.concat([plain()[:100], plain(100, seed=1)]).to_csv("test.csv", index=False)
+    done = cli("dataset=train.csv", "dataset.target=y", "split=holdout", "split.test_path=test.csv")
+    assert (done.status, "are also in train" in done.text) == (2, True)
+
+
+def test_a_rare_class_is_found():
+    frame = plain(3000, 0.04).eval("a = a + y")
+    run, new = run_on(frame, "split.repeats=4"), plain(3000, 0.04, seed=1).eval("a = a + y")
+    assert run.info["problems"][0]["metric"] == "roc_auc"
+    assert run.model.predict(new)[new["y"] == 1].mean() > 0.3
+    assert run.importance.set_index("column")["mean"]["a"] > 0.2
+
+
+def test_costs_alone_set_the_threshold_and_the_baseline():
+    found = record(plain(2000, 0.1), "decision.costs={fn:20,fp:1}", "split.repeats=4")
+    assert found["threshold"] < 0.15 and found["baseline_name"] == "flag all"
+    assert found["expected_score"]["estimate"] < found["baseline"] == pytest.approx(0.9, abs=0.01)
+
+
+def test_a_positive_amount_is_never_predicted_below_zero():
+    frame = plain().assign(y=lambda t: np.exp(t.a + 0.5 * np.sin(t.index)))
+    run = run_on(frame, "split.repeats=2")
+    assert run.predictions()["prediction"].min() >= 0 <= run.model.predict(frame).min()
+
+
+def test_predictions_of_a_logarithm_add_up_to_the_truth():
+    noise = np.random.default_rng(2).normal(size=2000)
+    frame = plain(2000).assign(y=lambda t: np.exp(0.5 * t.a + noise))
+    run = run_on(frame, "prepare.log_target=true", "split.repeats=3")
+    assert run.model.predict(frame).sum() == pytest.approx(frame["y"].sum(), rel=0.05)
+
+
+def test_a_small_count_is_an_amount():
+    frame = plain(2000).assign(y=lambda t: np.random.default_rng(2).poisson(0.1 * np.exp(t.b / 2)))
+    run = run_on(frame, "split.repeats=2")
+    assert run.info["problems"][0]["metric"] == "poisson_deviance"
+    assert run.model.predict(frame).sum() == pytest.approx(frame["y"].sum(), rel=0.02)
+
+
+def test_genotypes_and_durations_are_used():
+    frame = plain().assign(gene=np.resize(["AA", "Aa", "aa"], 400))
+    frame["took"] = [f"{30 + row * 37 % 41}:{row * 7 % 60:02}:00" for row in range(400)]
+    columns = {c["name"]: c["kind"] for c in record(frame, "split.repeats=2")["columns"]}
+    assert (columns["gene"], columns["took"]) == ("category", "number")
+
+
+def test_stray_quotes_in_a_file_of_tabs_are_text(sweep, here):
+    lines = [f"{'ab'[row % 2]}\t{chr(34) * (row % 50 == 7)}word {row % 3}" for row in range(300)]
+    (here / "quotes.tsv").write_text("\n".join(["y\tnote", *lines, ""]))
+    assert (
+        sweep("dataset=quotes.tsv", "dataset.target=y", "split.repeats=2").info["problems"][0][
+            "rows"
+        ]
+        == 300
+    )
