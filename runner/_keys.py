@@ -13,7 +13,8 @@ class Key:
     """`convert` returns the normal form of a value, or raises ValueError.
 
     `shape` says how the command line spells it: in Hydra's grammar, or as the user's own
-    unquoted text (one item, one character, a list, or a mapping from text to numbers).
+    unquoted text (one item, one character, a list that each mention adds to, one name or a list
+    of them, or a mapping from text to numbers).
     A `plain` value (a number, a flag or a choice) is no secret, so it is stored as resolved.
     Of a model's setting, `label` is for a chart's axis, `footnote` goes under the ranked table,
     and `elsewhere` is what other libraries mean by the same name.
@@ -24,7 +25,7 @@ class Key:
     convert: Callable[[Any], Any]
     nullable: bool = False
     choices: tuple[str, ...] = ()
-    shape: Literal["hydra", "text", "verbatim", "list", "mapping"] = "hydra"
+    shape: Literal["hydra", "text", "verbatim", "list", "names", "mapping"] = "hydra"
     plain: bool = False
     label: str = ""
     footnote: str = ""

@@ -22,6 +22,9 @@ class Observer:
     def warn(self, text: str) -> None:
         """Something that the user should know, with its remedy."""
 
+    def found(self, text: str) -> None:
+        """A part of the answer that comes after the scores."""
+
     def working(self, doing: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
         """Gives a function to call with each number of steps that is done."""
         return nullcontext(lambda count: None)

@@ -11,8 +11,9 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Predictions:
-    """`values` is (rows,): class codes, or numbers for regression.
+    """A model's output for some rows.
 
+    `values` is (rows,): class codes, or numbers for regression.
     `probabilities` is (rows, classes) over the full class list, and None for regression. It is NaN
     throughout for a model that gives none, which may rank the rows by `decision_values` of the same
     shape. *Stacked*, all have a first axis of Candidates.
@@ -24,7 +25,7 @@ class Predictions:
 
     @classmethod
     def from_probabilities(cls, probabilities: np.ndarray) -> Predictions:
-        """The likeliest class wins; the first class wins a tie."""
+        """Predictions of the likeliest class. The first class wins a tie."""
         if probabilities.shape[-1] == 2:  # argmax is slow over a short last axis
             codes = probabilities[..., 1] > probabilities[..., 0]
         else:
@@ -56,6 +57,15 @@ class Predictions:
         """A mask of the rows that have a probability or, in regression, a value."""
         return ~np.isnan(self.values if self.probabilities is None else self.probabilities[..., 0])
 
+    @property
+    def outputs(self) -> np.ndarray:
+        """As numbers, with a last axis of classes or of 1. Without probabilities, 0 or 1."""
+        if self.probabilities is None:
+            return self.values[..., None]
+        if self.answered.all():
+            return self.probabilities
+        return np.eye(self.probabilities.shape[-1])[self.values]
+
 
 def _joined(join: Callable[[Any], np.ndarray], parts: Sequence[Predictions]) -> Predictions:
     tables = [part.probabilities for part in parts if part.probabilities is not None]
@@ -63,3 +73,8 @@ def _joined(join: Callable[[Any], np.ndarray], parts: Sequence[Predictions]) -> 
     if all(part.decision_values is None for part in parts):
         return Predictions(values, join(tables) if tables else None)
     return Predictions(values, join(tables), join([part.rank_scores for part in parts]))
+
+
+def spread_of(outputs: np.ndarray) -> float:
+    """The root mean squared distance of (rows, outputs) from their mean."""
+    return float(np.sqrt(outputs.var(axis=0).sum()))

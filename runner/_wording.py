@@ -6,12 +6,6 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_QUOTED = r"(?<!\w)'.*?'(?!\w)"
-_SUBJECT = re.compile(rf"(?<=[Cc]olumn )\d+|{_QUOTED}")
-_PARTICULARS = re.compile(
-    rf"""\".*?"|{_QUOTED}((, | as ){_QUOTED})*( and \d+ more)?|\d[\d,.e+-]*( rows?)?"""
-)
-
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -35,24 +29,9 @@ def setting(key: str, value: object) -> str:
     return _for_shell(f"{key}={_list_item(value)}")
 
 
-def list_setting(key: str, values: Iterable[object]) -> str:
+def list_setting(key: str, values: Iterable[object], section: str = "dataset") -> str:
     """A `dataset.KEY=[...]` argument that can be pasted into a shell."""
-    return _for_shell(f"dataset.{key}=[{','.join(map(_list_item, values))}]")
-
-
-def merge_alike(warnings: Iterable[str]) -> list[str]:
-    """The warnings, with those that differ only in what they quote and count given as one."""
-    alike: dict[str, list[str]] = {}
-    for text in dict.fromkeys(warnings):
-        alike.setdefault(_PARTICULARS.sub("", text), []).append(text)
-    return [merged for texts in alike.values() for merged in _merged(texts)]
-
-
-def _merged(texts: list[str]) -> list[str]:
-    subjects = [found[0] if (found := _SUBJECT.search(text)) else "" for text in texts]
-    if len(texts) == 1 or "" in subjects or len(set(subjects)) < len(texts):
-        return texts
-    return [f"{texts[0]} Likewise for {abridge(subjects[1:])}."]
+    return _for_shell(f"{section}.{key}=[{','.join(map(_list_item, values))}]")
 
 
 def _for_shell(argument: str) -> str:
@@ -105,3 +84,19 @@ def where(output_dir: Path) -> str:
     """The argument, with its leading space, that makes a command look in this folder."""
     place = shown(output_dir)
     return "" if place == "outputs" else " " + shlex.quote(f"output_dir={place}")
+
+
+def rounded(value: float, uncertainty: float) -> str:
+    """A number without the digits that its uncertainty, such as an interval's width, makes idle."""
+    if not (math.isfinite(value) and 0 < uncertainty < math.inf):
+        return figure(value)
+    places = 1 - math.floor(math.log10(uncertainty))
+    return f"{round(value, places):z,.{max(places, 0)}f}" if -13 < places < 9 else f"{value:.3g}"
+
+
+def estimate(value: float, low: float, high: float) -> str:
+    """A score with its interval, as in 253,000 (226,000 to 299,000)."""
+    if math.isnan(low):
+        return figure(value)
+    middle, lower, upper = (rounded(each, high - low) for each in (value, low, high))
+    return f"{middle} ({lower} to {upper})"

@@ -18,6 +18,14 @@ import pandas as pd
 import psutil
 import pytest
 
+from runner._data.encoders.base import TrainingRows
+from runner._data.holdout import append_holdout
+from runner._data.loading import load_table
+from runner._data.new_rows import Wanted, read_frame
+from runner._data.preprocessing import fit_transform
+from runner._errors import stop_for
+from runner._pipeline.splitting import divide
+
 ROOT = Path(__file__).resolve().parents[1]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -200,3 +208,24 @@ def without_times(scores):
 
 def files_holding(text, folder):
     return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def load_dataset(options, split, frame=None):
+    """The Dataset of a table, or the error of what must be settled first."""
+    table = load_table(options, split, frame)
+    stop_for(table.stops)
+    if split.test_path:
+        return append_holdout(table, split.test_path, force=False)[0]
+    return divide(table, split, ()).dataset if split.column is not None else table.dataset
+
+
+def encode_frame(frame, schema):
+    return read_frame(frame, schema, Wanted())
+
+
+def learn_preprocessor(dataset, rows, encoding, standardize):
+    columns = frozenset(dataset.schema.input_columns)
+    training = TrainingRows(
+        dataset, rows, dataset.target[rows], None, 0, encoding, standardize, columns
+    )
+    return fit_transform(training)[0]

@@ -1,43 +1,48 @@
 """A saved model with the methods of a fitted scikit-learn estimator."""
 
+import math
 import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from runner._errors import ConfigError, DataError, RunnerWarning
+from runner._data.dataset import Inputs
+from runner._errors import ConfigError, RunnerWarning
 from runner._store.saved_model import SavedModel
-from runner._text.notices import sentences
+from runner._text.notices import sentences, warnings_unless_unlike
+
+
+def checked_inputs(model: SavedModel, rows: Any, force: bool) -> Inputs:
+    """The Inputs of a frame or of dicts. It raises or warns if they are unlike training's."""
+    inputs, findings = model.read(rows)
+    if findings.stops or findings.warnings:
+        for text in sentences(warnings_unless_unlike(findings, force, "pass force=True")):
+            warnings.warn(text, RunnerWarning, stacklevel=3)
+    return inputs
 
 
 class Estimator:
-    """A run's saved model. It takes raw frames, with the columns of the training table."""
+    """A run's saved model. It takes a raw frame, a dict or a list of dicts of rows."""
 
-    def __init__(self, saved: SavedModel, name: str) -> None:
-        self._saved, self._name = saved, name
-        schema = saved.schema
-        if schema.classes:
-            self.classes_ = schema.labels(np.arange(len(schema.classes)))
+    def __init__(self, saved: SavedModel, name: str, force: bool = False) -> None:
+        self._saved, self._name, self._force = saved, name, force
+        if saved.schema.classes:
+            self.classes_ = saved.labels
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict(self, frame: Any) -> np.ndarray:
         """A class label or a number for each row, after the decision rule."""
-        return self._table(frame)["prediction"].to_numpy()
+        saved = self._saved
+        values = saved.predictions(checked_inputs(saved, frame, self._force)).values
+        return saved.labels[values] if saved.schema.classes else values
 
-    def predict_proba(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict_proba(self, frame: Any) -> np.ndarray:
         """A column for each of `classes_`."""
-        shares = self._table(frame).filter(regex="^probability_").to_numpy()
-        if not shares.shape[1] or np.isnan(shares).any():
+        chances = self._saved.predictions(
+            checked_inputs(self._saved, frame, self._force)
+        ).probabilities
+        if chances is None or (len(chances) and math.isnan(chances[0, 0])):
             raise ConfigError(f"{self._name} gives no probabilities. Use predict.")
-        return shares
-
-    def _table(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if not isinstance(frame, pd.DataFrame):
-            raise DataError(f"The model takes a pandas DataFrame, not {type(frame).__name__}.")
-        table, notices = self._saved.predict(frame)
-        for text in sentences(notices):
-            warnings.warn(text, RunnerWarning, stacklevel=3)
-        return table
+        return chances
 
     def __sklearn_tags__(self) -> Any:
         """These let scikit-learn's scorers and displays take it."""

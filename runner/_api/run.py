@@ -1,26 +1,28 @@
 """The Python API. It takes the same road as the command line, but prints nothing."""
 
 import html
-import re
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from runner._api.estimator import Estimator
-from runner._config.expand import expand
-from runner._config.keys import GROUPS, KEYS, SECTIONS
-from runner._config.request import read_request
+from runner._api.estimator import Estimator, checked_inputs
+from runner._config.keys import GROUPS, KEYS, NAME, SECTIONS
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from runner._errors import ConfigError, DataError, RunnerWarning
 from runner._evaluation.metrics import METRICS
+from runner._explain.shapley import shapley_values
 from runner._observer import Observer
 from runner._pipeline.run import make_run
 from runner._secrets import safe_argument
 from runner._store.explanation import importance_frame
 from runner._store.folder import find_run, read_json, read_run
-from runner._store.frames import OWN_COLUMNS, scores_frame, summary_frame
+from runner._store.frames import OWN_COLUMNS, scores_frame, subgroups_frame, summary_frame
 from runner._store.record import ProblemRecord
 from runner._store.row_predictions import predictions_frame
 from runner._store.saved_model import SavedModel, choose_problem, saved_model_folder
@@ -30,7 +32,6 @@ from runner._threads import thread_budget
 from runner._tracking.tracker import tracker_for
 
 _MOST_ROWS_SHOWN = 20
-_NAME = re.compile(r"\w([\w -]{0,58}\w)?")
 
 
 class Run:
@@ -70,6 +71,11 @@ class Run:
         """A row for each input column, as in importance.csv. It is empty if none was measured."""
         return importance_frame(self._record)
 
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """A row for each group of explain.by, as in subgroups.csv."""
+        return subgroups_frame(self._record)
+
     def predictions(
         self, candidate: str | None = None, *, problem: int | str | None = None
     ) -> pd.DataFrame:
@@ -79,40 +85,60 @@ class Run:
         """
         return predictions_frame(self._record, choose_problem(self._record, problem), candidate)
 
-    @property
+    @cached_property
     def model(self) -> Estimator:
         """The saved model, with `predict` and `predict_proba` on raw frames."""
         return self.load_model()
 
     def load_model(
-        self, *, problem: int | str | None = None, trust: Sequence[str] = ()
+        self, *, problem: int | str | None = None, trust: Sequence[str] = (), force: bool = False
     ) -> Estimator:
-        """`model`, for a run that has several problems or needs trust. See `predict` for both."""
+        """`model`, for a run that has several problems, or needs trust or force. See `predict`."""
         name = choose_problem(self._record, problem).saved_model
-        return Estimator(self._saved_model(problem, trust), str(name))
+        return Estimator(self._saved_model(problem, trust), str(name), force)
 
     def predict(
         self,
-        frame: pd.DataFrame,
+        frame: Any,
         *,
         problem: int | str | None = None,
         trust: Sequence[str] = (),
         interval: float | None = None,
+        force: bool = False,
     ) -> pd.DataFrame:
         """`prediction`, and `probability_<class>` for each class, with the frame's index.
 
-        `problem` is a number or label, needed if the Run has several. `trust` names the types
-        that skops may load for an estimator from another package. For a numeric target,
-        `interval=0.9` adds `prediction_low` and `prediction_high`.
+        `frame` may also be a dict or a list of them. `problem` is a number or label, needed if the
+        Run has several. `trust` names the types that skops may load for an estimator from another
+        package. For a numeric target, `interval=0.9` adds `prediction_low` and `prediction_high`.
+        Rows that are unlike training's raise DataError, unless `force`.
         """
-        _require_frame(frame, "predict")
         model = self._saved_model(problem, trust)
         if interval is not None:
             model.check_level(interval)
-        table, notices = model.predict(frame, interval)
-        for text in sentences(notices):
-            warnings.warn(text, RunnerWarning, stacklevel=2)
-        return table
+        inputs = checked_inputs(model, frame, force)
+        table = model.table(inputs, model.predictions(inputs), interval)
+        return table.set_axis(frame.index) if isinstance(frame, pd.DataFrame) else table
+
+    def explain(
+        self,
+        frame: Any,
+        *,
+        problem: int | str | None = None,
+        trust: Sequence[str] = (),
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """Shapley values: `base`, and a column for each input column. It takes what `predict` does.
+
+        A row adds up to its prediction. For classes that is the probability of the positive or the
+        predicted class; for a logistic regression or a booster of two classes, its log-odds.
+        """
+        model = self._saved_model(problem, trust)
+        values = shapley_values(model.fitted, checked_inputs(model, frame, force), model.threads)
+        names = [column.written or column.name for column in model.schema.inputs]
+        index = frame.index if isinstance(frame, pd.DataFrame) else None
+        columns = ["base", *("input_base" if name == "base" else name for name in names)]
+        return pd.DataFrame(np.roll(values, 1, axis=1), index, columns)
 
     def _saved_model(self, problem: int | str | None, trust: Sequence[str]) -> SavedModel:
         key = (saved_model_folder(self._record, problem), frozenset(trust))
@@ -151,14 +177,17 @@ def run(
     """
     asked, places = _arguments(overrides), {"config_dir": config_dir, "config_name": config_name}
     objects = _by_name("models", models, (*GROUPS, *SECTIONS))
-    request = read_request(
+    request = parse_request(
         asked, multirun=True, config_dir=config_dir, config_name=config_name, objects=objects
     )
-    request.scorers = _by_name("metrics", metrics, (*METRICS, *OWN_COLUMNS, *KEYS, *request.asked))
-    if data is not None:
-        _require_frame(data, "data=")
-        request.asked.setdefault("dataset", [{"path": None}])
-    experiment = expand(request)
+    scorers = _by_name("metrics", metrics, (*METRICS, *OWN_COLUMNS, *KEYS, *request.asked))
+    if data is not None and not isinstance(data, pd.DataFrame):
+        raise DataError(f"data= takes a pandas DataFrame, not {type(data).__name__}.")
+    for part in request.parts:
+        part.scorers = scorers
+        if data is not None:
+            part.asked.setdefault("dataset", [{"path": None}])
+    experiment = resolve_request(request)
     command = _as_typed(asked, data is not None, places, models=objects, metrics=request.scorers)
     with tracker_for(experiment) as tracker:
         outcome = make_run(experiment, command, Observer(), tracker, data)
@@ -188,7 +217,7 @@ def _by_name(argument: str, objects: Any, taken: Sequence[str]) -> dict[str, Any
     if objects is not None and not isinstance(objects, Mapping):
         raise ConfigError(f'{argument}= takes objects by name, as in {argument}={{"mine": ...}}.')
     for name in objects or ():
-        if not (isinstance(name, str) and _NAME.fullmatch(name)) or name in taken:
+        if not (isinstance(name, str) and NAME.fullmatch(name)) or name in taken:
             raise ConfigError(
                 f"{argument}= has the name {name!r}. Use another, of letters, digits, spaces, _ "
                 "and -, that is not already a config key, a metric or a column of the tables."
@@ -214,11 +243,6 @@ def _without_secrets(asked: Any) -> Any:
     if isinstance(asked, list):
         return list(map(_without_secrets, asked))
     return safe_argument(asked) if isinstance(asked, str) else asked
-
-
-def _require_frame(frame: object, user: str) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise DataError(f"{user} takes a pandas DataFrame, not {type(frame).__name__}.")
 
 
 def _problem_html(problem: ProblemRecord) -> str:

@@ -17,6 +17,8 @@ COMMANDS = {
     "compare": ("RUN RUN...", "rank runs together, and show how they differ"),
     "reproduce": ("RUN", "fit again and compare every score"),
     "predict": ("RUN FILE", "predict new rows with the saved model"),
+    "check": ("RUN FILE", "test whether the saved model still holds on new rows"),
+    "warmup": ("", "compile the tree and boosting code now"),
     "sync": ("[RUN]", "send MLflow what it is missing"),
     "clean": ("", "free the cache's space"),
 }
@@ -34,8 +36,8 @@ main keys (`list` shows them all):
   alpha       learning rate of gradient descent
   depth       maximum depth of a tree; n_estimators is the number of trees
   dataset     wdbc, iris, wine, digits, diabetes, or a file with dataset.target
-  split       random, kfold, group, time or holdout; split.repeats is how many
-  metric      the one that ranks: accuracy or rmse unless set
+  split       auto, random, kfold, group, time or holdout
+  metric      the one that ranks; unless set, it suits the target
   search      grid, race, tpe or random; search.budget is in seconds
   experiment  a YAML that holds a whole study; auto finds the best model
   engine      local or dask
@@ -46,13 +48,16 @@ commands (each has its own --help; RUN is a folder, its name or `latest`):
 {_LISTED}
 
 exit status: 0 done; 1 a candidate failed, a model was not saved or registered,
-or a reproduction differs; 2 bad arguments, config or data; 130 interrupted.
+a check failed or a reproduction differs; 2 bad arguments, config or data;
+130 interrupted.
 """
+_INFO = ("all", "config", "defaults", "defaults-tree", "searchpath")
 _KEYS_HELP = {
     "ui": "output_dir, tracking.uri",
     "compare": "output_dir, metric",
-    "sync": "output_dir, tracking.uri, tracking.experiment",
+    "sync": "output_dir, tracking.uri, tracking.experiment, tracking.register",
     "reproduce": "output_dir; dataset and split.test_path for files that have moved",
+    "check": "output_dir, tracking.uri; dataset.encoding, .table and the like for FILE",
     "predict": "output_dir; dataset.encoding, .sep and the like for FILE",
 }
 
@@ -69,6 +74,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     if command == "sweep" and first.isalpha() and (hint := did_you_mean(first, COMMANDS)):
         raise ConfigError(f"'{first}' is neither a command nor KEY=VALUE.{hint}")
     rest = list(argv)
+    for place, word in enumerate(rest):  # --info may stand before a setting
+        if word in ("--info", "-i") and "=" in "".join(rest[place + 1 : place + 2]):
+            rest[place] = "--info=all"
     if command != "sweep":
         rest.remove(command)
     arguments = parser_of(command).parse_intermixed_args(rest)
@@ -84,12 +92,27 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         flag("--config-dir", "-cd", metavar="DIR", help="a folder of your own YAML, which wins")
     if command == "list":
         flag("--all", action="store_true", help="show every run, and nothing else")
+        flag("--json", action="store_true", help="print the runs as JSON, and nothing else")
+        flag(
+            "--filter",
+            action="append",
+            default=[],
+            metavar="FIELD=TEXT",
+            help="only such runs, as dataset=churn",
+        )
+        flag("--sort", metavar="FIELD", help="order the runs by a field; score puts the best first")
+    if command == "check":
+        flag(
+            "--against", metavar="RUN", help="the model in service: a run, or models:/NAME/VERSION"
+        )
+        flag("-o", "--output", metavar="PAGE", help="the HTML page to write")
+        flag("--json", action="store_true", help="print the result as JSON, and nothing else")
     if command == "ui":
         flag("--port", type=int, help="the port; 5000, or the next free one, unless given")
     if command == "clean":
         flag("--dry-run", action="store_true", help="say how much there is, and free nothing")
     if command == "predict":
-        flag("-o", "--output", metavar="OUT", help="the CSV to write, else standard output")
+        flag("-o", "--output", metavar="OUT", help="the CSV or Parquet file, else standard output")
         flag("--keep", action="append", default=[], metavar="COLUMNS", help="copy these to OUT")
         flag(
             "--interval",
@@ -97,13 +120,15 @@ def parser_of(command: str) -> argparse.ArgumentParser:
             metavar="SHARE",
             help="add bounds that hold this share, as 0.9",
         )
-        flag("--problem", help="its number or label, if the run has several")
+        flag("--reasons", type=int, metavar="N", help="add each row's N largest effects")
         flag(
             "--force",
             action="store_true",
             help="go on although the rows are unlike training's, or OUT is not ours",
         )
-    if command in ("predict", "reproduce"):
+    if command in ("predict", "check"):
+        flag("--problem", help="its number or label, if the run has several")
+    if command in ("predict", "reproduce", "check"):
         flag("--trust", default="", metavar="NAMES", help="let these classes run their code")
     flag("--debug", action="store_true", help="show tracebacks and libraries' warnings")
     return parser
@@ -124,6 +149,18 @@ def _sweep_parser() -> argparse.ArgumentParser:
     flag("--dry-run", action="store_true", help="show the candidates and fits; fit nothing")
     flag("--json", action="store_true", help="print run.json, and nothing else")
     flag("--cfg", "-c", choices=["job"], help="print the composed config; fit nothing")
+    flag("--package", "-p", metavar="KEY", help="with --cfg job, print only this part")
+    flag("--resolve", action="store_true", help="with --cfg job, fill in each ${...}")
+    flag(
+        "--info",
+        "-i",
+        nargs="?",
+        const="all",
+        choices=_INFO,
+        metavar="PART",
+        help="show where the config comes from",
+    )
+    flag("--shell-completion", "-sc", action="store_true", help="with install=bash, zsh or fish")
     flag("--config-name", "-cn", metavar="NAME", help="the primary YAML, if not config.yaml")
     flag("--version", action="version", version=f"tabular-runner {__version__}")
     return parser

@@ -12,6 +12,14 @@ from runner._config.interpolation import resolve
 from runner._config.keys import KEYS, adds_up, empties_list, joined_lists
 from runner._config.overrides import read_values
 from runner._errors import ConfigError, did_you_mean
+from runner._io.options import DatasetOptions
+
+# The keys that say how a further file is written. All else is as in training.
+READER_KEYS = [f"dataset.{key}" for key in (
+    "header", "skip_rows", "sep", "encoding", "sheet", "decimal", "thousands",
+    "dayfirst", "yearfirst",
+    "missing", "table", "query",
+)]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ def parse_words(
         key, equals, text = word.partition("=")
         if equals and key in allowed:
             keys[key] = _value(key, text, keys)
-        elif equals and not Path(word).exists():
+        elif equals and not (Path(word).exists() or "/" in key):
             raise ConfigError(
                 f"{command} has no key '{key}'; it takes {', '.join(allowed)}."
                 + did_you_mean(key, allowed)
@@ -61,3 +69,11 @@ def _value(key: str, text: str, earlier: Mapping[str, Any]) -> Any:
     if not adds_up(key) and earlier.get(key, value) != value:
         raise ConfigError(f"{key} is given twice, with different values. Keep one.")
     return value
+
+
+def reader_options(words: ParsedArguments) -> DatasetOptions:
+    """The options for reading the command's FILE."""
+    given = {
+        key.removeprefix("dataset."): words.keys[key] for key in READER_KEYS if key in words.keys
+    }
+    return DatasetOptions(name="rows", **given)

@@ -38,19 +38,36 @@ def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_j
             f"{counted(results, 'result')} from {counted(fits, 'fit')}; {cached:,} cached",
             "bold",
         )
+        _print_columns(terminal, problem)
         for name in names[:_MOST_LISTED]:
             terminal.say(name, indent="  ")
         if len(names) > _MOST_LISTED:
             terminal.say(f"and {len(names) - _MOST_LISTED:,} more", indent="  ")
         if not experiment.search.is_plain_grid:
-            more = ", and then samples others" * experiment.search.samples
+            more = ", and then samples others" if experiment.search.samples else ""
             terminal.say(f"search={experiment.search.kind} makes at most these fits{more}.")
         counts = {"splits": splits, "fits": fits, "cached": cached}
-        plans.append({"dataset": problem.dataset.name, "candidates": names, **counts})
+        plans.append(
+            {
+                "dataset": problem.dataset.name,
+                "candidates": names,
+                "columns": problem.dataset.column_summary(),
+                **counts,
+            }
+        )
     terminal.say("Nothing was fitted.")
     if as_json:
         planned = {"status": "planned", "warnings": warnings, "problems": plans}
         sys.stdout.write(to_json(planned, ascii_only=True))
+
+
+def _print_columns(terminal: Terminal, problem: Problem) -> None:
+    columns = problem.dataset.column_summary()
+    rows = [[c["name"], c["kind"], f"{c['missing']:,}", c["summary"]] for c in columns]
+    terminal.table(["column", "kind", "missing", "values"], rows, right=[2], folded=3)
+    terminal.say(
+        f"split={problem.options.split.scheme}, metric={problem.metric.name}, and these candidates:"
+    )
 
 
 def _planned(problem: Problem, cache: Cache | None) -> list[PlannedJob]:

@@ -3,9 +3,11 @@
 import re
 
 from runner._cli.terminal import Terminal
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._execution.candidate_record import CandidateRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._text import narration
 from runner._text.across_datasets import across_datasets, spell_p
+from runner._text.findings import subgroup_table
 from runner._text.search_narration import shortlist
 
 _MOST_ROWS = 30
@@ -17,6 +19,8 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     """Print a Problem's answer and table. Unless `whole`, a long table is cut short."""
     terminal.say()
     terminal.say(narration.headline(problem), "bold")
+    for text in narration.objections(problem):
+        terminal.check(text)
     terminal.say(" ".join(narration.explanation(problem)))
     terminal.say()
     terminal.say(f"{problem.label}, {narration.splits(problem)}")
@@ -36,7 +40,13 @@ def print_ranking(terminal: Terminal, problem: ProblemRecord, whole: bool = Fals
     if problem.findings:
         terminal.say()
         terminal.say(" ".join(problem.findings))
-    warnings = narration.warnings(problem)
+    if problem.subgroups:
+        terminal.say()
+        header, cells = subgroup_table(problem)
+        terminal.table(header, cells, right=range(1, len(header)))
+    warnings = [
+        text for text in narration.warnings(problem) if text not in narration.objections(problem)
+    ]
     if warnings:
         terminal.say()
     for text in warnings[:_MOST_WARNINGS]:

@@ -9,25 +9,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner._checks.data import data_checks
-from runner._checks.predictions import autocorrelation, instability, no_positives
-from runner._checks.scores import distorted_probabilities, gap, result_checks
+from runner._checks.predictions import few_positives, instability, no_positives
+from runner._checks.scores import gap, result_checks
 from runner._config.experiment import Experiment, shown_settings
+from runner._data.splits import ROW_ORDER, duration_seconds
 from runner._digest import digest
 from runner._evaluation.baseline import baseline, beats
+from runner._evaluation.bootstrap import with_autocorrelation
 from runner._evaluation.design import ScoredCandidate, TestDesign
-from runner._evaluation.intervals import loss
+from runner._execution.candidate_record import CandidateRecord
 from runner._execution.plan import code_versions
 from runner._execution.problem import Problem
 from runner._execution.results import Results
+from runner._io.options import is_address
 from runner._models.naming import find_name
 from runner._notices import Notice
-from runner._pipeline.selection import design_of, rank_and_select, scored_candidate
+from runner._pipeline.selection import design_of, mean_of, rank_and_select, scored_candidate
 from runner._pipeline.what_if import with_findings
 from runner._secrets import scrub
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import ProblemRecord
 from runner._store.tables import Rows
 from runner._text.notices import sentence, sentences
+from runner._wording import counted
 
 _LEADERS = 4  # Candidates whose errors are examined for autocorrelation
 
@@ -62,7 +65,13 @@ def assess(
         for c in candidates
         if not math.isnan(c.means[metric.name])
     }
-    trivial = baseline(design, [split.train for split in problem.splits])
+    leaders = sorted(
+        (each for each in scored.values() if each.is_complete),
+        key=lambda each: mean_of(each.scores),
+        reverse=metric.higher_is_better,
+    )
+    design = with_autocorrelation(design, leaders[:_LEADERS])
+    baseline_name, trivial = baseline(design, [split.train for split in problem.splits])
     ranking = rank_and_select(
         candidates, scored, design, experiment.margin, trivial, experiment.save_model
     )
@@ -80,7 +89,7 @@ def assess(
         positive=_positive(problem),
         label_type=schema.label_type,
         features=list(schema.input_columns),
-        description=dataset.describe(),
+        description=dataset.describe(shared=True),
         columns=dataset.column_summary(),
         seed=options.seed,
         split=_split(problem),
@@ -89,48 +98,44 @@ def assess(
         search=experiment.search.kind,
         budget=experiment.search.budget,
         remarks=sentences(results.remarks),
+        baseline_name=baseline_name,
+        horizon=_horizon(problem),
         user_metrics=problem.user_metrics,
         notices=sentences(problem.warnings, shared=True),
         **ranking.fields(),
     )
-    saves = experiment.save_model in (
-        "recommended",
-        "best",
-        "auto",
-    ) or record.selected == find_name(
-        experiment.save_model, [candidate.name for candidate in candidates]
-    )
-    if saves:  # the run takes this back if the final fit fails
+    named = find_name(experiment.save_model, [candidate.name for candidate in candidates])
+    if (
+        experiment.save_model in ("recommended", "best", "auto") or record.selected == named
+    ):  # the run takes this back if the final fit fails
         record = replace(record, saved_model=record.selected)
     record = with_findings(replace(record, explained=record.selected), results, design, scored)
     checks = [
         {"code": notice.code, "message": sentence(notice, shared=True)}
-        for notice in _checks(record, problem, design, scored, trivial)
+        for notice in _checks(record, design, scored, trivial)
     ]
-    return replace(record, checks=checks)
+    is_useless = any(check["code"] == "baseline" for check in checks)
+    return replace(record, checks=checks, recommended=None if is_useless else record.recommended)
 
 
 def _checks(
     record: ProblemRecord,
-    problem: Problem,
     design: TestDesign,
     scored: Mapping[int, ScoredCandidate],
     trivial: ScoredCandidate,
 ) -> Iterator[Notice]:
-    """Every check: of the data, of the test predictions and of the scores."""
-    metric, best = design.metric, record.candidates[0]
-    test, train = loss(design, [best.means[metric.name], best.means["train_score"]])
-    yield from data_checks(problem.dataset, problem.splits, metric.name, 2 * train < test)
+    """The checks of the test predictions and of the scores. Those of the data came earlier."""
+    metric = design.metric
+    yield from few_positives(design, record.classes)
     if record.selection is None:
         return
     judged = [c for c in record.candidates if c.is_judged and c.position in scored]
     selected = record.candidate(record.selected)
     tested = scored[selected.position]
     yield from no_positives(design, tested, selected.name, record.classes)
-    yield from autocorrelation(design, [scored[c.position] for c in judged[:_LEADERS]])
-    yield from result_checks(record.candidates, metric, beats(design, tested, trivial))
+    unbeaten = None if beats(design, tested, trivial) else record.baseline_name
+    yield from result_checks(record.candidates, metric, unbeaten)
     yield from gap(selected, judged, metric, record.baseline, instability(design, tested))
-    yield from distorted_probabilities(judged, selected if record.saved_model else None, metric)
 
 
 def _candidates(
@@ -171,10 +176,34 @@ def _candidates(
     return records
 
 
+def _horizon(problem: Problem) -> str | None:
+    """How far past its training rows a test window reaches, under a split by time."""
+    times, dates = problem.dataset.row_info.times, problem.dataset.dates
+    if times is None:
+        return None
+    ends = np.array(
+        [(times[split.train].max(), times[split.test].max()) for split in problem.splits]
+    )
+    if dates is None:
+        column = problem.options.split.columns[-1]
+        steps = round(float(np.median(np.diff(ends))))
+        return (
+            counted(steps, "row")
+            if column == ROW_ORDER
+            else f"{counted(steps, 'step')} of {column}"
+        )
+    seconds = float(np.median(np.diff(dates[ends])))
+    for unit, noun in ("y", "year"), ("mo", "month"), ("w", "week"), ("d", "day"), ("h", "hour"):
+        if (count := seconds / duration_seconds(f"1{unit}")) >= (3.5 if unit == "mo" else 2):
+            return counted(round(count), noun)
+    return counted(round(seconds / 60), "minute")
+
+
 def _source(problem: Problem) -> dict[str, Any]:
     """Where the data came from. Only config.yaml holds whole paths."""
     source, written = problem.options.dataset, problem.options.written
-    file = source.path and Path(written.get("dataset.path", source.path)).name
+    file = source.path and written.get("dataset.path", source.path)
+    file = file and (source.name if is_address(file) else Path(file).name)
     return {"builtin": source.builtin, "file": file}
 
 

@@ -14,11 +14,13 @@ from runner._evaluation.baseline import baseline
 from runner._evaluation.design import TestDesign
 from runner._evaluation.metrics import METRICS, metrics_of
 from runner._evaluation.user_metrics import UserMetrics
+from runner._execution.candidate_record import CandidateRecord
 from runner._keys import spell
 from runner._models.naming import candidate_names
 from runner._pipeline.selection import design_of, mean_of, rank_and_select, scored_candidate
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._store.tables import Tables, by_split
+from runner._wording import counted
 
 Member = tuple[RunRecord, ProblemRecord]
 
@@ -38,12 +40,23 @@ def compare_runs(runs: Sequence[RunRecord], metric: str | None) -> list[ProblemR
 
 def _counterpart(run: RunRecord, problem: ProblemRecord, other: RunRecord) -> ProblemRecord:
     nearest = min(other.problems, key=lambda theirs: len(list(_differences(problem, theirs))))
+    if problem.fingerprint == nearest.fingerprint and _shared_splits(
+        [(run, problem), (other, nearest)]
+    ):
+        return nearest
     if differences := list(_differences(problem, nearest)):
         raise ConfigError(
             f"{run.name} and {other.name} cannot be compared: {'; '.join(differences)}. "
             "Run both sweeps on the same data, seed and split settings."
         )
     return nearest
+
+
+def _shared_splits(members: Sequence[Member]) -> int:
+    """How many of their first Splits are the same in all these Problems."""
+    by_member = [Tables(run.problem_folder(problem)).rows().splits for run, problem in members]
+    agree = [len({split.digest for split in same}) == 1 for same in zip(*by_member, strict=False)]
+    return [*agree, False].index(False)
 
 
 def _differences(ours: ProblemRecord, theirs: ProblemRecord) -> Iterator[str]:
@@ -84,6 +97,16 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     metric = _metric(problems, metric)
     user_metrics = _user_metrics(problems, metric)
     rows, scheme = Tables(run.problem_folder(first)).rows(), first.split["scheme"]
+    rows = replace(rows, splits=rows.splits[: _shared_splits(members)])
+    is_cut = any(problem.split["count"] > len(rows.splits) for problem in problems)
+    remarks = (
+        [f"Only the {counted(len(rows.splits), 'split')} that all the runs share are compared."]
+        if is_cut
+        else []
+    )
+    first = replace(
+        first, split={**first.split, "count": len(rows.splits)}, remarks=remarks, subgroups=[]
+    )
     design = design_of(
         rows, user_metrics.metric(metric), scheme, first.classes, first.positive, first.seed
     )
@@ -93,7 +116,7 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
     candidates, scored = [], {}
     for position, entry in enumerate(entries):
         stored = entry.candidate
-        means = {metric: mean_of(entry.scores), **stored.means}
+        means = {**stored.means, metric: mean_of(entry.scores)}
         if stored.is_judged and not math.isnan(means[metric]):
             predictions = entry.tables.predictions(stored.position)
             scored[position] = scored_candidate(stored, predictions, entry.scores)
@@ -103,10 +126,10 @@ def _merged(members: Sequence[Member], metric: str | None) -> ProblemRecord:
         candidates.append(
             replace(renamed, means=means, verdict=verdict, low=math.nan, high=math.nan)
         )
-    trivial = baseline(design, [split.train for split in rows.splits])
+    baseline_name, trivial = baseline(design, [split.train for split in rows.splits])
     margin = first.margin if first.margin_within_kind else None
     ranking = rank_and_select(candidates, scored, design, margin, trivial)
-    first = replace(first, checks=[], findings=[], saved_model=None)
+    first = replace(first, checks=[], findings=[], saved_model=None, baseline_name=baseline_name)
     return replace(first, metric=metric, user_metrics=user_metrics, **ranking.fields())
 
 
@@ -154,10 +177,12 @@ def _scores(tables: Tables, problem: ProblemRecord, design: TestDesign) -> np.nd
     """(candidates, splits). A metric that is newer than the Run comes from its predictions."""
     stored = tables.scores()
     if design.metric.name in stored:
-        return by_split(stored, design.metric.name, problem)
+        return by_split(stored, design.metric.name, problem)[:, : len(design.tests)]
     scores = np.full((len(problem.candidates), len(design.tests)), np.nan)
     for position in (c.position for c in problem.candidates if c.is_judged):
-        scores[position] = design.scores(list(tables.predictions(position).values()))
+        scores[position] = design.scores(
+            list(tables.predictions(position).values())[: len(design.tests)]
+        )
     return scores
 
 
@@ -178,6 +203,8 @@ def _metric(problems: Sequence[ProblemRecord], asked: str | None) -> str:
 def _user_metrics(problems: Sequence[ProblemRecord], metric: str) -> UserMetrics:
     """Those of the Runs that define the metric, which must agree. They score the others too."""
     key = METRICS[metric].needs
+    if METRICS[metric].on_request:
+        return replace(problems[0].user_metrics, deviance=metric)
     defining = [
         problem.user_metrics for problem in problems if metric in problem.user_metrics.metrics
     ]

@@ -1,6 +1,7 @@
 """Fitting a Run again, without the cache, and saying what differs and why."""
 
-from collections.abc import Iterator, Mapping
+import glob
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,81 +9,122 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner._config.expand import expand
 from runner._config.experiment import Experiment, ProblemOptions
-from runner._config.request import read_request
+from runner._config.keys import adds_up
+from runner._config.parse import Request, parse_stored
+from runner._config.resolve import resolve_request
 from runner._config.spaces import SearchOptions
+from runner._config.trust import require_trust
 from runner._errors import ConfigError, DataError
 from runner._evaluation.metrics import METRICS
 from runner._execution.job import Proposal
 from runner._execution.problem import Problem
+from runner._io.options import is_address
 from runner._models.candidate import Candidate
 from runner._observer import Observer
-from runner._pipeline.bind import load_problems
+from runner._pipeline.bind import bind
 from runner._search.base import Replay
 from runner._search.origins import rebuilt
 from runner._search.sweep import run_sweep
+from runner._store.folder import read_json
 from runner._store.frames import scores_frame, summary_frame
 from runner._store.provenance import provenance
 from runner._store.record import ProblemRecord, RunRecord
 from runner._store.tables import Tables
+from runner._store.upgrades import undecided_keys
 from runner._wording import counted
 
-_AS_IF_NEW = ("tracking=none", "engine=local", "cache=false", "save_model=none")
+Scores = dict[Any, pd.DataFrame]  # by a Candidate's position, with a row for each Split
+
+_MOST_DIFFERENCES = 5  # listed for one Problem
+# Where a Run was fitted, stored and sent decides no score, and is not for its config to say here.
+_NOT_REPEATED = ("engine", "tracking", "output_dir", "run_name", "cache", "save_model")
 
 
 @dataclass
 class Reproduction:
+    """What agreed with the Run, what differed, and what has changed in the data or environment."""
+
     agreements: list[str] = field(default_factory=list)
     differences: list[str] = field(default_factory=list)
     drift: list[str] = field(default_factory=list)
 
 
-def reproduce(run: RunRecord, keys: Mapping[str, Any], observer: Observer) -> Reproduction:
-    """`keys` may hold dataset, dataset.path, split.test_path and engine.workers."""
-    experiment = _experiment(run, keys)
-    found = Reproduction(drift=list(_environment_drift(run, experiment)))
+def reproduce(
+    run: RunRecord, keys: Mapping[str, Any], trust: Collection[str], observer: Observer
+) -> Reproduction:
+    """Fit the Run's Candidates again on its Splits, and compare every score.
+
+    `keys` may hold dataset, dataset.path, split.test_path and engine.workers. `trust` has the
+    classes that its config may run and the variables that it may read.
+    """
+    request = _stored_request(run)
+    require_trust(request, trust)
+    for part in request.parts:
+        _repeat_here(part, run, keys.get("engine.workers"))
+    experiment = _with_moved_files(resolve_request(request), keys)
+    reproduction = Reproduction(drift=list(_environment_drift(run, experiment)))
     try:
-        _, problems = load_problems(experiment)
+        _, problems = bind(experiment, checks=False)
     except DataError as error:
         raise DataError(f"The run's data cannot be read as it was. {error}") from error
     if len(problems) != len(run.problems):
         raise ConfigError(f"{run.path / 'config.yaml'} was edited: it has other problems now.")
     for record, problem in zip(run.problems, problems, strict=True):
-        tables = Tables(run.problem_folder(record))
         if problem.dataset.fingerprint != record.fingerprint:
             change = _data_change(record, problem)
-            found.differences.append(f"The data of {record.label} is not the run's: {change}.")
-            found.drift.insert(0, f"the data: {record.dataset}")
+            reproduction.differences.append(
+                f"The data of {record.label} is not the run's: {change}."
+            )
+            reproduction.drift.insert(0, f"the data: {record.dataset}")
             continue
+        tables = Tables(run.problem_folder(record))
         problem = replace(problem, splits=tables.rows().splits)
-        _replay(found, record, problem, tables.scores(), experiment, observer)
-    found.differences += _edited_tables(run)
-    return found
+        before = _scores_by_candidate(tables.scores(), record)
+        after = _replay(record, problem, before, experiment, observer)
+        _compare(record, before, after, reproduction)
+    reproduction.differences += _edited_tables(run)
+    return reproduction
 
 
-def _experiment(run: RunRecord, keys: Mapping[str, Any]) -> Experiment:
+def _stored_request(run: RunRecord) -> Request:
+    """The Request in the Run's config.yaml."""
     config = run.path / "config.yaml"
-    request = (
-        read_request(_AS_IF_NEW, config_dir=run.path, config_name="config")
-        if config.is_file()
-        else None
-    )
+    request = parse_stored(config) if config.is_file() else None
     if request is None or "seed" not in request.asked:  # every run stores its seed
         raise ConfigError(
             f"{config} is lost or was emptied, so the run cannot be fitted again; its scores and "
             f"model are intact. Restore the file, or repeat its command: {run.command}"
         )
-    if (metric := run.problems[0].metric) not in METRICS:
+    return request
+
+
+def _repeat_here(request: Request, run: RunRecord, workers: int | None) -> None:
+    """Make the Request one that fits here, decides nothing anew and writes nothing."""
+    for key, value in undecided_keys(read_json(run.path / "run.json")).items():
+        has_losses = any(c.model_class.has_losses for c in run.problems[0].candidates)
+        if (key not in request.asked or adds_up(key)) and (key != "model.loss" or has_losses):
+            request.ask(key, [value])
+        request.given.add(key)
+    if len(metrics := {problem.metric for problem in run.problems}) == 1:
+        request.ask("metric", list(metrics))
+    for key in list(request.asked):
+        if key.partition(".")[0] in _NOT_REPEATED:
+            del request.asked[key]
+    request.asked.update(tracking=["none"], cache=[False], save_model=["none"])
+    if workers:
+        request.ask("engine.workers", [workers])
+    metric = run.problems[0].metric
+    if metric not in METRICS and metric not in (request.asked.get("metrics", [None])[0] or {}):
         if "auto" in request.asked.get("decision.threshold", ()):
             raise ConfigError(
                 f"This run tuned its threshold for {metric}, a scorer that a run does not store. "
                 f"To reproduce it, repeat its call with that scorer: {run.command}"
             )
         request.ask("metric", [None])
-    if workers := keys.get("engine.workers"):
-        request.ask("engine.workers", [workers])
-    experiment = expand(request)
+
+
+def _with_moved_files(experiment: Experiment, keys: Mapping[str, Any]) -> Experiment:
     data, test = keys.get("dataset") or keys.get("dataset.path"), keys.get("split.test_path")
     files = {problem.dataset.path for problem in experiment.problems} - {None}
     if data and len(files) > 1 and not Path(data).is_dir():
@@ -110,9 +152,11 @@ def _moved(problem: ProblemOptions, data: str | None, test: str | None) -> Probl
 def _find(recorded: str | None, typed: str | None, key: str) -> str:
     """`typed` is the file, or the folder that now holds it."""
     name = (recorded or "").replace("\\", "/").rpartition("/")[2]
+    if is_address(typed or recorded or ""):
+        return typed or recorded or ""
     given = Path(typed or recorded or "").expanduser()
-    path = given / name if given.is_dir() else given
-    if not path.is_file():
+    path = given / name if given.is_dir() and any(given.glob(name)) else given
+    if not (path.exists() or glob.glob(str(path), recursive=True)):
         raise DataError(f"The run's data is not at {path}. Say where it is now: {key}=FILE.")
     return str(path)
 
@@ -133,66 +177,81 @@ def _counterparts(
     fitted = [candidate for candidate in record.candidates if not candidate.members]
     by_name = {candidate.name: candidate for candidate in problem.candidates}
     in_place = dict(enumerate(problem.candidates)) if len(by_name) == len(fitted) else {}
-    found = {
-        c.position: rebuilt(c.origin, problem, search)
-        if c.origin
-        else by_name.get(c.name) or in_place.get(c.position)
-        for c in fitted
-    }
-    return {position: candidate for position, candidate in sorted(found.items()) if candidate}
+    counterparts = {}
+    for stored in sorted(fitted, key=lambda candidate: candidate.position):
+        if stored.origin:
+            counterpart = rebuilt(stored.origin, problem, search)
+        else:
+            counterpart = by_name.get(stored.name) or in_place.get(stored.position)
+        if counterpart:
+            counterparts[stored.position] = counterpart
+    return counterparts
 
 
-def _replay(
-    found: Reproduction,
-    record: ProblemRecord,
-    problem: Problem,
-    stored: pd.DataFrame,
-    experiment: Experiment,
-    observer: Observer,
-) -> None:
-    """Fit each Candidate on the Splits that it ran on, and compare the scores."""
-    again = _counterparts(record, problem, experiment.search)
+def _scores_by_candidate(scores: pd.DataFrame, record: ProblemRecord) -> Scores:
+    """The scores that can be checked. Those of a Python scorer cannot, since it is not stored."""
     unchecked = {"candidate", "split", "fit_time", "converged", *record.user_metrics.scorers}
     if record.metric in record.user_metrics.scorers:
         unchecked |= {"train_score", "oob_score"}
-    names = [name for name in stored if name not in unchecked]
-    before = dict(list(stored.set_index("split").groupby("candidate")[names]))
-    proposals = [Proposal(c, before[position].index.tolist()) for position, c in again.items()]
+    names = [name for name in scores if name not in unchecked]
+    return dict(list(scores.set_index("split").groupby("candidate")[names]))
+
+
+def _replay(
+    record: ProblemRecord,
+    problem: Problem,
+    before: Scores,
+    experiment: Experiment,
+    observer: Observer,
+) -> Scores:
+    """The scores of each Candidate that the config still has, on the Splits that it ran on."""
+    candidates = _counterparts(record, problem, experiment.search)
+    proposals = [
+        Proposal(candidate, before[position].index.tolist())
+        for position, candidate in candidates.items()
+    ]
     ensemble = next((candidate for candidate in record.candidates if candidate.members), None)
     replay = Replay(proposals, bool(ensemble), ensemble.origin["unblended"] if ensemble else [])
     (results,) = run_sweep([(problem, replay)], experiment.engine, None, observer).results
     if ensemble and results.members:
-        again[ensemble.position] = results.candidates[-1]
-    after = dict(list(results.frame().set_index("split").groupby("candidate")[names]))
+        candidates[ensemble.position] = results.candidates[-1]
+    scores = _scores_by_candidate(results.frame(), record)
+    return {position: scores[results.enter(each)] for position, each in candidates.items()}
+
+
+def _compare(
+    record: ProblemRecord, before: Scores, after: Scores, reproduction: Reproduction
+) -> None:
+    """Add each Candidate's largest difference to the Reproduction, or else that all agree."""
     differences, largest = [], 0.0
     for candidate in record.candidates:
-        if candidate.position not in again:
+        if candidate.position not in after:
             differences.append(f"{candidate.name} is not in the run's config.yaml any more.")
             continue
         then = before[candidate.position]
-        now = after[results.enter(again[candidate.position])].loc[then.index]
+        now = after[candidate.position].loc[then.index, then.columns]
         gaps = _gaps(then.to_numpy(), now.to_numpy())
         largest = max(largest, gaps.max())
         if gaps.max() > candidate.model_class.tolerance:
             row, column = np.unravel_index(gaps.argmax(), gaps.shape)
             differences.append(
-                f"{candidate.name}: {names[column]} on split {then.index[row]} is "
+                f"{candidate.name}: {then.columns[int(column)]} on split {then.index[row]} is "
                 f"{now.iat[row, column]:.10g}, and was {then.iat[row, column]:.10g}."
             )
-    if len(differences) > 5:
-        differences[5:] = [f"So do {len(differences) - 5:,} more candidates differ."]
-    found.differences += differences
-    if not differences:
-        count = counted(int(np.isfinite(stored[names].to_numpy()).sum()), "score")
-        allowed = max(candidate.model_class.tolerance for candidate in record.candidates)
-        within = f"agree within {largest:.1g} (solvers may differ by {allowed:g})"
-        found.agreements.append(
-            f"{record.label}: all {count} {'are identical' if largest == 0 else within}."
-        )
-        found.agreements += [
-            f"{name} was not checked: it is a scorer, which a run does not store."
-            for name in record.user_metrics.scorers
-        ]
+    reproduction.differences += differences[:_MOST_DIFFERENCES]
+    if unlisted := differences[_MOST_DIFFERENCES:]:
+        reproduction.differences.append(f"So do {len(unlisted):,} more candidates differ.")
+    if differences:
+        return
+    count = sum(int(np.isfinite(scores.to_numpy()).sum()) for scores in before.values())
+    allowed = max(candidate.model_class.tolerance for candidate in record.candidates)
+    within = f"agree within {largest:.1g} (solvers may differ by {allowed:g})"
+    verdict = "are identical" if largest == 0 else within
+    reproduction.agreements.append(f"{record.label}: all {counted(count, 'score')} {verdict}.")
+    reproduction.agreements += [
+        f"{name} was not checked: it is a scorer, which a run does not store."
+        for name in record.user_metrics.scorers
+    ]
 
 
 def _gaps(then: np.ndarray, now: np.ndarray) -> np.ndarray:

@@ -4,38 +4,49 @@ import shlex
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from runner._config.experiment import Experiment
 from runner._errors import StorageError
 from runner._execution.cache import Cache
 from runner._execution.evaluate import reason_for
+from runner._execution.local_engine import interruptibly
 from runner._execution.problem import Problem
 from runner._execution.results import Results
 from runner._files import explained, no_wider_than, write_file
+from runner._io.formats import local_files
 from runner._notices import Notice
 from runner._observer import Observer
 from runner._pipeline.assess import assess
-from runner._pipeline.bind import load_problems
+from runner._pipeline.bind import bind
 from runner._pipeline.explain import explanation_files
 from runner._pipeline.refit import refit
 from runner._pipeline.store import store_results, write_model_tables, write_summary
 from runner._search.adaptive import search_for
 from runner._search.sweep import require_engine, run_sweep
 from runner._secrets import scrub
+from runner._store.explanation import read_explanation
 from runner._store.folder import make_folder, write_run_json
 from runner._store.model_files import read_model_record
 from runner._store.provenance import provenance
-from runner._store.record import ProblemRecord, RunRecord
-from runner._text import narration
+from runner._store.record import ProblemRecord, RunRecord, not_registered
+from runner._text import findings, narration
 from runner._text.notices import sentence, sentences
+from runner._threads import thread_budget
 from runner._tracking.destination import recorded
+from runner._tracking.resend import mark_as_own
 from runner._tracking.tracker import Delivery, Tracker
 from runner._wording import where
+
+_MOST_BYTES_SIDE_BY_SIDE = 1 << 26  # of features
 
 
 @dataclass(frozen=True)
@@ -89,11 +100,13 @@ def make_run(
             reused=sweep.reused,
             warnings=[*warnings, *_result_warnings(records)],
             notices=sentences(experiment.warnings, shared=True),
+            tags=dict(experiment.tags),
             provenance=provenance({candidate.model for candidate in experiment.candidates}),
             tracking=recorded(experiment.tracking) if experiment.tracking else None,
             problems=records,
         )
         store_results(run, experiment.config, sweep.results, scores)
+        mark_as_own(run)
         observer.scored(run)
         run = _finish(run, sweep.results, experiment, cache, observer, tracker)
     return _outcome(run, experiment, tracker.wait(observer) if tracker else None)
@@ -104,7 +117,7 @@ def understand(
 ) -> tuple[Experiment, list[Problem], list[str]]:
     """Load and validate everything, and say what was made of it. Nothing is fitted or written."""
     require_engine(experiment.engine)
-    experiment, problems = load_problems(experiment, frame)
+    experiment, problems = bind(experiment, frame)
     warnings = sentences(experiment.warnings)
     for text in warnings:
         observer.warn(text)
@@ -130,7 +143,7 @@ def _require_writable(experiment: Experiment) -> None:
 
 def _data_files(experiment: Experiment) -> list[Path]:
     paths = [(problem.dataset.path, problem.split.test_path) for problem in experiment.problems]
-    return [Path(path).expanduser() for pair in paths for path in pair if path]
+    return [file for pair in paths for path in pair if path for file in local_files(path)]
 
 
 def _result_warnings(problems: Sequence[ProblemRecord]) -> Iterator[str]:
@@ -152,9 +165,11 @@ def _finish(
         tracker.send(run.path, "scores")
     records, warnings = [], list(run.warnings)
     for record, problem_results in zip(run.problems, results, strict=True):
-        notices = _explain(run, record, problem_results, experiment, cache, observer)
-        problem_results.release_fits()
-        notices += _save(run, record, problem_results, experiment, cache, observer)
+        notices = _explain_and_save(run, record, problem_results, experiment, cache, observer)
+        unseen = list(findings.unseen_values(record, read_explanation(run.problem_folder(record))))
+        for text in unseen:
+            observer.found(text)
+        record = replace(record, findings=[*record.findings, *unseen])
         if any(notice.code == "final_fit_failed" for notice in notices):
             record = replace(record, saved_model=None)
         remarks = [scrub(sentence(notice), experiment.secrets) for notice in notices]
@@ -179,6 +194,34 @@ def _finish(
     return run
 
 
+def _explain_and_save(
+    run: RunRecord,
+    record: ProblemRecord,
+    results: Results,
+    experiment: Experiment,
+    cache: Cache | None,
+    observer: Observer,
+) -> list[Notice]:
+    """Side by side where there are cores and memory for it. Neither result depends on that."""
+    steps = [
+        partial(step, run, record, results, experiment, cache, observer)
+        for step in (_explain, _save)
+    ]
+    threads = thread_budget(experiment.engine.workers)
+    is_large = results.problem.dataset.features.nbytes > _MOST_BYTES_SIDE_BY_SIDE
+    if record.selected:
+        results.candidates[record.candidate(record.selected).position].model.prepare(observer.note)
+    if threads == 1 or is_large:
+        notices = interruptibly(steps[0])
+        results.release_fits()
+        with threadpool_limits(threads, user_api="blas"):
+            return notices + interruptibly(steps[1])
+    with threadpool_limits(1, user_api="blas"):
+        explaining = ThreadPoolExecutor(1).submit(copy_context().run, steps[0])
+        notices = interruptibly(steps[1])
+        return interruptibly(explaining.result) + notices
+
+
 def _explain(
     run: RunRecord,
     record: ProblemRecord,
@@ -192,7 +235,7 @@ def _explain(
         return []
     position = record.candidate(record.selected).position
     try:
-        files = explanation_files(results, position, experiment.engine.workers, cache, observer)
+        files = explanation_files(results, position, experiment.engine.workers, cache)
     except StorageError:
         raise
     except Exception as error:
@@ -218,7 +261,7 @@ def _save(
         return [Notice("nothing_to_save", record.label, {"asked": asked})]
     selected = record.candidate(record.saved_model)
     try:
-        files = refit(results, selected.position, experiment.engine.workers, cache, observer)
+        files = refit(results, selected.position, experiment.engine.workers, cache)
     except StorageError:
         raise
     except Exception as error:
@@ -231,11 +274,7 @@ def _save(
 
 def _outcome(run: RunRecord, experiment: Experiment, delivery: Delivery | None) -> Outcome:
     register = experiment.tracking.register if experiment.tracking else None
-    notices = [
-        Notice("not_registered", problem.label, {"name": register, "checks": problem.objections})
-        for problem in run.problems
-        if register and problem.objections
-    ]
+    notices = not_registered(run, register) if register else []
     if delivery and delivery.failure:
         command = f"python -m runner sync {shlex.quote(run.name)}{where(experiment.output_dir)}"
         facts = {"reason": delivery.failure, "command": command, "register": register}

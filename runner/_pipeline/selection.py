@@ -1,5 +1,6 @@
 """Ranking a Problem's Candidates, and selecting the one that the Run is about."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -105,7 +106,7 @@ def rank_and_select(
     ]
     recommended = candidates[positions[verdict.recommended]]
     named = find_name(save_model, [candidate.name for candidate in candidates])
-    selected, reason = _select(judged, recommended, named or save_model)
+    selected, reason = _select(judged, recommended, named or save_model, design.metric.name)
     floor = mean_of(unskilled(design, scored[selected.position], trivial).scores)
     expected = verdict.expected_score(positions.index(selected.position), floor)
     rows = round(len(design.target) * selected.settings.get("prepare.train_share", 1))
@@ -119,15 +120,19 @@ def rank_and_select(
     )
 
 
+_CLOSE = 0.03  # of the best score; on few rows, even a far worse ensemble is tied
+
+
 def _select(
-    judged: Sequence[CandidateRecord], recommended: CandidateRecord, save_model: str
+    judged: Sequence[CandidateRecord], recommended: CandidateRecord, save_model: str, metric: str
 ) -> tuple[CandidateRecord, Literal["best", "simplest", "ensemble", "named"]]:
     """The Candidate and the reason for it. If a named one has no score, it is the recommended."""
     best = judged[0]
     if save_model == "auto":
         # The best mean is partly luck, and a cross-fitted ensemble's is not: if tied, it wins.
         for candidate in judged:
-            if len(candidate.members) > 1 and candidate.verdict == "tied":
+            is_close = math.isclose(candidate.means[metric], best.means[metric], rel_tol=_CLOSE)
+            if len(candidate.members) > 1 and candidate.verdict == "tied" and is_close:
                 return candidate, "ensemble"
     if save_model in ("auto", "best", best.name):
         return best, "best"

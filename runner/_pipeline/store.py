@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from runner._errors import StorageError
+from runner._execution.candidate_record import CandidateRecord
 from runner._execution.job import Result
 from runner._execution.results import Results
 from runner._files import write_file
 from runner._store.coefficients import coefficients_frame
 from runner._store.explanation import importance_frame
 from runner._store.folder import write_candidates, write_run_json
-from runner._store.frames import scores_frame, summary_frame, to_csv
-from runner._store.record import FORMAT, CandidateRecord, Diagnostics, ProblemRecord, RunRecord
+from runner._store.frames import scores_frame, subgroups_frame, summary_frame, to_csv
+from runner._store.record import FORMAT, Diagnostics, ProblemRecord, RunRecord
 from runner._store.shared import rare_labels
 from runner._store.tables import Rows, Tables
 
@@ -31,6 +32,8 @@ def store_results(
             _store_problem(run, record, problem_results, table)
         write_summary(run)
         write_file(run.path / "scores.csv", to_csv(scores_frame(run)))
+        if any(problem.subgroups for problem in run.problems):
+            write_file(run.path / "subgroups.csv", to_csv(subgroups_frame(run)))
         write_run_json(run)
     except StorageError:
         shutil.rmtree(run.path, ignore_errors=True)
@@ -48,7 +51,11 @@ def write_model_tables(run: RunRecord) -> None:
         write_file(run.path / "importance.csv", to_csv(importances))
     linear = []
     for problem in run.problems:
-        saved = coefficients_frame(run.model_folder(problem)) if problem.saved_model else None
+        saved = (
+            coefficients_frame(run.model_folder(problem), trust=True)
+            if problem.saved_model
+            else None
+        )
         if saved is not None:
             saved = saved.drop(columns="per_sd", errors="ignore")
             linear.append(saved.assign(dataset=problem.label))
@@ -101,13 +108,13 @@ def _effects(fits: Sequence[Result], classes: Sequence[str]) -> pd.DataFrame:
 
 
 def _diagnostics(record: ProblemRecord, results: Results) -> Diagnostics:
-    """Every loss curve, a tree, the longest out-of-bag curve, and one set of curves a model.
+    """A tree, the longest out-of-bag curve, and one set of curves a model.
 
-    The selected Candidate's come first, and then the best.
+    The selected Candidate's come first, and then the best. A dropped one has none.
     """
     by_kind: dict[str, list[tuple[CandidateRecord, Any]]] = defaultdict(list)
     for candidate in sorted(record.candidates, key=lambda c: c.name != record.selected):
-        if candidate.failure is None and results.has(candidate.position, 0):
+        if candidate.is_judged and results.has(candidate.position, 0):
             for kind, drawn in results.of(candidate.position)[0].diagnostics.items():
                 by_kind[kind].append((candidate, drawn))
     trees, out_of_bag = (
@@ -116,9 +123,15 @@ def _diagnostics(record: ProblemRecord, results: Results) -> Diagnostics:
     )
     curves: dict[str, dict[str, Any]] = {}
     for candidate, drawn in by_kind["curves"]:
-        curves.setdefault(candidate.model, {"candidate": candidate.name, **drawn})
+        if candidate.model not in curves:
+            curves[candidate.model] = {"candidate": candidate.name, **drawn}
+        # Curves of a single line, such as those of gradient descent, share a chart.
+        if list(drawn["lines"]) == ["objective"]:
+            curves[candidate.model].setdefault("by_candidate", {})[candidate.name] = [
+                drawn["x"],
+                drawn["lines"]["objective"],
+            ]
     return Diagnostics(
-        loss_curves={candidate.name: drawn for candidate, drawn in by_kind["loss_curve"]},
         tree=next(iter(trees), None),
         out_of_bag=max(out_of_bag, key=lambda curve: curve["trees"][-1], default=None),
         curves=list(curves.values()),

@@ -9,9 +9,12 @@ from runner._evaluation.comparison import SIGNIFICANCE
 from runner._evaluation.contrasts import shortfalls
 from runner._evaluation.design import ScoredCandidate, TestDesign
 from runner._evaluation.ranks import holm
+from runner._execution.candidate_record import CandidateRecord
 from runner._execution.deciding import final_rule
 from runner._execution.results import Results
-from runner._store.record import CandidateRecord, Contrast, ProblemRecord
+from runner._explain.subgroups import score_subgroups
+from runner._predictions import Predictions
+from runner._store.record import Contrast, ProblemRecord
 from runner._text import findings
 
 # A loss is small below this much of a score from 0 to 1, or this share of an error.
@@ -36,13 +39,28 @@ def with_findings(
         threshold=threshold,
         column_worth=_column_worth(problem, design, scored),
         row_worth=_row_worth(problem, design, scored),
+        subgroups=score_subgroups(design, scored[position].answers, results.problem.subgroups),
     )
     sentences: list[str] = []
     if threshold is not None or problem.user_metrics.costs or problem.user_metrics.top:
         truth = design.target[np.concatenate(design.tests)]
         values = np.concatenate([predicted.values for predicted in scored[position].answers])
-        sentences += findings.flagging(problem, truth == design.positive, values == design.positive)
-    sentences += [*findings.column_worth(problem), *findings.row_worth(problem)]
+        weights = design.row_info.weights_of(np.concatenate(design.tests))
+        sentences += findings.flagging(
+            problem, truth == design.positive, values == design.positive, weights
+        )
+    if problem.user_metrics.quantile:
+        rows = np.concatenate(design.tests)
+        is_under = design.target[rows] <= Predictions.concatenate(scored[position].answers).values
+        sentences.append(
+            findings.coverage(float(np.average(is_under, weights=design.row_info.weights_of(rows))))
+        )
+    sentences += [
+        *findings.column_worth(problem),
+        *findings.row_worth(problem),
+        *findings.few_columns(problem),
+        *findings.subgroups(problem),
+    ]
     return replace(problem, findings=sentences)
 
 

@@ -14,6 +14,7 @@ from runner._report.sections.importance import importance
 from runner._report.sections.performance import performance
 from runner._report.sections.search import search
 from runner._report.sections.settings import settings
+from runner._report.sections.subgroups import subgroups
 from runner._report.sections.tree import tree
 from runner._report.sections.what_if import what_if
 from runner._store.record import ProblemRecord, RunRecord
@@ -47,7 +48,7 @@ def _sections(run: RunRecord) -> Iterator[Section]:
     if found := across_datasets(run):
         yield Section("Across the data sets", list(across(run, found)), anchor="across")
     for index, problem in enumerate(run.problems):
-        opening, place = list(answer(problem)), anchor(problem)
+        opening, place = list(answer(run, problem)), anchor(problem)
         yield Section(problem.label if several else "", opening, anchor=place)
         parts: list[tuple[str, Iterable[Block]]]
         parts = [("What could make it wrong", warnings(problem, [] if several else run.notices))]
@@ -70,7 +71,9 @@ def _evidence(run: RunRecord, problem: ProblemRecord) -> Iterator[tuple[str, Ite
             "What drives the outcome",
             [*importance(problem, tables), *effects(run, problem), *what_if(problem)],
         )
-        yield "The decision", [*decision(problem, tables), *performance(problem, tables)]
+        yield "The decision", decision(problem, tables)
+        yield "Does it work for everyone?", subgroups(problem)
+        yield "How well it predicts", performance(problem, tables)
     by_setting = settings(problem) if has_scores and not problem.is_sampled else ()
     yield "The comparison", [*search(problem, tables), *by_setting, *comparison(problem)]
     yield "Inside the fits on the first split", _diagnostics(problem, tables)
@@ -80,8 +83,6 @@ def _evidence(run: RunRecord, problem: ProblemRecord) -> Iterator[tuple[str, Ite
 
 def _diagnostics(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
     stored = tables.diagnostics()
-    if stored.loss_curves:
-        yield training.loss_curves(problem, stored.loss_curves)
     for number, drawn in enumerate(stored.curves, start=1):
         yield training.curves(problem, drawn, number)
     if stored.out_of_bag:

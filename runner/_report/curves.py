@@ -38,22 +38,30 @@ def confusion_matrix(
     return whole.astype(int) + (places < parts.sum(axis=1, keepdims=True).round())
 
 
-def operating_points(shares: np.ndarray, is_positive: np.ndarray) -> Operating:
+def operating_points(shares: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> Operating:
     """Exact points, but no more than a chart can show. Both sides must have rows."""
-    sides = [np.sort(shares[is_positive]), np.sort(shares[~is_positive])]
+    order = np.argsort(shares, kind="stable")
+    sides = [order[is_positive[order]], order[~is_positive[order]]]
     picked = [side[spaced(len(side), _THRESHOLDS_A_SIDE)] for side in sides]
     # The highest negatives decide the corner of a good model's curves, so they all count.
-    thresholds = np.unique(np.concatenate([*picked, sides[1][-_THRESHOLDS_A_SIDE // 3 :]]))[::-1]
-    hits, false_alarms = (len(side) - side.searchsorted(thresholds) for side in sides)
-    rates = false_alarms / len(sides[1]), hits / len(sides[0]), hits / (hits + false_alarms)
+    thresholds = np.unique(shares[np.concatenate([*picked, sides[1][-_THRESHOLDS_A_SIDE // 3 :]])])[
+        ::-1
+    ]
+    from_top = [np.append(weights[side][::-1].cumsum()[::-1], 0) for side in sides]
+    hits, false_alarms = (
+        sums[shares[side].searchsorted(thresholds)]
+        for sums, side in zip(from_top, sides, strict=True)
+    )
+    rates = false_alarms / from_top[1][0], hits / from_top[0][0], hits / (hits + false_alarms)
     return Operating(thresholds, *rates)
 
 
-def calibration(shares: np.ndarray, is_positive: np.ndarray) -> Calibration:
+def calibration(shares: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> Calibration:
+    """The mean probability and the observed share in each tenth of the range."""
     bins = np.linspace(0, 1, _BINS + 1)[1:-1].searchsorted(shares)
-    rows = np.bincount(bins)
+    rows = np.bincount(bins, weights)
     filled = rows > 0
     predicted, observed = (
-        np.bincount(bins, w)[filled] / rows[filled] for w in (shares, is_positive)
+        np.bincount(bins, w * weights)[filled] / rows[filled] for w in (shares, is_positive)
     )
     return Calibration(predicted, observed, rows[filled])

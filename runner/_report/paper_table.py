@@ -7,7 +7,7 @@ from runner._report.elements import Cell, Row, Table
 from runner._report.markup import escape_markdown
 from runner._store.frames import to_csv
 from runner._text.across_datasets import AcrossDatasets
-from runner._wording import figure
+from runner._wording import counted, figure
 
 _LONGEST_NAME = 160
 _LATEX_WORDS = {
@@ -17,12 +17,13 @@ _LATEX_WORDS = {
     "<": "textless",
     ">": "textgreater",
     "|": "textbar",
+    "±": "textpm",
 }
 
 
 def exported(across: AcrossDatasets) -> dict[str, str]:
     """The text of each file, by name."""
-    table = score_table(across)
+    table = score_table(across, with_spread=True)
     scores = across.scores.reset_index(names="dataset", allow_duplicates=True)
     files = {
         "comparison.csv": to_csv(scores),
@@ -32,7 +33,9 @@ def exported(across: AcrossDatasets) -> dict[str, str]:
     return files | ({"ranks.csv": to_csv(across.ranks_frame())} if across.comparison else {})
 
 
-def score_table(across: AcrossDatasets, names: list[str] | None = None) -> Table:
+def score_table(
+    across: AcrossDatasets, names: list[str] | None = None, with_spread: bool = False
+) -> Table:
     """Of these Candidates, or all. Each data set's best score is marked."""
     names, metrics = (
         names or list(across.scores),
@@ -41,13 +44,24 @@ def score_table(across: AcrossDatasets, names: list[str] | None = None) -> Table
     best = across.merits.ge(across.merits.max(axis="columns") - 1e-12, axis="index")
     rows = []
     for (dataset, scores), metric in zip(across.scores.iterrows(), across.metrics, strict=True):
-        cells = [Cell(figure(scores[name]), marked=bool(best.at[dataset, name])) for name in names]
+        cells = []
+        for name in names:
+            spread = across.spreads.at[dataset, name]
+            text = figure(scores[name]) + (
+                f" ± {figure(spread)}" if with_spread and spread >= 0 else ""
+            )
+            cells.append(Cell(text, marked=bool(best.at[dataset, name])))
         rows.append(Row([f"{dataset}{f' ({metric.name})' * (len(metrics) > 1)}", *cells]))
     if across.comparison:
         ranks = dict(zip(across.ranked, across.comparison.mean_ranks, strict=True))
         spelled = [f"{ranks[name]:.2f}" if name in ranks else "-" for name in names]
         rows.append(Row(["mean rank", *spelled], "aside"))
-    caption = f"Mean {' or '.join(metrics)} over splits. The best on each data set is in bold."
+    fewest, most = min(across.splits), max(across.splits)
+    splits = counted(most, "split") if fewest == most else f"{fewest} to {most} splits"
+    caption = (
+        f"Mean {' or '.join(metrics)}{' ± its standard deviation' * with_spread} over {splits}. "
+        "The best on each data set is in bold."
+    )
     return Table(["data set", *names], rows, range(1, len(names) + 1), caption=caption)
 
 
@@ -97,4 +111,4 @@ def _escape(text: str) -> str:
             return f"{{{sign}}}"
         return rf"\{_LATEX_WORDS[sign]}{{}}" if sign in _LATEX_WORDS else rf"\{sign}"
 
-    return re.sub(r"[\\~^<>|&%$#_{}]|^[\[*]", escaped, one_line(text, _LONGEST_NAME))
+    return re.sub(r"[\\~^<>|±&%$#_{}]|^[\[*]", escaped, one_line(text, _LONGEST_NAME))

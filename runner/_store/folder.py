@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from runner._errors import StorageError, did_you_mean
+from runner._execution.candidate_record import CandidateRecord
 from runner._files import explained, folder_mode, write_file
 from runner._records import read_record, to_document
-from runner._store.record import FORMAT, CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import FORMAT, ProblemRecord, RunRecord
 from runner._store.upgrades import upgrade_run
 
 

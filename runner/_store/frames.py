@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._keys import spell
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._store.tables import Tables
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -99,3 +100,22 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> str:
 def _defused(cell: Any) -> Any:
     risky = isinstance(cell, str) and _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell
+
+
+def subgroups_frame(run: RunRecord) -> pd.DataFrame:
+    """A row for each group of explain.by, as in subgroups.csv."""
+    rows = [
+        {
+            "dataset": problem.label,
+            **{name: getattr(group, name) for name in ("column", "value", "rows")},
+            problem.metric: group.score,
+            "low": group.low,
+            "high": group.high,
+            **group.rates,
+            "differs_in": " ".join(group.differs),
+            "too_small": group.is_too_small,
+        }
+        for problem in run.problems
+        for group in problem.subgroups
+    ]
+    return pd.DataFrame(rows)

@@ -12,11 +12,14 @@ from typing import Any, Literal
 
 from runner._evaluation.user_metrics import UserMetrics
 from runner._execution.candidate_record import CandidateRecord
+from runner._explain.subgroups import Subgroup
 from runner._models.naming import varied_keys
+from runner._notices import Notice
 from runner._records import Score
 
 FORMAT = 3
 # The checks under which a model is not put into service: it is useless, or its score is unsound.
+# Earlier releases warned of leak, groups, time and duplicates, which are now settled first.
 VOIDING_CHECKS = ("baseline", "leak", "groups", "time", "duplicates", "few_positives")
 
 
@@ -93,6 +96,8 @@ class ProblemRecord:
     selection: Selection | None = None
     explained: str | None = None  # whose effects and importances are stored
     baseline: Score = math.nan
+    baseline_name: str = "mean"
+    horizon: str | None = None  # under a split by time, how far ahead the tests reach
     more_splits_help: bool | None = None
     notices: list[str] = field(default_factory=list)  # about the data, before any fit
     checks: list[dict[str, str]] = field(default_factory=list)  # each a code and a message
@@ -104,6 +109,7 @@ class ProblemRecord:
     threshold: float | None = None  # the selected Candidate's
     column_worth: list[Contrast] = field(default_factory=list)
     row_worth: list[Contrast] = field(default_factory=list)
+    subgroups: list[Subgroup] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)  # answers to what else was asked
     candidates: list[CandidateRecord] = field(default_factory=list)
 
@@ -120,14 +126,6 @@ class ProblemRecord:
     def expected_score(self) -> dict[str, float]:
         """The selected Candidate's `estimate`, `low` and `high`; NaN where there is none."""
         return self.selection.expected_score if self.selection else no_estimate()
-
-    @property
-    def expected_for(self) -> str | None:
-        return None if math.isnan(self.expected_score["estimate"]) else self.selected
-
-    @property
-    def selection_score(self) -> dict[str, float]:
-        return no_estimate()
 
     @property
     def objections(self) -> list[str]:
@@ -168,6 +166,7 @@ class RunRecord:
     reused: int
     warnings: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    tags: dict[str, str] = field(default_factory=dict)
     provenance: dict[str, Any]
     tracking: dict[str, str | None] | None = None
     problems: list[ProblemRecord]
@@ -196,7 +195,15 @@ class RunRecord:
 class Diagnostics:
     """What the report draws from the fits on the first Split. Each part names its `candidate`."""
 
-    loss_curves: dict[str, Any] = field(default_factory=dict)
     tree: dict[str, Any] | None = None
     out_of_bag: dict[str, Any] | None = None
     curves: list[dict[str, Any]] = field(default_factory=list)
+
+
+def not_registered(run: RunRecord, name: str) -> list[Notice]:
+    """A Notice for each Problem whose model may not be registered under this name."""
+    return [
+        Notice("not_registered", problem.label, {"name": name, "checks": problem.objections})
+        for problem in run.problems
+        if problem.objections or not problem.saved_model
+    ]

@@ -5,9 +5,10 @@ import pandas as pd
 
 from runner._data.schema import typed_labels
 from runner._errors import ConfigError, did_you_mean
+from runner._execution.candidate_record import CandidateRecord
 from runner._models.naming import find_name
 from runner._predictions import Predictions
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._store.tables import Tables
 
 

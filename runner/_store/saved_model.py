@@ -1,19 +1,24 @@
 """A saved model, loaded and ready to predict raw rows."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from runner._checks.unseen_values import UnseenValues
-from runner._data.new_rows import NewRows, encode_frame
+from runner._checks.unlike_rows import Findings, RowWatch
+from runner._data.dataset import Inputs
+from runner._data.new_rows import NewRows, Wanted, read_frame
+from runner._data.plain_rows import MOST_PLAIN_ROWS, PlainRowReader
 from runner._errors import ConfigError, DataError, StorageError, did_you_mean
 from runner._models.base import Note, Trust
+from runner._notices import Notice
 from runner._predictions import Predictions
-from runner._store.model_files import load_fitted
+from runner._store.model_files import SEEN_FILE, load_fitted, row_hashes
 from runner._store.record import ProblemRecord, RunRecord
 
 
@@ -26,36 +31,80 @@ class SavedModel:
     def __init__(
         self, folder: Path, trust: Trust = (), threads: int = 1, note: Note = lambda text: None
     ) -> None:
-        self.fitted, self._threads = load_fitted(folder, trust, note), threads
+        self.folder, self.fitted, self.threads = folder, load_fitted(folder, trust, note), threads
         self.takes_frame = self.fitted.preprocessor.encoding == "frame"
         schema = self.fitted.schema
         self.schema = schema if self.takes_frame else replace(schema, frame_columns=())
-        self.warnings = list(self.fitted.predictor.warnings)
+        self.notices = [
+            Notice("model_warned", facts={"warning": w}) for w in self.fitted.predictor.warnings
+        ]
+        self.labels = schema.labels(np.arange(len(schema.classes)))
+        self._plain = PlainRowReader(self.schema, self.fitted.used_columns)
 
-    def predictions(self, rows: NewRows) -> Predictions:
-        try:
-            return self.fitted.predict(
-                rows.inputs(self.fitted.preprocessor.encoding), self._threads
+    def wanted(self, keep: Sequence[str | int] = (), force: bool = False) -> Wanted:
+        """What to read of new rows."""
+        return Wanted(self.fitted.used_columns, keep, force)
+
+    def read(self, rows: Any) -> tuple[Inputs, Findings]:
+        """The Inputs of a DataFrame, a dict or a list of dicts, and any Notices about them."""
+        if isinstance(rows, Mapping):
+            rows = [rows]
+        if isinstance(rows, pd.DataFrame):
+            is_small = len(rows) <= MOST_PLAIN_ROWS and rows.columns.is_unique
+            records = (
+                [dict(zip(rows.columns, row, strict=True)) for row in rows.to_numpy(object)]
+                if is_small
+                else []
             )
+        elif isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
+            records = list(rows)
+        else:
+            raise DataError(
+                "The model takes a pandas DataFrame, a dict or a list of dicts, not "
+                f"{type(rows).__name__}."
+            )
+        if (inputs := self._plain.read(records)) is not None:
+            return inputs, Findings([], [*self.notices])
+        watch = RowWatch(self.schema)
+        new = read_frame(pd.DataFrame(rows), self.schema, self.wanted(force=True))
+        watch.add(new)
+        return new.inputs, self.judge(watch)
+
+    def judge(self, watch: RowWatch) -> Findings:
+        """What is wrong with the rows that were watched, going by this model's predictions."""
+        found = watch.conclude(None if self.takes_frame else self.outputs, self.fitted.spread)
+        return Findings(found.stops, [*self.notices, *found.warnings])
+
+    def predictions(self, inputs: Inputs) -> Predictions:
+        """The answer for rows that have been read."""
+        try:
+            return self.fitted.predict(inputs, self.threads if len(inputs) > MOST_PLAIN_ROWS else 1)
         except Exception as error:  # a model that takes the raw frame checks the rows itself
             if not self.takes_frame:
                 raise
             raise DataError(f"The model cannot predict these rows: {error}") from error
 
-    def unseen_values(self) -> UnseenValues:
-        return UnseenValues(is_silent=self.takes_frame)
+    def outputs(self, inputs: Inputs) -> np.ndarray:
+        """The predictions as (rows, classes or 1) numbers."""
+        return self.predictions(inputs).outputs
 
-    def table(self, predictions: Predictions) -> pd.DataFrame:
-        """`prediction` in the original labels, then `probability_<class>` for each class."""
-        if predictions.probabilities is None:
-            return pd.DataFrame({"prediction": predictions.values})
-        by_class = zip(self.schema.classes, predictions.probabilities.T, strict=True)
-        return pd.DataFrame(
-            {
-                "prediction": self.schema.labels(predictions.values),
-                **{f"probability_{label}": column for label, column in by_class},
-            }
-        )
+    def table(
+        self, inputs: Inputs, predictions: Predictions, level: float | None = None
+    ) -> pd.DataFrame:
+        """`prediction` in the original labels, then probabilities, or a rate and an interval."""
+        if predictions.probabilities is not None:
+            by_class = zip(self.schema.classes, predictions.probabilities.T, strict=True)
+            chances = {f"probability_{label}": column for label, column in by_class}
+            return pd.DataFrame({"prediction": self.labels[predictions.values], **chances})
+        columns = {"prediction": predictions.values}
+        if inputs.exposure is not None:
+            columns["rate"] = self.predictions(
+                replace(inputs, exposure=np.ones(len(inputs)))
+            ).values
+        if level is not None:
+            bounds = self.fitted.interval(inputs, predictions.values, level)
+            columns["prediction_low"], columns["prediction_high"] = bounds
+        return pd.DataFrame(columns)
 
     def check_level(self, level: float) -> None:
         """Raises ConfigError unless this model has intervals that hold this share of rows."""
@@ -77,24 +126,13 @@ class SavedModel:
                 f"{asked} is more than the test rows can promise. Use at most {highest}."
             )
 
-    def bounds(
-        self, rows: NewRows, predictions: Predictions, level: float | None
-    ) -> dict[str, np.ndarray]:
-        """The columns of an interval, if one is asked for."""
-        if level is None:
-            return {}
-        low, high = self.fitted.interval(rows.features, predictions.values, level)
-        return {"prediction_low": low, "prediction_high": high}
-
-    def predict(
-        self, frame: pd.DataFrame, level: float | None = None
-    ) -> tuple[pd.DataFrame, list[str]]:
-        """The table, with the frame's index, and warnings about the model and these rows."""
-        rows, unseen = encode_frame(frame, self.schema), self.unseen_values()
-        unseen.add(rows)
-        said = self.predictions(rows)
-        table = self.table(said).assign(**self.bounds(rows, said, level)).set_axis(frame.index)
-        return table, [*self.warnings, *rows.warnings, *unseen.warnings()]
+    def was_trained_on(self, rows: NewRows) -> np.ndarray:
+        """A mask of the rows that are known to be among its training rows."""
+        path = self.folder / SEEN_FILE
+        if rows.target is None or not path.exists():
+            return np.zeros(len(rows.inputs), bool)
+        seen = np.frombuffer(path.read_bytes(), "<u4")
+        return np.isin(row_hashes(self.fitted, rows.inputs.features, rows.target), seen)
 
 
 def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from runner._data.columns import FEW_ROWS
 from runner._data.dataset import Dataset
 from runner._store.record import ProblemRecord, RunRecord
 from runner._store.tables import Tables
 
-FEW_ROWS = 10  # a label on fewer is not named
 RARE_LABEL = "(a rare value)"
 # The folders of a path that starts at the root, a drive, the home folder or a parent folder.
 _OUTSIDE_FOLDERS = re.compile(

@@ -17,11 +17,18 @@ from runner._predictions import Predictions
 from runner._records import read_record
 from runner._store.folder import read_json, reading, to_json
 from runner._store.record import Diagnostics, ProblemRecord
+from runner._store.upgrades import upgrade_diagnostics
 
 _HOW: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
 _DIAGNOSTICS = "exhibits.json"  # the name is part of the format
 _RARE_LABELS = "rare_labels.json"
-_ROW_INFO_COLUMNS = {"groups": "group", "times": "time"}
+_ROW_INFO_COLUMNS = {
+    "groups": "group",
+    "times": "time",
+    "weights": "weight",
+    "exposure": "exposure",
+    "series": "series",
+}
 _UNUSED, _TRAIN, _TEST = 0, 1, 2
 
 
@@ -72,7 +79,9 @@ class Tables:
 
     def diagnostics(self) -> Diagnostics:
         with reading(self.folder / _DIAGNOSTICS):
-            return read_record(Diagnostics, read_json(self.folder / _DIAGNOSTICS))
+            return read_record(
+                Diagnostics, upgrade_diagnostics(read_json(self.folder / _DIAGNOSTICS))
+            )
 
     def write_diagnostics(self, diagnostics: Diagnostics) -> None:
         write_file(self.folder / _DIAGNOSTICS, to_json(diagnostics))

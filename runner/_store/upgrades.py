@@ -21,6 +21,7 @@ def upgrade_run(run: Document, folder: Path) -> Document:
         run["notices"] = run.get("warnings", [])
         for problem in run["problems"]:
             problem["user_metrics"] = problem.get("stakes", {})
+            problem["baseline_name"] = "majority class" if problem["classes"] else "mean"
             _add_selection(problem, folder)
     return run
 
@@ -49,3 +50,35 @@ def _saved_model(problem: Document, folder: Path) -> Document:
         path = folder / "model" / str(problem["number"]) / "model.json"
         return dict(json.loads(path.read_bytes()))
     return {}
+
+
+def undecided_keys(run: Document) -> dict[str, Any]:
+    """Keys whose defaults have come to depend on the data, as they were when a Run was made."""
+    if run["format"] >= 3:
+        return {}
+    problem = run["problems"][0]
+    keys: dict[str, object] = {
+        "decision.threshold": None,
+        "model.loss": "squared_error",
+        "prepare.log_target": False,
+    }
+    if problem["task"] == "classification":
+        del keys["model.loss"]
+    if problem["split"]["scheme"] == "time":  # its column was no feature
+        keys["dataset.drop"] = [problem["split"]["column"]]
+    return keys
+
+
+def upgrade_diagnostics(diagnostics: Document) -> Document:
+    """Before format 3, the curves of gradient descent stood apart from the others."""
+    if descents := diagnostics.pop("loss_curves", None):
+        curves = {
+            "candidate": next(iter(descents)),
+            "title": "Loss by iteration",
+            "x_label": "iteration",
+            "y_label": "objective",
+            "caption": "The objective of gradient descent on the first split, penalty included.",
+            "by_candidate": {name: [c["iteration"], c["loss"]] for name, c in descents.items()},
+        }
+        diagnostics["curves"] = [curves, *diagnostics.get("curves", [])]
+    return diagnostics

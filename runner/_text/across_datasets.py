@@ -10,7 +10,9 @@ import pandas as pd
 from runner._evaluation.comparison import SIGNIFICANCE
 from runner._evaluation.metrics import Metric
 from runner._evaluation.ranks import RankComparison, compare_ranks
+from runner._models.table import DEFAULT_MODELS
 from runner._store.record import ProblemRecord, RunRecord
+from runner._text.search_narration import best_of_each
 from runner._wording import counted, listed
 
 
@@ -24,6 +26,8 @@ class AcrossDatasets:
     scores: pd.DataFrame
     metrics: list[Metric]
     averaged: bool
+    spreads: pd.DataFrame  # the standard deviations over Splits
+    splits: list[int]  # by data set
 
     @cached_property
     def ranked(self) -> list[str]:
@@ -73,10 +77,16 @@ class AcrossDatasets:
     def _certainty(self, found: RankComparison) -> str:
         friedman = f"Friedman's test, p {spell_p(found.friedman_p, '= ')}"
         if found.datasets < found.datasets_needed:
-            return (
-                f"There are too few data sets to tell: among {len(self.ranked):,} candidates, even "
-                f"one that always wins needs {found.datasets_needed} to show it ({friedman})."
+            needed = (
+                f"among {len(self.ranked):,} candidates, even one that always wins needs "
+                f"{found.datasets_needed} to show it"
             )
+            if found.friedman_p < SIGNIFICANCE:
+                return (
+                    f"The ranks differ by more than chance ({friedman}). Saying which pairs "
+                    f"differ takes more data sets: {needed}."
+                )
+            return f"There are too few data sets to tell: {needed}."
         if found.friedman_p >= SIGNIFICANCE:
             return f"The ranks differ no more than chance allows ({friedman})."
         worse, others = found.verdicts.count("worse"), len(self.ranked) - 1
@@ -91,26 +101,48 @@ def across_datasets(run: RunRecord) -> AcrossDatasets | None:
     by_dataset: dict[str, list[ProblemRecord]] = {}
     for problem in run.problems:
         targets = {p.target for p in run.problems if p.dataset == problem.dataset}
-        name = problem.dataset + f" ({problem.target})" * (len(targets) > 1)
+        name = problem.dataset + (f" ({problem.target})" if len(targets) > 1 else "")
         by_dataset.setdefault(name, []).append(problem)
     if len(by_dataset) < 2:
         return None
-    means = {
-        name: pd.DataFrame(map(_scores, problems)).mean(skipna=False)
-        for name, problems in by_dataset.items()
-    }
+    means, spreads = (
+        {
+            name: pd.DataFrame(_scores(p, kind) for p in problems).mean(skipna=False)
+            for name, problems in by_dataset.items()
+        }
+        for kind in ("means", "stds")
+    )
+    splits = [problems[0].split["count"] for problems in by_dataset.values()]
     order = list(dict.fromkeys(name for own in means.values() for name in own.index))
     metrics = [first.user_metrics.metric(first.metric) for first, *_ in by_dataset.values()]
-    return AcrossDatasets(pd.DataFrame(means).T[order], metrics, len(means) < len(run.problems))
+    return AcrossDatasets(
+        pd.DataFrame(means).T[order],
+        metrics,
+        len(means) < len(run.problems),
+        pd.DataFrame(spreads).T[order],
+        splits,
+    )
 
 
-def _scores(problem: ProblemRecord) -> dict[str, float]:
-    in_order = sorted(problem.candidates, key=lambda candidate: candidate.position)
-    return {c.name: c.means[problem.metric] if c.is_judged else math.nan for c in in_order}
+def _scores(problem: ProblemRecord, kind: str) -> dict[str, float]:
+    """By Candidate. A search draws new settings on each data set, so there by each model's best."""
+    if problem.is_sampled:
+        named = {
+            "linear" if c.model in DEFAULT_MODELS.values() else c.model: c
+            for c in best_of_each(problem)
+        }
+    else:
+        named = {
+            c.name: c for c in sorted(problem.candidates, key=lambda candidate: candidate.position)
+        }
+    return {
+        name: getattr(c, kind)[problem.metric] if c.is_judged else math.nan
+        for name, c in named.items()
+    }
 
 
 def spell_p(p: float, equals: str = "") -> str:
     """A p-value as people read it."""
     if math.isnan(p):
         return "-"
-    return f"<{' ' * bool(equals)}0.001" if p < 0.001 else f"{equals}{p:.3f}"
+    return ("< 0.001" if equals else "<0.001") if p < 0.001 else f"{equals}{p:.3f}"

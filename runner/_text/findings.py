@@ -1,11 +1,23 @@
 """The answers beyond the ranking in plain words: whom to flag, and what columns and rows add."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from runner._store.record import CandidateRecord, ProblemRecord
-from runner._wording import difference, difference_interval, figure, listed
+from runner._execution.candidate_record import CandidateRecord
+from runner._explain.explanation import Explanation
+from runner._explain.subgroups import Subgroup
+from runner._store.record import ProblemRecord
+from runner._wording import (
+    counted,
+    difference,
+    difference_interval,
+    estimate,
+    listed,
+    rounded,
+)
 
 COLUMN_VERDICTS = {
     "worse": "worth having",
@@ -15,11 +27,14 @@ COLUMN_VERDICTS = {
 }
 
 
-def flagging(problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarray) -> Iterator[str]:
+def flagging(
+    problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarray, weights: np.ndarray | None
+) -> Iterator[str]:
     """Whom the selected Candidate flags, from its test predictions."""
     rightly, wrongly, missed = (
-        round(1000 * cell.mean(), 0 if cell.mean() >= 0.002 else 2)
+        round(1000 * share, 0 if share >= 0.002 else 2)
         for cell in (flagged & is_positive, flagged & ~is_positive, ~flagged & is_positive)
+        for share in [float(np.average(cell, weights=weights))]
     )
     yield (
         f"Of 1,000 rows, {rightly + wrongly:,g} are flagged as {problem.target} = "
@@ -28,16 +43,120 @@ def flagging(problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarra
     chosen = problem.candidate(problem.selected)
     if problem.threshold is not None:
         tuned = chosen.settings.get("decision.threshold") == "auto"
-        how = f", tuned for {problem.metric}" if tuned else ""
+        how = f", {_purpose(problem)}" if tuned else ""
         yield f"A row is flagged from a probability of {problem.threshold:.3g}{how}."
-    if problem.user_metrics.costs:
-        yield f"That costs {figure(chosen.means['cost'])} a row."
+    if costs := problem.user_metrics.costs:
+        cost = chosen.means["cost"]
+        yield (
+            f"A miss costs {costs['fn']:,g} and a false alarm {costs['fp']:,g}, so that costs "
+            f"{cost:,.3g} a row."
+        )
+        if problem.metric == "cost" and cost < problem.baseline:
+            yield (
+                f"It saves {problem.baseline - cost:,.3g} a row "
+                f"({1 - cost / problem.baseline:.0%}) against the "
+                f"best rule without a model ({problem.baseline_name})."
+            )
     if top := problem.user_metrics.top:
         yield (
             f"Of the likeliest {1000 * top:,g} in 1,000, "
             f"{1000 * top * chosen.means['precision_at_top']:,.{0 if top >= 0.01 else 1}f} have "
             f"{problem.target} = {problem.positive}."
         )
+
+
+def _purpose(problem: ProblemRecord) -> str:
+    if problem.user_metrics.top and problem.metric != "cost":
+        return "to flag the share that was asked for"
+    counts_labels = (
+        problem.metric in problem.user_metrics.scorers
+        or problem.user_metrics.metric(problem.metric).of_counts
+    )
+    return (
+        f"tuned for {problem.metric}" if counts_labels else "tuned to find the rarer class (by f1)"
+    )
+
+
+def coverage(share: float) -> str:
+    """How often a predicted quantile was enough."""
+    return f"{share:.0%} of the test rows lie at or under their prediction."
+
+
+def few_columns(problem: ProblemRecord) -> Iterator[str]:
+    """Under a sweep of prepare.top, how few columns are as good as the best."""
+    sizes = {c.settings.get("prepare.top") for c in problem.candidates}
+    tied = [
+        c.settings.get("prepare.top") for c in problem.candidates if c.verdict in ("best", "tied")
+    ]
+    if len(sizes) > 1 and tied:
+        fewest = min(size or math.inf for size in tied)
+        if fewest < len(problem.features):
+            yield (
+                f"{counted(int(fewest), 'column')} of the {len(problem.features):,} will do as "
+                "well as the best, as far as the data can tell."
+            )
+        else:
+            yield "Fewer columns are clearly worse than all of them."
+
+
+def subgroups(problem: ProblemRecord) -> Iterator[str]:
+    """Which gaps between the groups of explain.by are more than chance."""
+    told: set[tuple[str, str]] = set()
+    sizes = Counter(group.column for group in problem.subgroups)
+    for group in sorted(problem.subgroups, key=lambda group: group.rows):
+        gaps = []
+        for name in group.differs:
+            if sizes[group.column] > 2 or (group.column, name) not in told:
+                told.add((group.column, name))
+                gaps.append(_gap(name, group))
+        if gaps:
+            yield (
+                f"Where {group.column} is {group.value}, {' and '.join(gaps)}. That is "
+                "more than chance."
+            )
+    if problem.subgroups and not told:
+        yield f"No gap between the groups of {listed(list(sizes))} is more than chance."
+    if small := [
+        f"{group.column} = {group.value}" for group in problem.subgroups if group.is_too_small
+    ]:
+        yield f"Too small to tell: {listed(small)}."
+
+
+def _gap(name: str, group: Subgroup) -> str:
+    if name not in group.rates:
+        width = group.high - group.low
+        return (
+            f"the {name} is {rounded(group.score, width)} against "
+            f"{rounded(group.others[name], width)} elsewhere"
+        )
+    title = "share flagged" if name == "flagged" else name.replace("_", " ")
+    return f"the {title} is {group.rates[name]:.1%} against {group.others[name]:.1%} elsewhere"
+
+
+def subgroup_table(problem: ProblemRecord) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of the groups' scores. A star marks a gap that is more than chance."""
+    rates = ["flagged", "false pos.", "false neg."] if problem.positive is not None else []
+    rows = []
+    for group in problem.subgroups:
+        cells = {problem.metric: estimate(group.score, group.low, group.high)}
+        cells |= {
+            name: "-" if math.isnan(rate) else f"{rate:.1%}" for name, rate in group.rates.items()
+        }
+        marked = [f"{cell} *" if name in group.differs else cell for name, cell in cells.items()]
+        rows.append([f"{group.column} = {group.value}", f"{group.rows:,}", *marked])
+    return ["group", "rows", problem.metric, *rates], rows
+
+
+def unseen_values(problem: ProblemRecord, explanation: Explanation | None) -> Iterator[str]:
+    """The score on new values of a category that the model leans on."""
+    for each in explanation.unseen if explanation else ():
+        if math.isfinite(each.unseen) and math.isfinite(each.seen):
+            width = max(abs(each.unseen - each.seen), 0.1 * abs(each.seen))
+            yield (
+                f"The model leans on {each.column}. For a {each.column} that it has not seen, the "
+                f"{problem.metric} is about {rounded(each.unseen, width)}, against "
+                f"{rounded(each.seen, width)} for one that it has."
+            )
 
 
 def column_worth(problem: ProblemRecord) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import math
 
-from runner._data.splits import SCHEMES
-from runner._store.record import CandidateRecord, ProblemRecord, Selection
+from runner._data.splits import MADE_UP, SCHEMES
+from runner._execution.candidate_record import CandidateRecord
+from runner._keys import spell
+from runner._store.record import ProblemRecord, Selection
 from runner._text import search_narration
-from runner._wording import counted, figure, interval, listed
+from runner._wording import counted, estimate, figure, interval, listed, rounded
 
 
 def mark(problem: ProblemRecord) -> str:
@@ -27,51 +29,89 @@ def headline(problem: ProblemRecord) -> str:
     """The answer: one model, with one score and one interval."""
     if problem.selection is None:
         return f"No candidate has a score for {problem.metric}."
-    return f"Use: {problem.selected} ({promise(problem)})"
+    if "baseline" in problem.objections:
+        return (
+            f"No model beats the baseline ({problem.baseline_name}), so none is recommended. "
+            f"For {problem.selected}, expect {promise(problem)}."
+        )
+    return f"Use: {problem.selected}. Expect {promise(problem)}."
 
 
 def promise(problem: ProblemRecord) -> str:
     """The selected Candidate's expected score. A Run of release 1.0.0 has only its mean."""
-    score = problem.expected_score
+    score, name = problem.expected_score, problem.metric
+    article = (
+        "an" if name.startswith(("a", "e", "i", "o", "f1", "mae", "mcc", "r2", "rms")) else "a"
+    )
     if math.isnan(score["estimate"]):
-        mean = problem.candidate(problem.selected).means[problem.metric]
-        return f"{problem.metric} {figure(mean)}"
-    expected = f"expected {problem.metric} {figure(score['estimate'])}"
-    if math.isnan(score["low"]):
-        return expected
-    return f"{expected}, 95% interval {interval(score['low'], score['high'])}"
+        return (
+            f"{article} {name} of about {figure(problem.candidate(problem.selected).means[name])}"
+        )
+    return f"{article} {name} of about {estimate(score['estimate'], score['low'], score['high'])}"
+
+
+def objections(problem: ProblemRecord) -> list[str]:
+    """The checks that void the answer, which a reader must see with it."""
+    return [check["message"] for check in problem.checks if check["code"] in problem.objections]
 
 
 def explanation(problem: ProblemRecord) -> list[str]:
-    """Sentences that say why it is that model, how sure that is, and what would make it surer."""
+    """Sentences on the baseline, on why it is that model, and on how sure that is."""
     if problem.selection is None:
         return []
-    parts = [_why(problem, problem.selection), _basis(problem, problem.selection), _surer(problem)]
+    parts = [
+        _against_baseline(problem),
+        _why(problem, problem.selection),
+        _basis(problem, problem.selection),
+        _surer(problem),
+    ]
     return [part for part in parts if part]
+
+
+def _against_baseline(problem: ProblemRecord) -> str:
+    if math.isnan(problem.baseline):
+        return ""
+    width = problem.expected_score["high"] - problem.expected_score["low"]
+    return (
+        f"Without a model ({problem.baseline_name}) it would be {rounded(problem.baseline, width)}."
+    )
 
 
 def _why(problem: ProblemRecord, selection: Selection) -> str:
     judged = [candidate for candidate in problem.candidates if candidate.is_judged]
     tied = [candidate.name for candidate in judged if candidate.verdict == "tied"]
     if len(judged) == 1:
-        return "It is the only candidate with a score, so there is nothing to compare."
+        return (
+            ""
+            if len(problem.candidates) == 1
+            else f"{selection.candidate} is the only candidate with a score."
+        )
     if selection.reason == "named":
-        return f"save_model chose it. The best mean is that of {problem.best}."
+        return f"save_model chose this model. The best mean is that of {problem.best}."
     if selection.reason == "ensemble":
-        return "It is tied with the best single candidate, whose lead is partly luck."
+        return "The ensemble is tied with the best single candidate, whose lead is partly luck."
     if selection.reason == "simplest":
         return (
-            f"It is simpler than the best ({problem.best}), and scores about the same: within the "
-            f"margin of {margin(problem)}."
+            f"{selection.candidate} is simpler than {problem.best}, which has the best mean, and "
+            "scores about the same."
         )
     if problem.method == "none":
-        return "It has the best mean. There is no verdict: the splits are not enough for a test."
+        return (
+            f"{selection.candidate} has the best mean. There is no verdict: the splits are not "
+            "enough for a test."
+        )
     if not tied:
-        return "It has the best score, and every other candidate is worse by more than chance."
+        return (
+            f"{selection.candidate} has the best score, and every other candidate is worse by "
+            "more than chance."
+        )
     if len(tied) == 1 and not problem.is_sampled:
-        return f"It has the best score, and {tied[0]} scores about the same."
+        return f"{selection.candidate} has the best score, and {tied[0]} scores about the same."
     verb = "scores" if len(tied) == 1 else "score"
-    return f"It has the best score, and {counted(len(tied), 'other')} {verb} about the same."
+    return (
+        f"{selection.candidate} has the best score, and {counted(len(tied), 'other')} "
+        f"{verb} about the same."
+    )
 
 
 def margin(problem: ProblemRecord) -> str:
@@ -87,10 +127,19 @@ def _basis(problem: ProblemRecord, selection: Selection) -> str:
     rows = f"all {problem.rows:,}"
     if selection.rows < problem.rows:
         rows = f"about {selection.rows:,} of the {problem.rows:,}"
-    basis = f"The expected score is for new rows, after a fit on {rows}"
+    basis = f"The score and its 95% interval are for {_new_rows(problem)}, after a fit on {rows}"
     if sum(candidate.verdict != "failed" for candidate in problem.candidates) > 1:
-        return f"{basis}, and allows for the luck of being picked."
+        return f"{basis}, and allow for the luck of being picked."
     return f"{basis}."
+
+
+def _new_rows(problem: ProblemRecord) -> str:
+    column = problem.split.get("column")
+    if problem.horizon:
+        return f"rows up to {problem.horizon} ahead"
+    if SCHEMES[problem.split["scheme"]].unit == "group" and column not in MADE_UP:
+        return f"rows of a new {'group' if isinstance(column, int) else spell(column)}"
+    return "new rows"
 
 
 def _surer(problem: ProblemRecord) -> str:
@@ -118,7 +167,7 @@ def splits(problem: ProblemRecord) -> str:
 
 def baseline(problem: ProblemRecord) -> str:
     """The name of the trivial rule that the Candidates are held against."""
-    return "baseline (majority class)" if problem.classes else "baseline (mean)"
+    return f"baseline ({problem.baseline_name})"
 
 
 def header(problem: ProblemRecord) -> list[str]:

@@ -1,6 +1,7 @@
 """What tables and sentences say of a Search."""
 
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._execution.candidate_record import CandidateRecord
+from runner._store.record import ProblemRecord
 from runner._wording import counted
 
 _MOST_SAMPLES = 8

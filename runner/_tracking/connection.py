@@ -11,17 +11,23 @@ from mlflow import MlflowClient, set_tracking_uri
 from mlflow.entities import DatasetInput, Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from sqlalchemy import NullPool, create_engine, text
 
 from runner._digest import digest
 from runner._errors import StorageError
 from runner._tracking import sqlite_store
 from runner._tracking.destination import Destination
 
-FORMAT = 2  # 1 lacks `rank`, and the tag that puts a run in its Problem's view
+FORMAT = 3  # 2 lacks the tag `saved`; 1 also lacks `rank`, and the tag of its Problem's view
 FORMAT_TAG = "tabular_runner.format"
 KEY_TAG = "tabular_runner.key"
 CREATED_TAG = "tabular_runner.created"
 CHECKSUM_TAG = "tabular_runner.checksum"
+_PLACE_COLUMNS = {
+    "runs": ("artifact_uri", "run_uuid"),
+    "logged_models": ("artifact_location", "model_id"),
+}
+_LONGEST_ROOT = 145  # a server's database allows 200 characters, with the run's id among them
 _SLOWEST_UPLOAD = 200_000  # bytes a second
 
 
@@ -70,7 +76,12 @@ class Connection:
         database, root = destination.database, destination.artifact_root
         if database and root:
             sqlite_store.create_if_absent(database, root)
-        self.own_database = database if sqlite_store.prepare(destination) else None
+        elif root and len(root.as_uri()) > _LONGEST_ROOT:
+            raise StorageError(
+                "the path of the output folder is too long for MLflow's database. Use a shorter "
+                "output_dir."
+            )
+        self.own_database = database if sqlite_store.prepare(destination, self._note) else None
         set_tracking_uri(destination.address)  # the registry looks models up through this
         self.client = _ReportingClient(MlflowClient(destination.address), tell)
         self.experiment_id = self._experiment()
@@ -92,12 +103,35 @@ class Connection:
         self.check()
         client, tags = self.client, {**entry.tags, FORMAT_TAG: str(FORMAT)}
         info = begun or client.create_run(self.experiment_id, entry.start, tags, entry.name).info
+        if self.keep_files_here("runs", info.run_id, info.artifact_uri):
+            info = client.get_run(info.run_id).info
         self._log(info, entry.metrics, entry.params, tags if begun else {})
         again_if_raced(lambda: client.log_inputs(info.run_id, entry.datasets))
         self.upload(info, files)
         status = "FAILED" if entry.failed else "FINISHED"
         client.set_terminated(info.run_id, status, max(entry.end, info.start_time))
         return info
+
+    def keep_files_here(self, table: str, key: str, place: str) -> bool:
+        """Point a new run or model at this user's folder, if it is in another's. True if it was.
+
+        On a shared database, MLflow puts all files in the folder of the experiment's creator.
+        """
+        root = self.destination.artifact_root
+        if self.destination.database or not (root and place.startswith("file:")):
+            return False
+        own = root.as_uri() + "/" + place.rpartition("/mlartifacts/")[2]
+        if own == place or "/mlartifacts/" not in place:
+            return False
+        place_column, key_column = _PLACE_COLUMNS[table]
+        update = text(f"UPDATE {table} SET {place_column} = :place WHERE {key_column} = :key")
+        engine = create_engine(self.destination.address, poolclass=NullPool)
+        with engine.begin() as database:
+            database.execute(update, {"place": own, "key": key})
+        return True
+
+    def _note(self, note: str) -> None:
+        self.tell(note=note)
 
     def amend(self, info: Any, metrics: Mapping[str, float], tags: Mapping[str, str]) -> None:
         """Add to a run that is complete."""

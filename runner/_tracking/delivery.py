@@ -4,11 +4,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from runner._store.frames import scores_frame, to_csv
+from runner._store.folder import run_json, to_json
+from runner._store.frames import scores_frame, summary_frame, to_csv
 from runner._store.record import RunRecord
+from runner._store.shared import shared_view, without_folders
 from runner._tracking import entries
 from runner._tracking.bulk import write_like
-from runner._tracking.connection import CREATED_TAG, FORMAT_TAG, Connection, Entry
+from runner._tracking.connection import CREATED_TAG, Connection, Entry
 from runner._tracking.leaderboard import save_views
 from runner._tracking.logged_model import log_model
 from runner._tracking.receipt import write_receipt
@@ -16,13 +18,11 @@ from runner._tracking.receipt import write_receipt
 _SUMMARY_FILES = (
     "report.html",
     "report.md",
-    "summary.csv",
     "scores.csv",
     "importance.csv",
+    "subgroups.csv",
     "ranks.csv",
     *("comparison.csv", "comparison.md", "comparison.tex"),
-    "config.yaml",
-    "run.json",
 )
 
 
@@ -50,7 +50,9 @@ class SweepLog:
         }
 
     def send(self, run: RunRecord, part: str) -> None:
-        {"scores": self._scores, "models": self._models, "summary": self._summary}[part](run)
+        """Send one part, as other people may see it."""
+        senders = {"scores": self._scores, "models": self._models, "summary": self._summary}
+        senders[part](shared_view(run))
 
     def _is_missing(self, key: str) -> bool:
         info = self._runs.get(key)
@@ -67,7 +69,7 @@ class SweepLog:
             for rank in entries.logged_ranks(problem)
         ]
         self._connection.tell(total=sum(map(self._is_missing, keys)))
-        config = (run.path / "config.yaml").read_bytes()
+        config = _shared_config(run)
         for problem in run.problems:
             by_candidate, missing = scores_frame(run, [problem]).groupby("candidate"), {}
             for rank in entries.logged_ranks(problem):
@@ -76,10 +78,6 @@ class SweepLog:
                 if self._is_missing(key := entries.candidate_key(problem, candidate)):
                     scores = to_csv(by_candidate.get_group(candidate.name)).encode()
                     missing[key] = entry, {"config.yaml": config, "scores.csv": scores}
-                elif self._earlier.get(key, {}).get(FORMAT_TAG) == "1":
-                    view = {entries.PROBLEMS_TAG: entry.tags[entries.PROBLEMS_TAG]}
-                    places = {name: entry.metrics[name] for name in ("rank", "order")}
-                    self._connection.amend(self._runs[key], places, view)
             self._write_all(missing)
 
     def _write_all(self, missing: dict[str, tuple[Entry, dict[str, bytes]]]) -> None:
@@ -108,7 +106,8 @@ class SweepLog:
                     self._runs.get(key) or self._connection.client.get_run(self._unread[key]).info
                 )
                 if info.lifecycle_stage == "active":
-                    log_model(self._connection, run, problem, info)
+                    was_lacking = log_model(self._connection, run, problem, info)
+                    self._added += was_lacking and key in self._earlier
 
     def _summary(self, run: RunRecord) -> None:
         key, entry = entries.SUMMARY_KEY, entries.summary_entry(run, self._sweep)
@@ -128,4 +127,13 @@ class SweepLog:
 
 def _summary_files(run: RunRecord) -> dict[str, bytes]:
     paths = [*(run.path / name for name in _SUMMARY_FILES), *run.path.glob("charts/*")]
-    return {p.relative_to(run.path).as_posix(): p.read_bytes() for p in paths if p.exists()}
+    return {
+        **{p.relative_to(run.path).as_posix(): p.read_bytes() for p in paths if p.exists()},
+        "config.yaml": _shared_config(run),
+        "summary.csv": to_csv(summary_frame(run)).encode(),
+        "run.json": to_json(run_json(run)).encode(),
+    }
+
+
+def _shared_config(run: RunRecord) -> bytes:
+    return without_folders((run.path / "config.yaml").read_text("utf-8")).encode()

@@ -14,6 +14,8 @@ from runner._tracking.ports import HOST, port_of
 
 Pages = Sequence[tuple[str, str]]  # each Problem's label, and its leaderboard's place in the UI
 
+LONGEST_NAME = 250  # of a run, an experiment or a model, in MLflow's tables
+DEFINITION_TAG = "tabular_runner.metric_definition"  # of a model version
 _MOST_LINKS = 5
 _SQLITE = "sqlite:///"
 _DATABASE = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?:", re.I)
@@ -23,12 +25,16 @@ _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+(/.*)?")
 
 @dataclass(frozen=True)
 class Destination:
-    """`uri` is as the user gave it. None is the store in the output folder."""
+    """Where a Run is logged. `uri` is as the user gave it; None is the output folder's store.
+
+    If it `restores_versions`, a model version that the user deleted is registered again.
+    """
 
     uri: str | None = field(repr=False)
     experiment: str
     register: str | None
     output_dir: str
+    restores_versions: bool = True
 
     @classmethod
     def of(cls, tracking: Tracking, output_dir: Path) -> "Destination":
@@ -44,6 +50,12 @@ class Destination:
                 "database. Write it like http://host:5000 or sqlite:///mlflow.db. MLflow takes a "
                 "folder only with MLFLOW_ALLOW_FILE_STORE=true."
             )
+        for key, name in ("experiment", self.experiment), ("register", self.register or ""):
+            if len(name) > LONGEST_NAME:
+                raise ConfigError(
+                    f"tracking.{key} has {len(name):,} characters, and MLflow allows "
+                    f"{LONGEST_NAME}. Shorten it."
+                )
         if self.register and {"/", ":"} & set(self.register):
             raise ConfigError(
                 f"tracking.register={self.register}: MLflow allows no / or : in a model's name."

@@ -10,16 +10,21 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from runner._digest import digest
+from runner._execution.candidate_record import CandidateRecord
 from runner._keys import spell
 from runner._store.folder import read_json
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._text import narration
 from runner._text.search_narration import shortlist
 from runner._tracking.connection import CREATED_TAG, KEY_TAG, Entry
+from runner._tracking.destination import LONGEST_NAME
+from runner._wording import listed
 
 SUMMARY_KEY = "summary"
 NOTE_TAG = "mlflow.note.content"
 PROBLEMS_TAG = "tabular_runner.problems"
+_LEADERS_ONLY = " Only the leaders are logged; summary.csv has all."
+_OUR_TAGS = ("sweep", "run", "verdict", "recommended", "saved", "fingerprint", "failure", "warning")
 _MOST_SAMPLES = 50
 _ROWS_IN_SIGHT = 8  # on a laptop's screen
 # Markup, and what starts a link, an emoji, a mention or a list.
@@ -38,7 +43,8 @@ def sweep_key(run: RunRecord) -> str:
         ]
         for problem in run.problems
     ]
-    if read_json(run.path / "run.json")["format"] == 1:  # its key is in stores already
+    stored = read_json(run.path / "run.json")  # an older Run's key is in stores already
+    if stored["format"] == 1:
         return digest(asked)[:12]
     # A search with a larger budget, or another scorer, may give the same Candidates other scores.
     answered = [
@@ -46,8 +52,11 @@ def sweep_key(run: RunRecord) -> str:
         for problem in run.problems
         for c in problem.candidates
     ]
-    chosen = [[problem.margin_within_kind, problem.expected_for] for problem in run.problems]
-    return digest(asked, answered, chosen, *filter(None, [run.run_name]))[:12]
+    chosen = [
+        [problem.margin_within_kind, document.get("expected_for", problem.selected)]
+        for problem, document in zip(run.problems, stored["problems"], strict=True)
+    ]
+    return digest(asked, answered, chosen, *filter(None, [run.run_name, run.tags]))[:12]
 
 
 def candidate_key(problem: ProblemRecord, candidate: CandidateRecord) -> str:
@@ -85,6 +94,7 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
         "run": run.name,
         "verdict": candidate.verdict or "none",
         "recommended": spell(candidate.name == problem.recommended),
+        "saved": spell(candidate.name == problem.saved_model),
         "fingerprint": problem.fingerprint,
         **_source_tags(run),
     }
@@ -109,13 +119,14 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
         **{partial + name: score for name, score in scores.items()},
         "interval_low": candidate.low,
         "interval_high": candidate.high,
+        "baseline": problem.baseline,
         "rank": rank,
         # Shared views ignore pins, so a run that would be out of sight is sorted to the top.
-        "order": -1 if candidate.name == problem.recommended and rank > _ROWS_IN_SIGHT else rank,
-        **(expected_metrics(problem) if candidate.name == problem.expected_for else {}),
+        "order": -1 if candidate.name == problem.selected and rank > _ROWS_IN_SIGHT else rank,
+        **(expected_metrics(problem) if candidate.name == problem.selected else {}),
     }
     return Entry(
-        candidate.name,
+        candidate.name[:LONGEST_NAME],
         tags,
         as_params(params),
         defined(metrics),
@@ -128,9 +139,8 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
 
 def summary_entry(run: RunRecord, sweep: str) -> Entry:
     answers = [
-        f"{p.label}. {narration.headline(p)}. {' '.join(narration.explanation(p))}"
-        + " Only the leaders are logged; summary.csv has all."
-        * (len(logged_ranks(p)) < len(p.candidates))
+        f"{p.label}. {narration.headline(p)} {' '.join(narration.explanation(p))}"
+        + (_LEADERS_ONLY if len(logged_ranks(p)) < len(p.candidates) else "")
         for p in run.problems[:10]
     ]
     tags = {
@@ -150,7 +160,8 @@ def summary_entry(run: RunRecord, sweep: str) -> Entry:
         metrics[f"baseline{suffix}"] = problem.baseline
     inputs = {problem.fingerprint: dataset_input(problem) for problem in run.problems}
     times = created(run), _finished(run)
-    name = run.run_name or "summary"
+    datasets = listed(list(dict.fromkeys(problem.dataset for problem in run.problems)))
+    name = run.run_name or f"summary: {datasets}, {run.name[:15]}"[:LONGEST_NAME]
     return Entry(name, tags, {}, defined(metrics), list(inputs.values()), *times)
 
 
@@ -197,4 +208,5 @@ def _source_tags(run: RunRecord) -> dict[str, str]:
     commit = (run.provenance["git"] or {}).get("commit")
     from_git = {"mlflow.source.git.commit": commit} if commit else {}
     label = {"run_name": run.run_name} if run.run_name else {}
-    return {"mlflow.source.name": "tabular-runner", **from_git, **label}
+    notes = {f"note.{name}" if name in _OUR_TAGS else name: text for name, text in run.tags.items()}
+    return {"mlflow.source.name": "tabular-runner", **notes, **from_git, **label}

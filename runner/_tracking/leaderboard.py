@@ -38,10 +38,13 @@ def _state(problem: ProblemRecord, sweep: str) -> dict[str, Any]:
         "metrics.`rank`": 60,
         f"metrics.`{problem.metric}`": 110,
         "tags.`verdict`": 80,
-        "tags.`recommended`": 120,
+        "tags.`saved`": 70,
         "metrics.`expected_score`": 130,
+        "metrics.`interval_low`": 110,
+        "metrics.`interval_high`": 110,
+        "metrics.`baseline`": 100,
     }
-    models = ["model"] * (len({candidate.model for candidate in problem.candidates}) > 1)
+    models = ["model"] if len({candidate.model for candidate in problem.candidates}) > 1 else []
     settings = [f"params.`{key}`" for key in [*models, *problem.varied][:_MOST_SETTINGS]]
     columns = [*widths, *settings]
     return {

@@ -1,8 +1,8 @@
 """A Run's saved model as the folder of an MLflow pyfunc model."""
 
 import io
+import tarfile
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import packages_distributions
@@ -11,10 +11,9 @@ from typing import Any
 
 import mlflow.pyfunc
 from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
-from runner._config.groups import SHIPPED
 from runner._store.model_files import CODE_FOLDER, ModelRecord, read_model_record
 from runner._store.provenance import installed_version
 from runner._store.record import ProblemRecord, RunRecord
@@ -25,6 +24,7 @@ _ALWAYS_NEEDED = (
     *("mlflow", "numpy", "pandas", "pyarrow", "scipy"),
     *("threadpoolctl", "joblib", "pydantic", "python-calamine"),
 )
+_NOT_FOR_PREDICTING = ("_api", "_cli", "_config", "_pipeline", "_report", "_search")
 _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean": "boolean"}
 
 
@@ -33,7 +33,7 @@ def pyfunc_folder(run: RunRecord, problem: ProblemRecord, identity: Model) -> It
     described = read_model_record(run.model_folder(problem))
     users_code = sorted((run.model_folder(problem) / CODE_FOLDER).glob("*"))
     with tempfile.TemporaryDirectory() as scratch:
-        package = Path(scratch, "tabular_runner.zip")
+        package = Path(scratch, "tabular_runner.tar.gz")
         package.write_bytes(_own_source())
         mlflow.pyfunc.save_model(
             Path(scratch, "model"),
@@ -55,13 +55,19 @@ def _signature(problem: ProblemRecord, described: ModelRecord) -> ModelSignature
     spellings, and a table without a header lists none.
     """
     schema = described.schema
-    taken = (*schema["inputs"], *schema.get("frame_columns", ()))
+    taken = (
+        *schema["inputs"],
+        *schema.get("frame_columns", ()),
+        *filter(None, [schema.get("exposure")]),
+    )
     names = [name for column in taken for name in (column.get("written"), column["name"]) if name]
     columns: list[Any] = [ColSpec(AnyType(), name, required=False) for name in dict.fromkeys(names)]
     inputs = Schema(columns) if schema["has_header"] else None
     label = _LABEL_TYPES[schema["label_type"]] if problem.classes else "double"
     shares = [ColSpec("double", f"probability_{name}") for name in problem.classes]
-    return ModelSignature(inputs, Schema([ColSpec(label, "prediction"), *shares]))
+    rate = [ColSpec("double", "rate")] if schema.get("exposure") else []
+    params = ParamSchema([ParamSpec("force", "boolean", False)])
+    return ModelSignature(inputs, Schema([ColSpec(label, "prediction"), *shares, *rate]), params)
 
 
 def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
@@ -78,13 +84,14 @@ def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
 
 
 def _own_source() -> bytes:
-    """One file, since a server takes a request for each."""
+    """What predicting imports, as one file, since a server takes a request for each."""
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        files = [file for name in ("runner", "algorithms") for file in (_ROOT / name).rglob("*.*")]
-        named = {file: file.relative_to(_ROOT) for file in files if "__pycache__" not in file.parts}
-        # A checkout has conf/ beside the package.
-        named |= {f: Path("runner/conf", f.relative_to(SHIPPED)) for f in SHIPPED.rglob("*.yaml")}
-        for file, name in sorted(named.items()):
-            archive.write(file, name)
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=6) as archive:
+        for package in ("runner", "algorithms"):
+            for file in sorted((_ROOT / package).rglob("*.py")):
+                name = file.relative_to(_ROOT)
+                if name.parts[1] not in _NOT_FOR_PREDICTING:
+                    member = tarfile.TarInfo(name.as_posix())
+                    member.size = len(source := file.read_bytes())
+                    archive.addfile(member, io.BytesIO(source))
     return buffer.getvalue()

@@ -1,28 +1,59 @@
-"""Where a stored Run should be sent."""
+"""Where a stored Run may be sent.
+
+A Run records where it was meant to go, but it may be someone else's. So that record counts only
+if this user made this very folder, which a mark in their own cache folder shows.
+"""
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from runner._config.groups import shipped_defaults
 from runner._config.interpolation import resolve
+from runner._digest import digest
 from runner._errors import ConfigError
 from runner._secrets import HIDDEN, safe_address
+from runner._store.record import RunRecord
 from runner._tracking.destination import Destination
+from runner._wording import quote
 
 _KEYS = ("tracking.uri", "tracking.experiment", "tracking.register")
 
 
+def mark_as_own(run: RunRecord) -> None:
+    """Note that this user chose the Run's destination. If that fails, `sync` asks them for it."""
+    if run.tracking and _needs_consent(run.tracking):
+        with suppress(OSError, RuntimeError):
+            _mark(run).parent.mkdir(parents=True, exist_ok=True)
+            _mark(run).touch()
+
+
+def is_own(run: RunRecord) -> bool:
+    """Whether the Run's recorded destination may be used."""
+    return not _needs_consent(run.tracking or {}) or _mark(run).exists()
+
+
 def destination_of(
-    recorded: Mapping[str, str | None] | None, typed: Mapping[str, Any], output_dir: Path
+    run: RunRecord | None, typed: Mapping[str, Any], output_dir: Path
 ) -> Destination:
-    """Keys that are typed now win over those that the Run recorded."""
-    stored = {f"tracking.{key}": value for key, value in (recorded or {}).items()}
-    kept = {**shipped_defaults("tracking", "mlflow"), **stored}
+    """The destination of the keys that are typed now, and else of those that the Run recorded."""
+    ambient = os.environ.get("MLFLOW_TRACKING_URI") or None
+    recorded = dict(run.tracking or {}) if run else {}
+    if run and not is_own(run):
+        if recorded.get("uri") and not (ambient or "tracking.uri" in typed):
+            raise ConfigError(
+                f"{run.name} was made by someone else or in another folder, so it is not sent to "
+                f"the address that it names, {quote(recorded['uri'], 200)}. Say where it goes: "
+                "tracking.uri=ADDRESS, or tracking.uri=null for the store in the output folder."
+            )
+        name = recorded.get("experiment")
+        recorded = {"experiment": name} if name and "${" not in name else {}
+    kept = dict(shipped_defaults("tracking", "mlflow"))
+    kept.update({f"tracking.{key}": value for key, value in recorded.items()})
     values = {**resolve({key: kept[key] for key in _KEYS if key not in typed})[0], **typed}
     uri, experiment, register = (values[key] for key in _KEYS)
-    ambient = os.environ.get("MLFLOW_TRACKING_URI") or None
     if uri and HIDDEN in uri:
         if safe_address(ambient or "") != safe_address(uri):
             raise ConfigError(
@@ -30,4 +61,14 @@ def destination_of(
                 "tracking.uri=... or in MLFLOW_TRACKING_URI."
             )
         uri = ambient
-    return Destination(uri or ambient, experiment, register, str(output_dir))
+    restores = "tracking.register" in typed
+    return Destination(uri or ambient, experiment, register, str(output_dir), restores)
+
+
+def _needs_consent(recorded: Mapping[str, str | None]) -> bool:
+    return bool(recorded.get("uri") or recorded.get("register") or "${" in str(recorded))
+
+
+def _mark(run: RunRecord) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "tabular-runner" / "own-runs" / digest(str(run.path.resolve()), run.tracking)

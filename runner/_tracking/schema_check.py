@@ -4,7 +4,9 @@ On opening a database that lacks one of its tables, MLflow migrates it without a
 colleague with an older MLflow is then locked out.
 """
 
+import re
 from importlib.metadata import version
+from pathlib import Path
 
 from mlflow.store.db import utils
 from sqlalchemy import inspect
@@ -33,3 +35,18 @@ def require_current_schema(address: str) -> None:
             "as tracking.uri. Or, once all its users agree, back it up and run `mlflow db upgrade "
             "ADDRESS`; if it is the newer of the two, run `pip install -U mlflow`."
         )
+
+
+def is_older(address: str) -> str | None:
+    """The database's revision, if the installed MLflow knows it and has a later one."""
+    engine = utils.create_sqlalchemy_engine(address)
+    try:
+        found = utils._get_schema_version(engine)
+    finally:
+        engine.dispose()
+    migrations = Path(utils.__file__).parents[1] / "db_migrations" / "versions"
+    # Importing every migration would be slow, so their text is searched.
+    is_followed = re.compile(rf"down_revision\b[^\n]*{re.escape(str(found))}".encode())
+    return (
+        found if any(is_followed.search(f.read_bytes()) for f in migrations.glob("*.py")) else None
+    )

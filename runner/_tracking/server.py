@@ -19,15 +19,17 @@ from runner._tracking.destination import Destination, is_database, mlflow_enviro
 from runner._tracking.ports import HOST, announcing
 
 
-def serve(destination: Destination, port: int, ready: Callable[[], None]) -> None:
+def serve(
+    destination: Destination, port: int, ready: Callable[[], None], note: Callable[[str], None]
+) -> None:
     """Returns only by an exception: the user's interrupt, or the server's failure."""
     os.environ.update(mlflow_environment())  # the check of the schema imports MLflow
-    sqlite_store.prepare(destination)
+    sqlite_store.prepare(destination, note)
     # Here, a password is not shown in the list of processes.
     stores = {"MLFLOW_BACKEND_STORE_URI": destination.address}
     if is_database(registry := os.environ.get("MLFLOW_REGISTRY_URI", "")):
         other = replace(destination, uri=registry)
-        sqlite_store.prepare(other)
+        sqlite_store.prepare(other, note)
         stores["MLFLOW_REGISTRY_STORE_URI"] = other.address
     environment = {**os.environ, **stores, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers", "1"]

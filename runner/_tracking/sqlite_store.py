@@ -2,13 +2,14 @@
 
 import re
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
 
 from runner._errors import StorageError
-from runner._files import explained, replacing
+from runner._files import explained, no_wider_than, replacing
 from runner._tracking.destination import Destination, sqlite_uri
 
 _ARTIFACT_COLUMNS = (
@@ -37,15 +38,40 @@ def create_if_absent(database: Path, artifact_root: Path) -> None:
                 SqlAlchemyStore(sqlite_uri(scratch), artifact_root.as_uri()).engine.dispose()
 
 
-def prepare(destination: Destination) -> bool:
+def prepare(destination: Destination, note: Callable[[str], None]) -> bool:
     """Whether the store is our own in the output folder. That is mended, and no other."""
-    database, root = destination.database, destination.artifact_root
-    if destination.uri is None and database and root and _follow_move(database, root):
-        return True
-    from runner._tracking.schema_check import require_current_schema
+    from runner._tracking.schema_check import is_older, require_current_schema
 
-    require_current_schema(destination.address)
-    return False
+    database, root = destination.database, destination.artifact_root
+    if not (destination.uri is None and database and root and _follow_move(database, root)):
+        require_current_schema(destination.address)
+        return False
+    with FileLock(database.with_name(f".{database.name}.lock")):
+        if revision := is_older(destination.address):
+            copy = _upgrade(database, revision)
+            note(
+                f"This MLflow is newer than {database.name}, and upgraded it. {copy.name} is a "
+                "copy of how it was."
+            )
+    return True
+
+
+def _upgrade(database: Path, revision: str) -> Path:
+    """Bring the store to this MLflow's schema, and return the copy that was made first."""
+    from mlflow.store.db import utils
+
+    copy = database.with_name(f"{database.stem}-before-upgrade-{revision}.db")
+    with (
+        no_wider_than([database]),
+        replacing(copy) as scratch,
+        closing(sqlite3.connect(database)) as store,
+        closing(sqlite3.connect(scratch)) as kept,
+    ):
+        store.backup(kept)
+    engine = utils.create_sqlalchemy_engine(sqlite_uri(database))
+    utils._upgrade_db(engine)
+    engine.dispose()
+    return copy
 
 
 def _follow_move(database: Path, artifact_root: Path) -> bool:

@@ -17,7 +17,7 @@ def _load_pyfunc(data_path: str) -> Any:
     if not (found and found.origin and Path(found.origin).with_name("_tracking").is_dir()):
         unpacked = tempfile.mkdtemp(prefix="tabular-runner-")
         atexit.register(shutil.rmtree, unpacked, ignore_errors=True)
-        shutil.unpack_archive(Path(__file__).with_name("tabular_runner.zip"), unpacked)
+        shutil.unpack_archive(Path(__file__).with_name("tabular_runner.tar.gz"), unpacked)
         sys.path.insert(0, unpacked)
     from runner._tracking.served import load
 

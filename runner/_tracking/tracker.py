@@ -37,7 +37,7 @@ _WORTH_A_BAR = 40  # runs
 
 @dataclass(frozen=True)
 class Delivery:
-    """How sending a Run ended. `added` counts the runs that were missing."""
+    """How sending a Run ended. `added` counts the runs and models that were missing."""
 
     destination: Destination
     pages: Pages = ()
@@ -80,6 +80,8 @@ class Tracker:
                     advance = stack.enter_context(working)
                 if advance and "logged" in reply:
                     advance(reply["logged"])
+                if "note" in reply:
+                    observer.warn(reply["note"])
                 if "registered" in reply:
                     registered += (tuple(reply["registered"]),)
                 if "pages" in reply:
@@ -157,7 +159,7 @@ def _patience(destination: Destination) -> float:
     return _SERVER_PATIENCE if destination.site else _OTHER_PATIENCE
 
 
-def _import_path() -> list[str]:
+def import_path() -> list[str]:
     """This process's own, in its order, without a working folder that may hold an mlflow.py."""
     root, here = Path(__file__).resolve().parents[2], Path.cwd().resolve()
     places = [str(place) for place in sys.path if here == root or Path(place).resolve() != here]
@@ -177,7 +179,7 @@ def _start_worker(destination: Destination) -> "subprocess.Popen[str]":
     }
     debugging = logging.getLogger("runner").level == logging.DEBUG
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, *_import_path()],
+        [sys.executable, "-P", "-c", _START, *import_path()],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if debugging else subprocess.DEVNULL,

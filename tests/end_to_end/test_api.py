@@ -72,7 +72,7 @@ def test_the_display_keeps_text_as_text(here):
     run = runner.run(["dataset.name=<script>", *QUICK])
     assert "&lt;script&gt;" in run._repr_html_()
     assert "<script>" not in run._repr_html_()
-    assert f"{run.info['problems'][0]['expected_score']['estimate']:.4f}" in repr(run)
+    assert f"{run.info['problems'][0]['expected_score']['estimate']:.3f}" in repr(run)
 
 
 @pytest.mark.slow

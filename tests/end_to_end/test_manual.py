@@ -8,6 +8,7 @@ from sklearn.datasets import load_iris
 
 from runner._config.keys import GROUPS, IDENTITY, KEYS
 from runner._models.table import MODELS
+from runner._text.notices import WORDINGS
 from tests.support import ROOT, customers, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -40,7 +41,9 @@ def test_the_examples_work(cli, page):
             exec(text, names)
         for command in re.findall(r"^\$ python -m runner(.*)", text, re.MULTILINE):
             done = cli(*shlex.split(command, comments=True))
-            assert done.status == 0, f"{command}: {done.err}"
+            assert done.status == (2 if command.endswith("# it stops") else 0), (
+                f"{command}: {done.err}"
+            )
             assert "did not get" not in done.text
     if "mlflow" in names:  # the example pointed it at its own store
         names["mlflow"].set_tracking_uri(None)
@@ -65,4 +68,13 @@ def test_every_key_is_documented():
 
 def test_the_readme_lists_every_page():
     text = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text] == []
+    assert [
+        page.name
+        for page in PAGES[1:]
+        if page.stem != "index" and f"(docs/{page.name})" not in text
+    ] == []
+
+
+def test_every_notice_is_documented():
+    text = (ROOT / "docs" / "checks.md").read_text("utf-8")
+    assert [code for code in WORDINGS if f"`{code}`" not in text] == []

@@ -1,123 +1,121 @@
-"""Nothing is leaked or put into service by accident, and status 0 can be trusted."""
+"""Nothing is overwritten, sent or predicted wrongly by accident."""
 
-import stat
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 
 import runner
-from runner._store.shared import without_folders
-from tests.support import customers, customers_file, free_port, mlflow_runs, posix_only
+from tests.support import customers, customers_file, mlflow_runs, without_times
 
-QUICK = ("split.repeats=3", "explain.importance=false")
-
-
-def wider_than_private(folder):
-    return [p for p in Path(folder).rglob("*") if p.is_file() and p.stat().st_mode & 0o077]
+FEW = "split.repeats=2"
 
 
-@posix_only
-def test_what_is_made_from_a_private_file_is_private(cli):
-    data = customers_file()
-    Path("customers.csv").chmod(0o600)
-    assert cli(*data, *QUICK, "tracking=none").status == 0
-    (runner.load().path / "report.html").unlink()
-    assert cli("report", "latest").status == 0
-    assert wider_than_private("outputs") == []
-    assert stat.S_IMODE(runner.load().path.stat().st_mode) == 0o700
+def test_predict_replaces_only_its_own_earlier_output(sweep, cli, here, monkeypatch):
+    monkeypatch.setenv("HOME", str(here))
+    run = sweep(*customers_file(), FEW)
+    customers(9, seed=1).to_csv("new.csv", index=False)
+    kept = {
+        path: path.read_bytes()
+        for path in (Path("customers.csv"), Path("new.csv"), run.path / "summary.csv")
+    }
+    predict = ("predict", "latest", "new.csv", "-o")
+    for words in (["customers.csv"], ["~/new.csv"], [run.path / "summary.csv", "--force"]):
+        assert cli(*predict, *words).status == 2
+    assert {path: path.read_bytes() for path in kept} == kept
+    assert [cli(*predict, "out.csv").status for _ in range(2)] == [0, 0]
+    assert cli(*predict, "customers.csv", "--force").status == 0
 
 
-@posix_only
-def test_what_is_made_from_a_public_file_is_as_any_new_file_and_keeps_a_chosen_mode(cli):
-    data = customers_file()
-    usual = Path("customers.csv").stat().st_mode
-    Path("customers.csv").chmod(0o444)
-    cli(*data, *QUICK, "tracking=none")
-    report = runner.load().path / "report.html"
-    assert report.stat().st_mode == usual
-    report.chmod(0o640)
-    cli("report", "latest")
-    assert stat.S_IMODE(report.stat().st_mode) == 0o640
-
-
-@pytest.mark.full_report
-@pytest.mark.parametrize("model", ["logreg", "tree"])
-def test_the_report_and_mlflow_name_no_rare_label_and_no_outside_folder(
-    cli, here, monkeypatch, model
-):
-    frame, rng = customers(200), np.random.default_rng(0)
-    frame["referrer"] = [f"person{n}@example.org" for n in rng.permutation(200) // 5]
-    frame.loc[frame["referrer"].str.contains("person1"), "churn"] = "yes"
-    frame.to_csv("rows.csv", index=False)
-    (here / "work").mkdir()
-    monkeypatch.chdir("work")
-    data = (f"dataset={here / 'rows.csv'}", "dataset.target=churn")
-    done = cli(*data, "split=random", "split.repeats=3", f"model={model}")
-    assert done.status == 0, done.text
-    texts = [path.read_text("utf-8") for path in runner.load().path.glob("report.*")]
-    texts += [str(run.to_dictionary()["data"]) for run in mlflow_runs("outputs")[1]]
-    assert "referrer" in texts[0] and "rows.csv" in texts[0]
-    assert [text for text in texts if "example.org" in text or here.name in text] == []
+def parcels(rows, seed):
+    random = np.random.default_rng(seed)
+    kilos, sex = random.uniform(1, 30, rows).round(2), random.choice(["male", "female"], rows)
+    frame = pd.DataFrame({"weight": kilos, "sex": sex, "noise": random.normal(50, 5, rows)})
+    return frame.assign(y=kilos + 15 * (sex == "male") + random.normal(0, 3, rows))
 
 
 @pytest.mark.parametrize(
-    ("text", "shared"),
+    ("column", "change", "stops"),
     [
-        ("dataset=/srv/hr/pay.csv -m", "dataset=…/pay.csv -m"),
-        ("'dataset=~/My Files/a b.csv' seed=1", "'dataset=…/a b.csv' seed=1"),
-        ("dataset=../../hr/a.csv,/srv/b.csv", "dataset=…/a.csv,…/b.csv"),
-        (r"dataset=C:\Users\me\a.csv", "dataset=…/a.csv"),
-        ("tracking.uri=sqlite:////srv/team/m.db", "tracking.uri=sqlite:///…/m.db"),
-        ("dataset=data/a.csv in km/h, 1 / 2, http://host/x", None),
+        ("weight", lambda values: values * 1000, True),
+        ("weight", lambda values: np.nan, True),
+        ("weight", lambda values: values.mask(values.index % 5 == 0, -999), True),
+        ("sex", lambda values: values.str[0].str.upper(), True),
+        ("sex", lambda values: values.mask(values.index < 3, "other"), False),
+        ("weight", lambda values: values.mask(values.index < 3), False),
+        ("noise", lambda values: np.nan, False),
     ],
 )
-def test_only_folders_outside_the_working_one_are_hidden(text, shared):
-    assert without_folders(text) == (shared or text)
+def test_rows_are_refused_only_if_their_predictions_would_be_wrong(
+    sweep, cli, column, change, stops
+):
+    parcels(400, 0).to_csv("train.csv", index=False)
+    sweep("dataset=train.csv", "dataset.target=y", FEW)
+    new = parcels(100, 1)
+    new.assign(**{column: change(new[column])}).to_csv("new.csv", index=False)
+    done = cli("predict", "latest", "new.csv", "-o", "out.csv")
+    assert (done.status, Path("out.csv").exists()) == (2 * stops, not stops), done.text
+    assert column in done.text
+    assert cli("predict", "latest", "new.csv", "-o", "out.csv", "--force").status == 0
 
 
-def test_a_model_no_better_than_the_baseline_is_kept_but_not_registered(cli):
-    frame = customers()
-    frame["churn"] = np.random.default_rng(0).permutation(frame["churn"])
-    frame.to_csv("noise.csv", index=False)
-    words = ("dataset=noise.csv", "dataset.target=churn", *QUICK)
-    done = cli(*words, "tracking.register=churn")
-    assert done.status == 1
-    assert "was not registered as 'churn', since it failed the check baseline" in done.text
-    assert list(mlflow_runs("outputs")[0].search_model_versions()) == []
-    assert len(runner.load().predict(frame)) == len(frame)
-    assert cli(*words, "tracking=none").status == 0
+def test_a_received_run_is_sent_only_where_this_user_says(cli):
+    assert cli(FEW, "save_model=none", "tracking.uri=sqlite:///theirs/mlflow.db").status == 0
+    received = shutil.copytree(runner.load().path, "received")
+    shutil.rmtree("theirs")
+    done = cli("sync", received)
+    assert (done.status, "Say where it goes" in done.text, Path("theirs").exists()) == (
+        2,
+        True,
+        False,
+    )
 
 
-def test_a_registered_version_is_printed(cli):
-    done = cli(*customers_file(), *QUICK, "tracking.register=churn")
-    assert done.status == 0
-    assert "Registered version 1 of the model 'churn'" in done.text
+def test_sync_leaves_a_deleted_version_and_mends_a_truncated_model(cli):
+    assert cli(*customers_file(), FEW, "tracking.register=churn").status == 0
+    client = mlflow_runs("outputs")[0]
+    (version,) = client.search_model_versions()
+    assert {"candidate", "expected_score"} <= set(version.tags)
+    client.delete_model_version("churn", version.version)
+    (logged,) = Path("outputs/mlartifacts").rglob("model.json")
+    whole = logged.read_bytes()
+    logged.write_bytes(whole[:50])
+    assert "nothing was missing" not in cli("sync").text
+    assert (list(client.search_model_versions()), logged.read_bytes()) == ([], whole)
 
 
-def test_a_server_that_is_down_fails_only_a_run_that_was_to_register(cli):
-    words = (*customers_file(), *QUICK, f"tracking.uri=http://127.0.0.1:{free_port()}")
-    assert cli(*words).status == 0
-    done = cli(*words, "tracking.register=churn")
-    assert done.status == 1
-    assert "Nothing was registered as 'churn'" in done.text
+def test_stata_sas_and_nested_parquet_give_what_a_csv_gives(sweep):
+    frame = customers().drop(columns=["id", "plan"])
+    frame.to_csv("t.csv", index=False)
+    frame.to_stata("t.dta", write_index=False, value_labels={"age": {79: "79 or more"}})
+    pyreadstat.write_xport(frame, "t.xpt")
+    frame.assign(tags=[["a", "b"]] * len(frame)).to_parquet("t.parquet")
+    sources = (["t.csv"], ["t.dta"], ["t.xpt"], ["t.parquet", "dataset.drop=[tags]"])
+    expected, *others = (
+        sweep(f"dataset={file}", *more, "dataset.target=churn", FEW) for file, *more in sources
+    )
+    for run in others:
+        pd.testing.assert_frame_equal(without_times(run.scores), without_times(expected.scores))
 
 
-def test_a_final_fit_that_raises_fails_the_run_and_keeps_its_scores(cli, monkeypatch):
-    def out_of_order(*given):
-        raise RuntimeError("out of order")
+def test_a_served_model_answers_in_valid_json_or_with_400(cli):
+    import mlflow
+    from mlflow.pyfunc.scoring_server import invocations
 
-    monkeypatch.setattr("runner._pipeline.refit.fit_on_all_rows", out_of_order)
-    done = cli(*QUICK, "tracking=none")
-    assert done.status == 1
-    assert "logreg was not saved. RuntimeError: out of order" in done.text
-    run = runner.load()
-    assert run.info["problems"][0]["saved_model"] is None
-    assert not run.summary["saved"].any() and run.summary["accuracy"].notna().all()
+    parcels(200, 0).eval("y = y > 22").to_csv("train.csv", index=False)
+    assert cli("dataset=train.csv", "dataset.target=y", "model=svm", FEW).status == 0
+    model = mlflow.pyfunc.load_model(str(next(Path("outputs").rglob("MLmodel")).parent))
 
+    def ask(frame):
+        body = f'{{"dataframe_records": {frame.to_json(orient="records")}}}'
+        return invocations(body, "application/json", model, model.metadata.get_input_schema())
 
-def test_a_run_in_which_no_candidate_has_a_score_fails(cli):
-    words = ("model=svm", "metric=log_loss", *QUICK, "tracking=none")
-    done = cli(*words)
-    assert done.status == 1
-    assert "No model was saved for wdbc, since no candidate has a score" in done.text
+    answer = json.loads(ask(parcels(5, 1)).response, parse_constant=pytest.fail)
+    assert len(answer["predictions"]) == 5
+    with pytest.raises(mlflow.MlflowException, match="weight") as refused:
+        ask(parcels(50, 1).eval("weight = weight * 1000"))
+    assert refused.value.get_http_status_code() == 400

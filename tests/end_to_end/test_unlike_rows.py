@@ -49,7 +49,7 @@ def test_unlike_columns_are_named_and_like_files_pass_in_silence(sweep, cli):
 
     def warnings(frame):
         frame.to_csv("b.csv", index=False)
-        done = cli("predict", "latest", "b.csv", "-o", "out.csv")
+        done = cli("predict", "latest", "b.csv", "-o", "out.csv", "--force")
         assert done.status == 0, done.text
         return done.err
 

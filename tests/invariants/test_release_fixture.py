@@ -37,7 +37,7 @@ def test_its_report_renders(stored, cli):
     assert cli("report", "run").status == 0
     page = (stored.path / "report.html").read_text("utf-8")
     for problem in stored.info["problems"]:
-        assert f"Recommended: {problem['recommended']}" in page
+        assert f"{problem['saved_model']}" in page.partition("headline")[2].partition("</main>")[0]
 
 
 @pytest.mark.parametrize(("problem", "content"), [(1, "linear"), (2, "forest")])

@@ -22,6 +22,12 @@ LABELS = {
     "1.1.0-shampoo": ["shampoo", "shampoo-regression"],
 }
 NETWORKS = ("mlp", *LABELS["1.1.0-shampoo"])  # they sum float32 in their CPU's order
+OUTSIDE_CODE = "oc.env:LATER_ROWS,sklearn.neighbors.KNeighborsClassifier"
+# Their table has a date, which is encoded otherwise since release 1.2.0.
+DATES_ENCODED_ANEW = {*(label for own in LABELS.values() for label in own)} - {
+    "time",
+    "extra_trees",
+}
 each_release = pytest.mark.parametrize("release", LABELS)
 
 
@@ -59,8 +65,9 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
     assert compared.status == 0, compared.text
     assert all(f"{mean:.2f}"[:3] in compared.out for mean in run.summary[problem["metric"]])
 
-    reproduced = cli("reproduce", name, "dataset=rows.csv")
-    assert reproduced.status == 0, reproduced.text
+    reproduced = cli("reproduce", name, "dataset=rows.csv", "--trust", OUTSIDE_CODE)
+    assert reproduced.status == (label in DATES_ENCODED_ANEW), reproduced.text
+    assert "the code of tabular-runner" in reproduced.text
 
 
 @pytest.mark.parametrize("release", ["1.0.0"])
@@ -69,7 +76,7 @@ def test_an_old_run_is_compared_with_a_new_one(index, cli, sweep):
     new = sweep(*data, "C=10,1000", "max_iter=20")
     done = cli("compare", index["random"]["run"], new.name, "metric=roc_auc")
     assert done.status == 0, done.text
-    assert "logreg C=10 [1,2]" in done.text
+    assert "logreg C=10 [1]" in done.text
     assert "logreg C=1000 [2]" in done.text
 
 
@@ -94,7 +101,7 @@ def test_sync_adds_to_the_store_only_what_it_lacks(index, cli, unsent, lacking):
     for done in (cli("sync"), cli("sync", index[unsent]["run"])):
         assert done.status == 0, done.text
     client, runs = mlflow_runs("outputs")
-    added = [run.info.run_name for run in runs if run.info.run_id not in before]
+    added = [run.info.run_name.partition(":")[0] for run in runs if run.info.run_id not in before]
     assert sorted(added) == lacking
     for run in runs:
         assert before.get(run.info.run_id, {}).items() <= run.data.metrics.items()

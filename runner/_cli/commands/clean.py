@@ -5,8 +5,9 @@ from argparse import Namespace
 from rich.filesize import decimal
 
 from runner._cli.parsed_arguments import parse_words
-from runner._cli.terminal import Terminal, shown
+from runner._cli.terminal import Terminal
 from runner._execution.cache import Cache
+from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

@@ -3,10 +3,11 @@
 from argparse import Namespace
 
 from runner._cli.parsed_arguments import parse_words
-from runner._cli.terminal import Terminal, shown
+from runner._cli.terminal import Terminal
 from runner._files import no_wider_than
 from runner._report.writing import write_report
 from runner._store.folder import find_run, read_run
+from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:

@@ -10,22 +10,23 @@ from runner._store.folder import find_run, read_run
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Print what agrees and what differs. The status is 1 if anything differs."""
     moved = ["dataset", "dataset.path", "split.test_path"]
     words = parse_words(arguments, 1, 1, [*moved, "engine.workers"])
     run = read_run(find_run(words.operands[0], words.output_dir))
-    found = reproduce(run, words.keys, Printer(terminal))
-    if found.differences:
+    reproduction = reproduce(run, words.keys, arguments.trust.split(","), Printer(terminal))
+    if reproduction.differences:
         terminal.say(f"{run.name} did not reproduce.", "bold red")
     else:
         terminal.say(f"Reproduced {run.name}.", "bold green")
-    for text in found.agreements:
+    for text in reproduction.agreements:
         terminal.say(text)
-    for text in found.differences:
+    for text in reproduction.differences:
         terminal.check(text)
-    if found.drift:
+    if reproduction.drift:
         terminal.say("What has changed since the run:")
-    elif found.differences:
+    elif reproduction.differences:
         terminal.say("The packages, the code and the platform are those of the run.")
-    for text in found.drift:
+    for text in reproduction.drift:
         terminal.say(text, indent="  ")
-    return 1 if found.differences else 0
+    return 1 if reproduction.differences else 0

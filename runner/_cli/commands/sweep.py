@@ -11,13 +11,19 @@ from typing import TYPE_CHECKING
 
 from runner._cli.arguments import PROGRAM
 from runner._cli.progress import progress, search_progress
-from runner._cli.terminal import Terminal, shown, where
-from runner._config.expand import expand
+from runner._cli.terminal import Terminal
 from runner._config.experiment import Experiment
-from runner._config.request import read_request
+from runner._config.keys import GROUPS
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
+from runner._config.saved_config import shown_config
 from runner._errors import ConfigError
+from runner._keys import spell
 from runner._observer import Observer
+from runner._secrets import safe_argument
 from runner._tracking.tracker import tracker_for
+from runner._version import __version__
+from runner._wording import shown, where
 
 if TYPE_CHECKING:
     from runner._pipeline.run import Outcome
@@ -27,15 +33,25 @@ if TYPE_CHECKING:
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     if arguments.cfg and (arguments.json or arguments.dry_run):
         raise ConfigError("--cfg job prints YAML and stops. Leave out --json and --dry-run.")
-    request = read_request(
+    if (arguments.package or arguments.resolve) and not arguments.cfg:
+        raise ConfigError("--package and --resolve shape what --cfg job prints. Add it.")
+    if arguments.shell_completion:
+        from runner._cli.completion import complete
+
+        sys.stdout.write(complete(arguments.words, arguments.config_dir))
+        return 0
+    request = parse_request(
         arguments.words,
         multirun=arguments.multirun,
         config_dir=arguments.config_dir,
         config_name=arguments.config_name,
     )
-    experiment = expand(request)
+    experiment = resolve_request(request)
     if arguments.cfg:
-        sys.stdout.write(experiment.config)
+        sys.stdout.write(shown_config(experiment.config, arguments.package, arguments.resolve))
+        return 0
+    if arguments.info:
+        _print_info(terminal, experiment)
         return 0
     if arguments.dry_run:
         from runner._cli.preview import preview
@@ -72,6 +88,10 @@ class Printer(Observer):
     def warn(self, text: str) -> None:
         self.terminal.warn(text)
 
+    def found(self, text: str) -> None:
+        self.terminal.say(text)
+        self.terminal.say()
+
     def working(self, doing: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
         return progress(self.terminal, doing, total)
 
@@ -85,6 +105,23 @@ class Printer(Observer):
             print_ranking(self.terminal, problem)
         print_across(self.terminal, run)
         self.terminal.say()
+
+
+def _print_info(terminal: Terminal, experiment: Experiment) -> None:
+    request = experiment.request
+    terminal.say(f"tabular-runner {__version__}", "bold")
+    terminal.addresses("Folders", [str(folder) for folder in request.groups.folders])
+    chosen = [
+        [g, ",".join(c if isinstance(c, str) else "(in place)" for c in request.choices(g))]
+        for g in GROUPS
+    ]
+    experiments = ",".join(dict.fromkeys(spell(part.experiment) for part in request.parts))
+    terminal.table(
+        ["group", "option"],
+        [[group, safe_argument(name)] for group, name in [*chosen, ["experiment", experiments]]],
+    )
+    terminal.say()
+    sys.stdout.write(experiment.config)
 
 
 def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) -> None:
@@ -103,7 +140,7 @@ def _print_places(terminal: Terminal, outcome: Outcome, experiment: Experiment) 
         has_own_ui = delivery.destination.site or delivery.destination.is_service
         command = [] if has_own_ui else [f"{PROGRAM} ui{place}"]
         terminal.addresses("MLflow", command + delivery.links)
-        for model, version in getattr(delivery, "registered", ()):
+        for model, version in delivery.registered:
             terminal.say(f"Registered version {version} of the model '{model}'.")
     for notice in outcome.notices:
         terminal.warn(sentence(notice))

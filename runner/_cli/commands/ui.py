@@ -4,20 +4,21 @@ from argparse import Namespace
 from contextlib import suppress
 
 from runner._cli.parsed_arguments import parse_words
-from runner._cli.terminal import Terminal, shown
+from runner._cli.terminal import Terminal
 from runner._errors import StorageError
 from runner._store.folder import finished_runs, read_run
 from runner._tracking.ports import choose_port
 from runner._tracking.receipt import pages_of
-from runner._tracking.resend import destination_of
+from runner._tracking.resend import destination_of, is_own
 from runner._tracking.server import serve
+from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     words = parse_words(arguments, 0, 0, ["tracking.uri"])
     latest_first = finished_runs(words.output_dir)[::-1]
-    recorded = next(filter(None, (read_run(folder).tracking for folder in latest_first)), None)
-    destination = destination_of(recorded, words.keys, words.output_dir)
+    tracked = (run for run in map(read_run, latest_first) if run.tracking and is_own(run))
+    destination = destination_of(next(tracked, None), words.keys, words.output_dir)
     pages = next(filter(None, (pages_of(folder, destination) for folder in latest_first)), ())
     if destination.site or destination.address.startswith("databricks"):
         terminal.say("These runs are logged to a server, which has its own UI.")
@@ -36,5 +37,5 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
 
     terminal.note("Starting MLflow's UI on 127.0.0.1.")
     with suppress(KeyboardInterrupt):
-        serve(destination, port, ready)
+        serve(destination, port, ready, terminal.note)
     return 0

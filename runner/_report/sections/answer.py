@@ -1,12 +1,14 @@
 """The answer with its ranked table, the warnings about it, and what that table leaves out."""
 
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._report.abridging import joined
-from runner._report.elements import Block, Bullets, Cell, Paragraph, Row, Span, Table
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
-from runner._text import narration
+from runner._report.elements import Block, Bullets, Cell, Command, Paragraph, Row, Span, Table
+from runner._store.record import ProblemRecord, RunRecord
+from runner._text import findings, narration
 from runner._text.search_narration import shortlist
 from runner._wording import figure
 
@@ -43,20 +45,29 @@ def _warnings(texts: Sequence[str]) -> Bullets:
     return Bullets([*texts[:_MOST_WARNINGS], *rest], "warnings")
 
 
-def answer(problem: ProblemRecord) -> Iterator[Block]:
-    """The headline, the reasons for it, and the ranked table."""
-    yield Paragraph(narration.headline(problem), "headline" if problem.selected else "headline no")
+def answer(run: RunRecord, problem: ProblemRecord) -> Iterator[Block]:
+    """The headline, what voids it, the reasons for it, and the ranked table."""
+    objections = narration.objections(problem)
+    is_sound = problem.selected and not objections
+    yield Paragraph(narration.headline(problem), "headline" if is_sound else "headline no")
+    if objections:
+        yield _warnings(objections)
     if explanation := narration.explanation(problem):
         yield Paragraph(" ".join(explanation), "lead")
+    # A Run of release 1.1.0 stores no sentences, only the figures behind them.
+    if found := problem.findings or [*findings.column_worth(problem), *findings.row_worth(problem)]:
+        yield Paragraph(" ".join(found), "lead")
+    if problem.saved_model and problem.threshold is not None and len(run.problems) == 1:
+        yield Paragraph("To find the rows to flag in a new file:")
+        yield Command(f"python -m runner predict {shlex.quote(run.name)} NEW.csv -o flagged.csv")
     yield _ranking(problem)
 
 
 def warnings(problem: ProblemRecord, run_notices: Sequence[str]) -> Iterator[Block]:
-    """What could make the answer wrong."""
-    if texts := list(dict.fromkeys([*_warnings_of(problem), *run_notices])):
+    """What could make the answer wrong, beyond what stands under the headline."""
+    said = narration.objections(problem)
+    if texts := [t for t in dict.fromkeys([*_warnings_of(problem), *run_notices]) if t not in said]:
         yield _warnings(texts)
-    else:
-        yield Paragraph("The checks found nothing wrong.", "quiet")
 
 
 def _leaders(problem: ProblemRecord, most: int) -> list[tuple[int, CandidateRecord]]:

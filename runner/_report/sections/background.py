@@ -21,8 +21,8 @@ _TESTS = {
         "variance, or that of the test rows where it is larger."
     ),
     "row_bootstrap": (
-        "There is one split, so the intervals and each comparison with the best come from a paired "
-        "bootstrap of its test rows. They do not show how another training set would differ."
+        "No row was tested twice, so the intervals and each comparison with the best come from a "
+        "paired bootstrap of the test rows. They do not show how another training set would differ."
     ),
     "paired_t": (
         "Each candidate is compared with the best by a one-sided paired t-test over whole groups "
@@ -30,9 +30,11 @@ _TESTS = {
     ),
 }
 _CHECKS = (
-    "The checks look for repeated subjects, order in time, duplicate rows, a column that gives the "
-    "target away, a rare class, a model that flags nobody, distorted probabilities, overfitting, a "
-    "score no better than the baseline, a best value at the grid's edge, and unconverged fits."
+    "Before any fit, the rows were examined for an order in time, repeated subjects, copies and a "
+    "column that gives the target away. Afterwards the checks looked for a model "
+    "that flags nobody, "
+    "overfitting, a score no better than the baseline, a best value at the grid's edge, and fits "
+    "that did not converge."
 )
 
 

@@ -13,14 +13,22 @@ from runner._store.record import ProblemRecord
 
 _MOST_IN_MATRIX = 26
 _KEPT_OF_MANY = 15
+_CURVES_OF_MANY = 3
+_FAR_OFF = 0.1  # the mean gap between a probability and the share that comes true
 _HALVES = (0, 0.5, 1)
 
 
 def classification(
-    problem: ProblemRecord, truth: np.ndarray, pooled: Predictions, weights: np.ndarray
+    problem: ProblemRecord,
+    truth: np.ndarray,
+    pooled: Predictions,
+    weights: np.ndarray,
+    times_tested: np.ndarray,
 ) -> Iterator[Block]:
-    """The blocks for a classifier, from all Splits' test rows. A row's `weights` sum to 1."""
-    matrix = curves.confusion_matrix(truth, pooled.values, len(problem.classes), weights)
+    """The blocks for a classifier, from all Splits' test rows."""
+    matrix = curves.confusion_matrix(
+        truth, pooled.values, len(problem.classes), weights / times_tested
+    )
     actual = matrix.sum(axis=1)
     most_missed = np.argsort(matrix.diagonal() - actual, kind="stable").tolist()
     yield _confusion(problem.classes, matrix, most_missed)
@@ -33,14 +41,16 @@ def classification(
         yield Paragraph("The test rows hold one class only, so there are no curves.", "quiet")
         return
     points, bins = {}, {}
-    for code in sorted(possible[: len(SERIES)]):
+    for code in sorted(
+        possible[: len(SERIES) if len(problem.classes) <= len(SERIES) else _CURVES_OF_MANY]
+    ):
         label = problem.classes[code]
         if problem.positive is not None:
             label = f"{problem.target} = {label}"
         scores = pooled.rank_scores[:, code]
-        points[label] = curves.operating_points(scores, truth == code)
+        points[label] = curves.operating_points(scores, truth == code, weights)
         if pooled.answered[0]:
-            bins[label] = curves.calibration(scores, truth == code)
+            bins[label] = curves.calibration(scores, truth == code, weights)
     scope = joined(
         problem.positive is None and "Each class against the rest.",
         len(points) < len(possible) and f"Abridged to the {len(points)} classes missed most often.",
@@ -61,13 +71,17 @@ def _confusion(classes: Sequence[str], matrix: np.ndarray, most_missed: Sequence
     dense = len(labels) > 8
     labels = [fitted(label, 20 if dense else 40) for label in labels]
     shades = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    if dense:  # among many classes the errors are few, and they are what a reader looks for
+        errors = shades * (1 - np.eye(len(labels)))
+        shades = np.sqrt(errors / (errors.max() or 1))
     rows = [
         Row([label, *map(Cell, [f"{n}" if dense else f"{n:,}" for n in counts], line)])
         for label, counts, line in zip(labels, matrix.tolist(), shades.tolist(), strict=True)
     ]
     caption = joined(
-        f"Of the {matrix.sum():,} rows that were tested, shaded by their share of the line. A row "
-        "that was tested several times is divided among its predictions.",
+        f"Of the {matrix.sum():,} rows that were tested, with the {'errors' if dense else 'cells'} "
+        "shaded by their share of the line. A row that was tested several times is divided among "
+        "its predictions.",
         abridged
         and f"Abridged to the {_KEPT_OF_MANY} of {len(classes):,} classes missed most often.",
         abridged and "The last cell holds all that is left, right or wrong.",
@@ -119,7 +133,11 @@ def _calibration(
         plot.axes.scatter(
             curve.predicted, curve.observed, areas, colour, linewidths=0, clip_on=False
         )
+    gap = max(np.average(abs(c.predicted - c.observed), weights=c.rows) for c in bins.values())
     caption = joined(
-        "On the dashed line, probabilities mean what they say. Larger dots hold more rows.", scope
+        "On the dashed line, probabilities mean what they say. Larger dots hold more rows.",
+        bool(gap > _FAR_OFF)
+        and f"These are off by {gap:.0%} on average; decision.calibrate=true corrects them.",
+        scope,
     )
     return plot.chart(problem, "calibration", "Calibration curve", caption)

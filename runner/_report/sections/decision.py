@@ -21,22 +21,29 @@ _LEAST_FLAGGED = 5  # predictions, below which a precision is noise
 
 
 def decision(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
-    """Whom the model flags, and what another threshold would do. It needs two classes."""
-    if problem.positive is None:
+    """Whom the model flags, and what another threshold would do. It needs a decision rule."""
+    asked = problem.user_metrics
+    if problem.positive is None or (problem.threshold is None and not (asked.costs or asked.top)):
         return
     rows, positive = tables.rows(), problem.classes.index(problem.positive)
     by_split = tables.predictions(problem.candidate(problem.selected).position)
     pooled = Predictions.concatenate(list(by_split.values()))
-    is_positive = np.concatenate([rows.target[rows.splits[s].test] for s in by_split]) == positive
-    yield Paragraph(" ".join(findings.flagging(problem, is_positive, pooled.values == positive)))
+    tested = np.concatenate([rows.splits[split].test for split in by_split])
+    is_positive, weights = rows.target[tested] == positive, rows.row_info.weights_of(tested)
+    if not problem.findings:  # a Run of release 1.1.0 has not said it under the headline
+        yield Paragraph(
+            " ".join(findings.flagging(problem, is_positive, pooled.values == positive, weights))
+        )
     if pooled.probabilities is None or not pooled.answered.all() or not 0 < is_positive.mean() < 1:
         return
     probabilities = pooled.probabilities[:, positive]
-    counts = counts_at(_THRESHOLDS, probabilities, is_positive)
+    counts = counts_at(_THRESHOLDS, probabilities, is_positive, weights)
     yield _trade_off(problem, counts)
     if problem.user_metrics.costs:
         yield _cost(problem, counts)
-    yield _gains(problem, probabilities, is_positive)
+    yield _gains(
+        problem, probabilities, is_positive, np.ones(len(tested)) if weights is None else weights
+    )
 
 
 def _against_threshold(problem: ProblemRecord, measure: str) -> Plot:
@@ -71,15 +78,19 @@ def _cost(problem: ProblemRecord, counts: confusion.Counts) -> Chart:
     plot.axes.set_ylim(bottom=0)
     caption = (
         f"The lowest is {figure(costs[lowest])}, at {_THRESHOLDS[lowest]:.2f}. Picked "
-        "with hindsight, it is a little too good; decision.threshold=auto is scored fairly."
+        "with hindsight, it is a little too good. The threshold in use was chosen "
+        "without the test rows."
     )
     return plot.chart(problem, "cost", "Cost against the threshold", caption)
 
 
-def _gains(problem: ProblemRecord, probabilities: np.ndarray, is_positive: np.ndarray) -> Chart:
-    _, level, sizes = np.unique(-probabilities, return_inverse=True, return_counts=True)
+def _gains(
+    problem: ProblemRecord, probabilities: np.ndarray, is_positive: np.ndarray, weights: np.ndarray
+) -> Chart:
+    level = np.unique(-probabilities, return_inverse=True)[1]
+    sizes, hits = np.bincount(level, weights), np.bincount(level, weights * is_positive)
     reached = np.append(0, sizes.cumsum() / sizes.sum())
-    found = np.append(0, np.bincount(level, is_positive).cumsum() / is_positive.sum())
+    found = np.append(0, hits.cumsum() / hits.sum())
     plot = Plot("share of rows flagged, likeliest first", f"share of {problem.positive} found")
     plot.axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03), xticks=_FIFTHS, yticks=(0, 0.5, 1))
     plot.line([0, 1], [0, 1], **GUIDE)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._report.abridging import fitted, joined
 from runner._report.elements import Block, Paragraph, Row, Span, Table
 from runner._report.sections.importance import bars
 from runner._store.coefficients import INTERCEPT, coefficients_frame
-from runner._store.record import CandidateRecord, ProblemRecord, RunRecord
+from runner._store.record import ProblemRecord, RunRecord
 from runner._store.shared import RARE_LABEL
 from runner._store.tables import Tables
 from runner._wording import abridge, counted, figure, interval
@@ -53,6 +54,7 @@ def _coefficients(problem: ProblemRecord, saved: pd.DataFrame) -> Iterator[Block
     shown = largest.head(_MOST_EFFECTS)
     names = ["column", "class"] if "class" in saved else ["column"]
     numbers = {"coefficient": "coefficient", "odds_ratio": "odds ratio", "per_sd": "per deviation"}
+    numbers |= {"relativity": "relativity", "relativity_low": "95% from", "relativity_high": "to"}
     numbers = {name: title for name, title in numbers.items() if name in saved}
 
     def cells(effect: Mapping[str, str | float]) -> list[str]:
@@ -74,6 +76,7 @@ def _coefficients(problem: ProblemRecord, saved: pd.DataFrame) -> Iterator[Block
         "A number rises by 1 in its own unit, and a category goes from no to yes.",
         "per_sd" in saved and "A rise by one standard deviation makes columns comparable.",
         "odds_ratio" in saved and "The odds are multiplied by the odds ratio.",
+        "relativity" in saved and "The prediction is multiplied by the relativity.",
         _NO_CAUSE,
         len(shown) < len(kept) and f"Abridged to the largest {len(shown)} of {len(kept):,}.",
         "coefficients.csv has them all.",

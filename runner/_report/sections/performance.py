@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runner._evaluation.metrics import METRICS
+from runner._execution.candidate_record import CandidateRecord
 from runner._predictions import Predictions
 from runner._report.abridging import joined
 from runner._report.elements import Block, Paragraph, Row, Table
 from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import ProblemRecord
 from runner._store.tables import Tables
 from runner._wording import figure
 
@@ -30,15 +30,15 @@ def performance(problem: ProblemRecord, tables: Tables) -> Iterator[Block]:
         yield Paragraph(f"{candidate.model} with {settings}.")
     yield _scores(problem, candidate)
     if problem.classes:
-        yield from classification(problem, truth, pooled, 1 / np.bincount(tested)[tested])
+        given = rows.row_info.weights_of(tested)
+        weights = np.ones(len(tested)) if given is None else given / given.mean()
+        yield from classification(problem, truth, pooled, weights, np.bincount(tested)[tested])
     else:
         yield from regression(problem, truth, pooled.values)
 
 
 def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
-    labels = {
-        name: name for name in candidate.means if name in (*METRICS, *problem.user_metrics.scorers)
-    }
+    labels = {name: name for name in candidate.means if name not in (*_OTHER_SCORES, "fit_time")}
     labels |= {name: f"{where} {problem.metric}" for name, where in _OTHER_SCORES.items()}
     rows = [
         Row([label, figure(candidate.means[name]), _spread(candidate.stds[name])])

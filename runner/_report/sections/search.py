@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._models.naming import varied_keys
 from runner._report.drawing import GUIDE, INK, SERIES, Plot
 from runner._report.elements import Block, Chart, Paragraph, Row, Span, Table
 from runner._report.setting_influence import influence
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import ProblemRecord
 from runner._store.tables import Tables
 from runner._wording import figure
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._keys import spell
 from runner._models.naming import varied_keys
 from runner._report.abridging import fitted, joined, thinned, width
 from runner._report.drawing import GREEN, LINE_ROOM, SERIES, Plot
 from runner._report.elements import Block, Cell, Chart, Paragraph, Row, Table, corner
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import ProblemRecord
 from runner._text import narration
 from runner._wording import figure
 

@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from runner._execution.candidate_record import CandidateRecord
 from runner._keys import spell
 from runner._report.abridging import joined, thinned
 from runner._report.drawing import BLUE, GUIDE, SERIES, Plot
 from runner._report.elements import Chart
-from runner._store.record import CandidateRecord, ProblemRecord
+from runner._store.record import ProblemRecord
 from runner._wording import listed
 
 
 def curves(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Chart:
     """Any Model's `lines`, by label, against one `x`; with a `title`, labels and a `caption`."""
+    if "by_candidate" in stored:
+        return _descents(problem, stored["by_candidate"], number)
     plot = Plot(stored["x_label"], stored["y_label"])
     for (label, line), colour in zip(stored["lines"].items(), SERIES, strict=False):
         plot.line(stored["x"], _numbers(line), label, color=colour)
@@ -22,16 +25,17 @@ def curves(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Ch
     return plot.chart(problem, f"curves-{number}", stored["title"], caption)
 
 
-def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
+def _descents(problem: ProblemRecord, stored: Mapping[str, Any], number: int) -> Chart:
+    """Gradient descent's objective, for each learning rate."""
     by_rate = _one_for_each_rate([c for c in problem.candidates if c.name in stored])
     shown = thinned(by_rate, len(SERIES))
     plot = Plot("iteration (log scale)", "loss on training rows, with the penalty")
     for candidate, colour in zip(shown, SERIES, strict=False):
-        curve = stored[candidate.name]
+        steps, losses = stored[candidate.name]
         rate = f"alpha={spell(candidate.settings['alpha'])}"
         label = candidate.name if "alpha=" in candidate.name else f"{candidate.name} ({rate})"
-        plot.line(np.log1p(curve["iteration"]), _numbers(curve["loss"]), label, color=colour)
-    longest = max(stored[candidate.name]["iteration"][-1] for candidate in shown)
+        plot.line(np.log1p(steps), _numbers(losses), label, color=colour)
+    longest = max(stored[candidate.name][0][-1] for candidate in shown)
     ticks = [0, *(10**power for power in range(len(str(longest))))]
     plot.axes.set_xticks(np.log1p(ticks), [f"{tick:,}" for tick in ticks])
     models = {candidate.model for candidate in by_rate}
@@ -41,7 +45,7 @@ def loss_curves(problem: ProblemRecord, stored: Mapping[str, Any]) -> Chart:
         len(shown) < len(stored) and f"Abridged to {len(shown)} of {len(stored):,} candidates.",
         bool(failed) and f"Failed, and so not drawn: {listed(failed)}.",
     )
-    return plot.chart(problem, "loss", "Loss curves by alpha", caption)
+    return plot.chart(problem, f"curves-{number}", "Loss curves by alpha", caption)
 
 
 def _one_for_each_rate(ranked: Sequence[CandidateRecord]) -> list[CandidateRecord]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from runner._report.abridging import fitted, joined
 from runner._report.drawing import BLUE, GREY, Plot
-from runner._report.elements import Block, Chart, Paragraph, Row, Table
+from runner._report.elements import Block, Chart, Row, Table
 from runner._report.sections.importance import bars
 from runner._store.record import ProblemRecord
 from runner._text import findings
@@ -17,10 +17,8 @@ _MOST_ROWS = 40
 def what_if(problem: ProblemRecord) -> Iterator[Block]:
     """The contrasts that prepare.without and prepare.train_share asked for."""
     if problem.column_worth:
-        yield Paragraph(" ".join(findings.column_worth(problem)))
         yield _column_worth(problem)
     if problem.row_worth:
-        yield Paragraph(" ".join(findings.row_worth(problem)))
         yield _learning_curve(problem)
 
 

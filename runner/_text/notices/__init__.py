@@ -8,10 +8,14 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from runner._checks.unlike_rows import Findings
+from runner._errors import DataError
 from runner._notices import Notice, Private
 from runner._text.notices import checks, columns, fits, new_rows, reading, request, search
-from runner._wording import abridge, merge_alike
+from runner._wording import abridge
 
+_ESSENTIAL_FACTS = ("codes", "reason", "warning")
+_MOST_CAUSES = 5
 WITHHELD = "…"  # in place of a private fact
 
 WORDINGS: dict[str, Callable[..., str]] = {
@@ -30,18 +34,15 @@ def sentence(notice: Notice, shared: bool = False) -> str:
     return WORDINGS[notice.code](notice.subject, **facts)
 
 
-def sentences(notices: Iterable[Notice | str], shared: bool = False) -> list[str]:
+def sentences(notices: Iterable[Notice], shared: bool = False) -> list[str]:
     """The Notices in words, with those that say the same of several subjects told once."""
-    by_code: dict[str, list[Notice]] = {}
-    texts = []
+    alike: dict[object, list[Notice]] = {}
     for notice in notices:
-        if isinstance(notice, str):
-            texts.append(notice)
-        elif notice not in by_code.setdefault(notice.code, []):
-            by_code[notice.code].append(notice)
-    for alike in by_code.values():
-        texts += _told_together(alike, shared)
-    return merge_alike(texts)
+        # Which values were taken for missing, and why something failed, is never left unsaid.
+        essence = notice.code, repr([notice.facts.get(fact) for fact in _ESSENTIAL_FACTS])
+        if notice not in alike.setdefault(essence, []):
+            alike[essence].append(notice)
+    return [text for group in alike.values() for text in _told_together(group, shared)]
 
 
 def _told_together(alike: list[Notice], shared: bool) -> list[str]:
@@ -59,3 +60,16 @@ def _without_private(fact: Any) -> Any:
     if isinstance(fact, dict):
         return {key: _without_private(item) for key, item in fact.items()}
     return fact
+
+
+def warnings_unless_unlike(findings: Findings, force: bool, remedy: str) -> list[Notice]:
+    """The Notices of some new rows. Unless `force`, any that spoil predictions raise."""
+    if findings.stops and not force:
+        causes = " ".join(sentence(notice) for notice in findings.stops[:_MOST_CAUSES])
+        others = [notice.subject for notice in findings.stops[_MOST_CAUSES:]]
+        more = f" So are {abridge(others)} unlike training's." if others else ""
+        raise DataError(
+            f"{causes}{more} The predictions would be wrong, so none were made; to go on "
+            f"anyway, {remedy}."
+        )
+    return [*findings.stops, *findings.warnings]

@@ -27,6 +27,8 @@ def nothing_to_save(problem: str, *, asked: str | None) -> str:
 
 
 def not_registered(problem: str, *, name: str, checks: list[str]) -> str:
+    if not checks:
+        return f"Nothing was registered as '{name}', since no model was saved for {problem}."
     return (
         f"The model for {problem} was not registered as '{name}', since it failed the "
         f"{'checks' if len(checks) > 1 else 'check'} {', '.join(checks)}. The run is kept, and "

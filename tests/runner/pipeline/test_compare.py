@@ -20,7 +20,6 @@ def test_runs_compared_get_the_verdict_of_one_sweep(sweep, cli):
     [
         ("seed=1", "the splits differ (seed=0 against 1)"),
         ("split.test_size=0.2", "split.test_size=0.35 against 0.2"),
-        ("split.repeats=3", "split.repeats=4 against 3"),
         ("dataset=iris", "the data differ (dataset wdbc against iris"),
         ("dataset.drop=[mean radius]", "only one has the column mean radius"),
         ("metric=f1", "metric=accuracy"),
@@ -34,4 +33,4 @@ def test_a_difference_is_refused_by_name(sweep, cli, change, said):
 
 def test_another_metric_can_rank(sweep, cli):
     done = cli("compare", sweep(FEW).name, sweep(FEW, "C=1000").name, "metric=log_loss")
-    assert "Recommended: logreg C=1 [1] (expected log_loss" in done.text
+    assert "Use: logreg C=1 [1]. Expect a log_loss" in done.text

@@ -111,7 +111,7 @@ def test_a_damaged_or_newer_file_gets_a_message(sweep, cli, name, change, said):
 def test_a_run_holds_no_pickle(sweep):
     run = sweep("model=forest", "n_estimators=3", FEW)
     kinds = {path.suffix for path in run.path.rglob("*") if path.is_file()}
-    assert kinds <= {".json", ".yaml", ".csv", ".parquet", ".npz", ".html", ".md", ".svg"}
+    assert kinds <= {".json", ".yaml", ".csv", ".parquet", ".npz", ".html", ".md", ".svg", ".bin"}
     with zipfile.ZipFile(run.path / "model/1/arrays.npz") as archive:
         for name in archive.namelist():
             assert not np.load(archive.open(name), allow_pickle=False).dtype.hasobject

@@ -1,9 +1,11 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import runner
 from tests.support import customers, customers_file, write
@@ -93,3 +95,86 @@ def test_an_edited_table_is_noticed(sweep, cli, name):
     done = cli("reproduce", "latest")
     assert done.status == 1
     assert name in done.text
+
+
+MARKING = """
+from pathlib import Path
+from sklearn.naive_bayes import GaussianNB
+
+Path("imported").touch()
+
+class Bayes(GaussianNB):
+    pass
+"""
+MADE = {"_target_": "marking.Bayes"}
+SVM = {"name": "svm", "classifier": "sklearn.svm.SVC"}
+SAMPLED = {"kind": "random", "portfolio": [{"model": "svm", "kernel": MADE}]}
+
+
+@pytest.fixture
+def received(sweep, here, monkeypatch):
+    """Returns the folder of a Run whose config has these changes. `marking` shows an import."""
+    run = sweep("dataset=iris", "split.repeats=2", "save_model=none", "explain.importance=false")
+    write("marking.py", MARKING)
+    monkeypatch.syspath_prepend(here)
+    monkeypatch.setenv("PRIVATE", "not-for-messages")
+    config = yaml.safe_load((run.path / "config.yaml").read_text())
+
+    def call(**changes):
+        write(run.path / "config.yaml", yaml.safe_dump(config | changes, sort_keys=False))
+        return run.path
+
+    yield call
+    sys.modules.pop("marking", None)
+
+
+def test_a_received_config_imports_and_reads_nothing_untrusted(received, cli):
+    for changes, expected in [
+        ({"model": {"classifier": "marking.Bayes"}}, "--trust marking.Bayes"),
+        ({"model": {"classifier": MADE}}, "marking.Bayes"),
+        ({"model": MADE}, "--trust marking.Bayes"),
+        ({"model": {**SVM, "kernel": [MADE]}}, "--trust marking.Bayes"),
+        ({"model": SVM, "sweep": {"kernel": "{_target_:marking.Bayes}"}}, "--trust marking.Bayes"),
+        ({"sweep": {"model": ["logreg", {"regressor": "marking.Bayes"}]}}, "--trust marking.Bayes"),
+        ({"model": SVM, "search": SAMPLED}, "--trust marking.Bayes"),
+        ({"model": {**SVM, "train_dir": "elsewhere"}}, "--trust sklearn.svm.SVC"),
+        ({"model": {**SVM, "machines": "elsewhere"}}, "--trust sklearn.svm.SVC"),
+        ({"seed": "${oc.env:PRIVATE}"}, "--trust oc.env:PRIVATE"),
+        ({"dataset": {"path": "${oc.env:PRIVATE}/a.csv"}}, "--trust oc.env:PRIVATE"),
+        ({"metric": "PRIVATE", "seed": "${oc.env:${metric}}"}, "Write that value out"),
+        ({"model": {**SVM, "kernel": {"_target_": "${metric}"}}}, "Write that value out"),
+        ({"model": {**SVM, "C": "${oc.decode:'{_target_:marking.Bayes}'}"}}, "Write that value"),
+    ]:
+        done = cli("reproduce", received(**changes), "--trust", "another.Class")
+        assert (done.status, expected in done.text) == (2, True), (changes, done.text)
+        assert "not-for-messages" not in done.text
+        assert not Path("imported").exists(), changes
+
+
+def test_a_trusted_class_is_run(received, cli):
+    folder = received(model={"name": "logreg", "classifier": "marking.Bayes"})
+    assert cli("reproduce", folder, "--trust", "marking.Bayes").status == 1  # other scores
+    assert Path("imported").exists()
+
+
+def test_a_received_run_chooses_neither_other_files_nor_where_work_goes(received, cli, here):
+    tracking = {"kind": "mlflow", "uri": "sqlite:///${oc.env:PRIVATE}.db"}
+    folder = received(tracking=tracking, output_dir="elsewhere", engine={"kind": "dask"})
+    write(folder / "tracking/none.yaml", "kind: nonsense\n")
+    write(folder / "engine/local.yaml", "kind: nonsense\n")
+    write(folder / "model/mine.yaml", "classifier: marking.Bayes\n")
+    assert cli("reproduce", folder, "--trust", "oc.env:PRIVATE").status == 0
+    assert cli("reproduce", received(model="mine")).status == 2
+    assert cli("reproduce", received(defaults=[{"model": "mine"}])).status == 2
+    assert {path.name for path in here.iterdir()} == {"marking.py", "outputs"}
+
+
+def test_a_stored_draw_can_only_be_a_number(sweep, cli):
+    words = ("model=svm", "search=random", "search.trials=2", "C=interval(1,9)", "dataset=iris")
+    run = sweep(*words, "split.repeats=2", "save_model=none", "explain.importance=false")
+    path = run.path / "problems" / "1" / "candidates.json"
+    candidates = json.loads(path.read_text())
+    candidates[0]["origin"]["draws"]["model.C"] = MADE
+    write(path, json.dumps(candidates))
+    done = cli("reproduce", run.path)
+    assert (done.status, "is not a number" in done.text) == (2, True)

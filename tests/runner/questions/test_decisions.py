@@ -43,10 +43,10 @@ def test_precision_at_top_counts_the_likeliest_rows(sweep):
     assert run.summary["precision_at_top"].item() == pytest.approx((top["actual"] == "yes").mean())
 
 
-def test_calibration_undoes_class_weights(sweep):
+def test_class_weights_move_the_labels_and_leave_true_probabilities(sweep):
     words = (*customers_file(rows=600), "split.repeats=4", "class_weight={yes:8,no:1}")
-    run, new = sweep(*words, "decision.calibrate=false,true", "metric=brier"), customers(2000, 1)
-    assert run.summary["decision.calibrate"].tolist() == [True, False]
+    run, new = sweep(*words), customers(2000, 1)
+    assert (run.predict(new)["prediction"] == "yes").mean() > (new["churn"] == "yes").mean() + 0.1
     promised = run.predict(new)["probability_yes"].mean()
     assert promised == pytest.approx((new["churn"] == "yes").mean(), abs=0.04)
 
@@ -84,7 +84,6 @@ def test_classes_have_no_interval(sweep):
         ("dataset=diabetes decision.threshold=0.3", "needs two classes"),
         ("dataset=iris decision.top=0.1", "needs two classes"),
         ("metric=cost", "needs decision.costs"),
-        ("decision.threshold=auto metric=roc_auc", "does not depend on one"),
         ("model=svm decision.calibrate=true", "needs probabilities"),
         ("prepare.log_target=true", "needs a number"),
         ("dataset=diabetes dataset.target=bmi prepare.without=agee", "Did you mean 'age'"),

@@ -10,7 +10,7 @@ import pytest
 import runner
 from tests.support import customers, customers_file
 
-TWO_ANSWERS = ("C=1,30", "margin=0.05", "metric=f1", "decision.threshold=auto", "split.repeats=5")
+TWO_ANSWERS = ("C=10,30", "margin=0.05", "metric=f1", "decision.threshold=auto", "split.repeats=5")
 
 
 def test_the_threshold_importances_and_predictions_are_the_saved_models(cli):
@@ -22,12 +22,12 @@ def test_the_threshold_importances_and_predictions_are_the_saved_models(cli):
     saved = json.loads((run.path / "model" / "1" / "model.json").read_bytes())
     assert problem["threshold"] == saved["decision"]["threshold"]
     assert f"probability of {problem['threshold']:.3g}" in done.text
-    assert f"Use: {problem['best']} (expected f1" in done.text
-    assert done.text.count("95% interval 0") == 1
+    assert f"Use: {problem['best']}. Expect an f1" in done.text
+    assert done.text.count("Expect") == 1
     assert run.summary.query("saved")["candidate"].tolist() == [problem["best"]]
     pd.testing.assert_frame_equal(run.predictions(), run.predictions(problem["best"]))
 
-    cli("C=1", *TWO_ANSWERS[2:], "tracking=none")
+    cli("C=10", *TWO_ANSWERS[2:], "tracking=none")
     pd.testing.assert_frame_equal(run.importance, runner.load().importance)
 
 

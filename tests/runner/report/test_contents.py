@@ -9,10 +9,11 @@ import pytest
 
 import runner
 from runner._store.folder import read_run
+from runner._store.shared import without_folders
 from runner._text import narration
 
-ALWAYS = {"What could make it wrong", "Data", "Method", "Provenance", "Reproduce"}
-SCORED = {"The decision", "Every metric"}
+ALWAYS = {"Data", "Method", "Provenance", "Reproduce"}
+SCORED = {"How well it predicts", "Every metric"}
 CURVES = {"ROC curve", "Precision-recall curve", "Calibration curve"}
 CLASSIFIER = {"Confusion matrix", *CURVES}
 TREE = {"Importances", "A small tree"}
@@ -72,15 +73,15 @@ def test_the_words_are_the_terminals(folder_of, kind):
             assert text in markdown(run.path)
         for text in narration.warnings(problem):
             assert page(run.path).count(text) == 1
-    assert run.command in page(run.path)
+    assert without_folders(run.command) in page(run.path)
     assert f"python -m runner reproduce {run.name}" in page(run.path)
 
 
 def test_it_is_ordered_as_a_reader_asks_and_ranks_once(folder_of):
     text = page(folder_of("forest"))
     headings = re.findall(r"<h2>([^<]*)<", text)
-    questions = ["What could make it wrong", "What drives the outcome", "The decision"]
-    assert headings[:4] == [*questions, "The comparison"]
+    questions = ["What drives the outcome", "How well it predicts"]
+    assert headings[:3] == [*questions, "The comparison"]
     links = re.findall(r'<a href="#([^"]*)">([^<]*)<', text.partition("</nav>")[0])
     assert [title for _, title in links] == headings
     assert all(f'id="{place}"' in text for place, _ in links)
@@ -137,13 +138,15 @@ def test_the_tree_and_the_coefficients_tell_the_rule_in_the_data(make_run, block
     frame = pd.DataFrame(
         {"noise": np.arange(120) % 7, "age": age, "y": np.where(age < 40, "b", "a")}
     )
-    root = blocks_of(make_run("model=tree", "dataset.target=y", data=frame))["A small tree"].root
+    root = blocks_of(make_run("model=tree", "dataset.target=y", "dataset.keep=[age]", data=frame))[
+        "A small tree"
+    ].root
     assert root.text == "age ≤ 40?"
     assert [(leaf.answer, leaf.text) for leaf in root.children] == [("yes", "b"), ("no", "a")]
 
-    table = blocks_of(make_run("dataset.target=y", "dataset.positive=b", data=frame))[
-        "Coefficients"
-    ]
+    table = blocks_of(
+        make_run("dataset.target=y", "dataset.positive=b", "dataset.keep=[age]", data=frame)
+    )["Coefficients"]
     assert table.rows[0].cells[0] == "age"
     assert float(table.rows[0].cells[1]) < 0
     assert "The change in the log-odds of b when a column rises" in table.caption

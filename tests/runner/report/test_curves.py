@@ -20,7 +20,7 @@ def sample(rows, decimals):
 @pytest.mark.parametrize(("rows", "decimals"), [(120, 9), (120, 1), (50_000, 9), (50_000, 3)])
 def test_every_point_lies_on_scikit_learns_curves(rows, decimals):
     shares, truth = sample(rows, decimals)
-    ours = curves.operating_points(shares, truth)
+    ours = curves.operating_points(shares, truth, np.ones(rows))
     false_rate, true_rate, thresholds = metrics.roc_curve(truth, shares, drop_intermediate=False)
     at = np.flatnonzero(np.isin(thresholds, ours.thresholds))
     assert ours.false_positive_rate == pytest.approx(false_rate[at])
@@ -36,7 +36,7 @@ def test_every_point_lies_on_scikit_learns_curves(rows, decimals):
 @pytest.mark.parametrize(("rows", "decimals"), [(8, 9), (500, 1), (500, 9)])
 def test_calibration_equals_scikit_learns(rows, decimals):
     shares, truth = sample(rows, decimals)
-    ours = curves.calibration(shares, truth)
+    ours = curves.calibration(shares, truth, np.ones(rows))
     observed, predicted = calibration_curve(truth, shares, n_bins=10)
     assert ours.observed == pytest.approx(observed)
     assert ours.predicted == pytest.approx(predicted)

@@ -73,7 +73,7 @@ def test_both_pages_show_the_names_and_shorten_the_long_one(folder_of, hostile_t
         for name in ("report.html", "report.md")
     )
     for shown in (page, MARKDOWN.render(markdown)):
-        assert "<script" not in shown
+        assert "<script" not in shown.replace("<script>for (const link", "", 1)
         assert "\x01" not in shown
         assert "long" * 400 not in shown
         cells = {html.unescape(cell) for cell in re.findall("<td>([^<]*)</td>", shown)}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from runner._store.folder import read_run
+from runner._tracking.resend import mark_as_own
 from tests.support import Done, customers, program
 
 SWEEP = (
@@ -26,7 +28,7 @@ class Made:
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("made")
     customers().drop(columns="id").to_csv(folder / "customers.csv", index=False)
-    done = program(*SWEEP, cwd=folder)
+    done = program(*SWEEP, cwd=folder, env={"XDG_CACHE_HOME": str(folder.parent / "cache")})
     assert (done.status, "did not get" in done.text) == (1, False), done.text
     return Made(folder, done)
 
@@ -35,4 +37,6 @@ def made(tmp_path_factory):
 def copied(made, here):
     """The output folder of a copy in the working directory."""
     shutil.copytree(made.folder, here, dirs_exist_ok=True)
+    for folder in Path("outputs/runs").iterdir():
+        mark_as_own(read_run(folder))
     return Path("outputs")

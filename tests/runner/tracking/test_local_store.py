@@ -18,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("tracking")
 def test_one_flat_run_a_candidate_and_a_summary(made):
     folder = made.folder
     client, runs = mlflow_runs(folder / "outputs")
-    by_name = {run.info.run_name: run for run in runs}
+    by_name = {run.info.run_name.partition(":")[0]: run for run in runs}
     stored = runner.load(output_dir=folder / "outputs")
     assert len(runs) == 7
     assert {path.name for path in folder.iterdir()} == {"customers.csv", "outputs"}
@@ -42,7 +42,7 @@ def test_one_flat_run_a_candidate_and_a_summary(made):
 
 def test_the_terminal_leads_with_the_answer_and_fits_80_columns(made):
     done = made.done
-    assert done.out.index("Recommended:") < done.out.index("candidate") < done.out.index("MLflow")
+    assert done.out.index("Use:") < done.out.index("candidate") < done.out.index("MLflow")
     assert [line for line in done.out.splitlines() if len(line) > 80 and "://" not in line] == []
     assert [line for line in done.err.splitlines() if not line.startswith("Fitting")] == []
 
@@ -83,7 +83,7 @@ def test_sync_fills_a_new_store_from_the_runs_alone_beside_the_journal_of_an_old
     odd.mkdir()
     for name in ("runs", "mlflow.db-journal"):
         (copied / name).rename(odd / name)
-    assert "7 MLflow runs added" in cli("sync", f"output_dir={odd}").text
+    assert "7 runs or models added" in cli("sync", f"output_dir={odd}").text
     assert {path.name for path in here.iterdir()} == {odd.name, "outputs", "customers.csv"}
     assert len(list(odd.glob("mlartifacts/*/*/artifacts/scores.csv"))) == 7
     with closing(sqlite3.connect(odd / "mlflow.db")) as store:
@@ -117,21 +117,6 @@ def test_a_sweep_that_loses_the_race_for_a_shared_row_is_logged_whole(copied, cl
     assert f"mlflow.sharedViewState.{runs[0].data.tags['sweep']}" in experiment.tags
 
 
-def test_runs_that_were_logged_without_a_rank_get_one(copied, cli):
-    with closing(sqlite3.connect(copied / "mlflow.db")) as store:
-        store.executescript(
-            "DELETE FROM metrics WHERE key IN ('rank', 'order');"
-            "DELETE FROM latest_metrics WHERE key IN ('rank', 'order');"
-            "DELETE FROM tags WHERE key IN ('tabular_runner.problems', 'tabular_runner.created');"
-            "UPDATE tags SET value = '1' WHERE key = 'tabular_runner.format'"
-        )
-    assert "nothing was missing" in cli("sync").text
-    client, runs = mlflow_runs(copied)
-    in_view = "tags.`tabular_runner.problems` LIKE '%-1-%'"
-    ranked = client.search_runs([runs[0].info.experiment_id], in_view, order_by=["metrics.`order`"])
-    assert [run.info.run_name for run in ranked] == [*runner.load().summary["candidate"], "summary"]
-
-
 def test_a_value_from_the_environment_is_stored_as_its_reference(copied, here, cli, monkeypatch):
     (here / "customers.csv").rename("token-9f8e7d.csv")
     monkeypatch.setenv("DATA", "token-9f8e7d.csv")
@@ -139,7 +124,7 @@ def test_a_value_from_the_environment_is_stored_as_its_reference(copied, here, c
     assert (done.status, "did not get" in done.text) == (0, False)
     assert files_holding("token-9f8e7d", "outputs") == []
     assert files_holding("oc.env:DATA", "outputs")
-    assert cli("reproduce", "latest").status == 0
+    assert cli("reproduce", "latest", "--trust", "oc.env:DATA").status == 0
 
 
 def test_a_run_name_names_the_summary_and_tags_every_run(made, copied, cli):

@@ -127,7 +127,7 @@ def test_the_latest_version_and_report_are_those_of_the_latest_run(made, copied,
         report = mlflow.artifacts.load_text(f"{summary.info.artifact_uri}/report.md")
         assert report == (run.path / "report.md").read_text("utf-8")
 
-    cli(*made.words, "save_model=logreg C=3000 solver=auto")
+    cli(*made.words, "save_model=logreg C=1 solver=auto")
     check(versions=2)
     cli(*made.words)
     check(versions=3)
@@ -147,4 +147,4 @@ def test_a_run_that_arrives_late_is_not_taken_for_the_latest(made, copied, cli):
     names = [client.get_run(version.run_id).info.run_name.split()[1] for version in versions]
     assert names == ["C=7", "C=1.0001", "C=7"]
     newest = client.search_runs([client.get_experiment_by_name("late").experiment_id])[0]
-    assert (newest.info.run_name, newest.data.tags["run"]) == ("summary", runner.load().name)
+    assert (newest.info.run_name[:7], newest.data.tags["run"]) == ("summary", runner.load().name)

@@ -117,7 +117,7 @@ def test_a_plugin_gets_its_addresses_and_the_users_limits_unchanged(copied, here
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "77")
     address = "ours:region:12:tracking-server/team"
     done = cli("sync", f"tracking.uri={address}", "tracking.experiment=team")
-    assert "7 MLflow runs added" in done.text
+    assert "7 runs or models added" in done.text
     assert ("ours:" in done.text, "127.0.0.1" in done.text) == (True, False)
     seen = json.loads(Path("seen.json").read_text())
     assert seen.pop("path")[: len(sys.path) - 1] == sys.path[1:]
