@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-slow lint benchmark
-
+.PHONY: run test test-slow lint docs benchmark
 run: .venv/has-runner
 	$(BIN)/python -m runner model=logreg C=0.1,1,10 -m
 
@@ -18,6 +17,9 @@ lint: .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/mkdocs build --strict --quiet
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)

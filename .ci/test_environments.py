@@ -1,13 +1,16 @@
 """Checks that need another environment than the project's. `.ci/run` builds those and runs these.
 
-OLD_MLFLOW is the Python of an environment with MLflow 2.
+OLD_MLFLOW is the Python of an environment with MLflow 2. POSTGRES_PROGRAMS has `initdb`.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import mlflow
@@ -21,6 +24,7 @@ from tests.support import (
     customers,
     customers_file,
     fetch,
+    files_holding,
     free_port,
     kill_all,
     mlflow_runs,
@@ -111,3 +115,57 @@ def test_logged_models_are_served_from_their_own_requirements():
             answer = json.loads(fetch(f"{address}/invocations", body))["predictions"]
         expected = run.predict(rows, trust=["mine.Mine"])
         pd.testing.assert_frame_equal(pd.DataFrame(answer), expected)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """The address of a new server on 127.0.0.1, without a database's name."""
+    programs, port = Path(os.environ["POSTGRES_PROGRAMS"]), free_port()
+    owner = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, **owner)
+        run = partial(subprocess.run, check=True, cwd=folder, **owner)
+        run(
+            [
+                programs / "initdb",
+                "-D",
+                "data",
+                "-U",
+                "team",
+                "-A",
+                "trust",
+                "-E",
+                "UTF8",
+                "--no-locale",
+            ]
+        )
+        control = [programs / "pg_ctl", "-D", "data", "-w", "-l", "log"]
+        run([*control, "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start"])
+        try:
+            for name in ("shop", "mlflow"):
+                run([programs / "createdb", "-h", "127.0.0.1", "-p", str(port), "-U", "team", name])
+            yield f"postgresql+psycopg://team:secret-word@127.0.0.1:{port}"
+        finally:
+            run([*control, "-m", "immediate", "stop"])
+
+
+def test_a_table_in_postgresql_gives_what_its_file_gives_and_is_only_read(postgres):
+    customers().to_sql("rows", f"{postgres}/shop", index=False)
+    words = (f"dataset={postgres}/shop", "dataset.target=churn", "split.repeats=2")
+    assert program(*words, "dataset.query=DELETE FROM rows RETURNING *").status == 2
+    assert program(*words, "dataset.table=rows").status == 0
+    ours, theirs = runner.load().scores, logged().scores
+    pd.testing.assert_series_equal(ours["log_loss"], theirs["log_loss"])
+    assert files_holding("secret-word", "outputs") == []
+
+
+def test_two_users_of_one_postgresql_store_keep_their_own_folders(postgres):
+    store = f"tracking.uri={postgres}/mlflow"
+    for seed, user in enumerate(("anne", "ben")):
+        words = (store, f"output_dir={user}", f"seed={seed}", f"run_name={user * 40}")
+        done = program(*customers_file(), "split.repeats=2", *words)
+        assert (done.status, "did not get" in done.text) == (0, False), done.text
+    assert [len(list(Path(user).rglob("MLmodel"))) for user in ("anne", "ben")] == [1, 1]
+    done = program(store, f"tracking.experiment={'long' * 100}")
+    assert (done.status, "INSERT" in done.text) == (2, False), done.text

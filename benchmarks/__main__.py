@@ -13,6 +13,7 @@ NAMES = (
     "extra_trees",
     "forest_size",
     "boosting",
+    "actuarial",
     "automl",
     "logistic",
     "paths",

@@ -1,6 +1,6 @@
 """One entrant of the `automl` benchmark on one table, in a process of its own.
 
-    python -m benchmarks.automl_entrants ENTRANT TASK SECONDS FOLDER
+    python -P benchmarks/automl_entrants.py ENTRANT TASK SECONDS FOLDER
 
 It reads train.parquet and test.parquet in FOLDER and leaves its predictions and CPU time in
 result.npz. It imports only what the entrant needs, since AutoGluon has its own environment.
@@ -17,8 +17,7 @@ import numpy as np
 import pandas as pd
 
 TARGET = "target"
-BAGGED_UP_TO_ROWS = 5_000  # above this, bagging leaves AutoGluon time for one kind of model only
-
+CATBOOST_BUDGETS = 3  # it has no budget of its own, and is stopped after this many of ours
 Predict = Callable[[pd.DataFrame], Any]
 Fit = Callable[[pd.DataFrame, np.ndarray, float], Predict]
 notes: dict[str, float] = {}
@@ -46,16 +45,71 @@ def tabular_runner(task: str, folder: Path) -> Fit:
 def catboost_defaults(task: str, folder: Path) -> Fit:
     import catboost
 
-    def filled(X: pd.DataFrame) -> pd.DataFrame:
-        names = X.select_dtypes("category")
-        return X.assign(**{name: X[name].cat.codes for name in names})
-
     def fit(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Predict:
+        labels = list(X.select_dtypes("category"))
+        texts = [name for name in labels if is_prose(X[name])]
+
+        def spelled(rows: pd.DataFrame) -> pd.DataFrame:
+            rows = rows.assign(
+                **{name: rows[name].astype(object).fillna("").astype(str) for name in labels}
+            )
+            return with_date_parts(rows.assign(**{f"{name} text": rows[name] for name in texts}))
+
         kind = catboost.CatBoostRegressor if task == "regression" else catboost.CatBoostClassifier
         model = kind(thread_count=1, verbose=False, allow_writing_files=False)
-        model.fit(filled(X), y, cat_features=list(X.select_dtypes("category")))
+        model.fit(
+            spelled(X),
+            y,
+            cat_features=labels,
+            text_features=[f"{name} text" for name in texts],
+            callbacks=[Deadline(CATBOOST_BUDGETS * seconds)],
+        )
         predict = model.predict if task == "regression" else model.predict_proba
-        return lambda rows: predict(filled(rows))
+        return lambda rows: predict(spelled(rows))
+
+    return fit
+
+
+class Deadline:
+    """Stops CatBoost, whose thousand default rounds take many minutes on long texts."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.perf_counter() + seconds
+
+    def after_iteration(self, info: Any) -> bool:
+        return time.perf_counter() < self._end
+
+
+def is_prose(column: pd.Series) -> bool:
+    return column.nunique() > 255 and column.astype(str).str.count(" ").mean() >= 1
+
+
+def with_date_parts(X: pd.DataFrame) -> pd.DataFrame:
+    """What a user adds for a library that takes no dates."""
+    for name in X.select_dtypes("datetime"):
+        dates = X[name].dt
+        parts = {
+            f"{name} {part}": getattr(dates, part) for part in ("year", "dayofyear", "weekday")
+        }
+        X = X.drop(columns=name).assign(**parts)
+    return X
+
+
+def plainly_named(X: pd.DataFrame) -> pd.DataFrame:
+    """LightGBM refuses some signs in a column's name."""
+    X = with_date_parts(X)
+    return X.set_axis([f"x{position}" for position in range(X.shape[1])], axis="columns")
+
+
+def skrub_pipeline(task: str, folder: Path) -> Fit:
+    import skrub
+
+    def fit(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Predict:
+        plain = dict.fromkeys(X.select_dtypes("category"), object)
+        model = skrub.tabular_pipeline("regressor" if task == "regression" else "classifier")
+        model.fit(X.astype(plain), y)
+        predict = model.predict if task == "regression" else model.predict_proba
+        return lambda rows: predict(rows.astype(plain))
 
     return fit
 
@@ -86,7 +140,7 @@ def optuna_lightgbm(task: str, folder: Path) -> Fit:
             }
             found = lightgbm.cv(
                 {**fixed, **settings},
-                lightgbm.Dataset(X, y),
+                lightgbm.Dataset(plainly_named(X), y),
                 2000,
                 stratified=task != "regression",
                 callbacks=[lightgbm.early_stopping(30, verbose=False), in_time],
@@ -107,27 +161,9 @@ def optuna_lightgbm(task: str, folder: Path) -> Fit:
         while time.perf_counter() < deadline:
             study.optimize(objective, n_trials=1)
         (folds,) = kept.values()
-        return lambda rows: np.mean(folds.predict(rows, num_iteration=folds.best_iteration), 0)
-
-    return fit
-
-
-def flaml(task: str, folder: Path) -> Fit:
-    from flaml import AutoML
-
-    def fit(X: pd.DataFrame, y: np.ndarray, seconds: float) -> Predict:
-        regression, automl = task == "regression", AutoML()
-        automl.fit(
-            X,
-            y,
-            task="regression" if regression else "classification",
-            metric="rmse" if regression else "log_loss",
-            time_budget=seconds,
-            n_jobs=1,
-            seed=0,
-            verbose=0,
+        return lambda rows: np.mean(
+            folds.predict(plainly_named(rows), num_iteration=folds.best_iteration), 0
         )
-        return automl.predict if regression else automl.predict_proba
 
     return fit
 
@@ -145,12 +181,7 @@ def autogluon(task: str, folder: Path) -> Fit:
             "ag_args_ensemble": {"fold_fitting_strategy": "sequential_local"},
         }
         predictor = TabularPredictor(TARGET, task, metric, str(folder / "models"), verbosity=0)
-        predictor.fit(
-            X.assign(**{TARGET: y}),
-            time_limit=seconds,
-            num_cpus=1,
-            **(bagged if len(X) <= BAGGED_UP_TO_ROWS else {}),
-        )
+        predictor.fit(X.assign(**{TARGET: y}), time_limit=seconds, num_cpus=1, **bagged)
         return predictor.predict if task == "regression" else predictor.predict_proba
 
     return fit
@@ -160,7 +191,8 @@ ENTRANTS = {
     "ours": tabular_runner,
     "CatBoost": catboost_defaults,
     "Optuna+LightGBM": optuna_lightgbm,
-    "FLAML": flaml,
+    "skrub": skrub_pipeline,
+    "earlier release": tabular_runner,
     "AutoGluon": autogluon,
 }
 

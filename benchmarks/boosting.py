@@ -1,7 +1,7 @@
 """Gradient boosting against LightGBM, XGBoost, scikit-learn and CatBoost.
 
-Each round of a race fits on another random 65% of the rows and is scored on the rest, by log-loss
-or rmse. Every entrant gets the same frame, splits its categories natively, and bins it itself.
+Each round fits on another random 65% of the rows and is scored on the rest, by log-loss
+or rmse. Every library gets the same frame, splits its categories natively, and bins it itself.
 """
 
 import statistics
@@ -32,10 +32,10 @@ from benchmarks.datasets import synthetic_classification, synthetic_frequencies
 from benchmarks.harness import Options, Timing, installed, print_table, race
 from benchmarks.processes import print_compiling, python
 from benchmarks.public import PublicTable, public_tables
-from runner._config.expand import expand
-from runner._config.request import read_request
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from runner._keys import spell
-from runner._pipeline.bind import load_problems
+from runner._pipeline.bind import bind
 
 REAL = ("wdbc", "credit", "ames", "caravan", "telco", "cpu", "bikeshare", "pendigits", "magic04")
 LARGER = ("letter", "adult")
@@ -65,6 +65,7 @@ Fit = Callable[[pd.DataFrame, np.ndarray], Any]
 
 
 def synthetic_tables() -> Iterator[PublicTable]:
+    """Yield a table that is mostly zeros, and a large one of continuous columns."""
     for name, (X, y) in {
         "frequencies 5,000 x 57": synthetic_frequencies(5000, 57),
         "synthetic 100,000 x 30": synthetic_classification(100_000, 30),
@@ -73,13 +74,14 @@ def synthetic_tables() -> Iterator[PublicTable]:
 
 
 def predict(table: PublicTable, model: Any, X: pd.DataFrame) -> np.ndarray:
+    """Return numbers for regression, and otherwise probabilities."""
     return model.predict(X) if table.is_regression else model.predict_proba(X)
 
 
-def contest(
+def fit_and_score(
     table: PublicTable, fits: Mapping[str, Fit], rounds: int
 ) -> tuple[dict[str, Timing], dict[str, float]]:
-    """Each entrant's times, with its last model, and its mean test loss."""
+    """Return each library's times, with its last model, and its mean test loss."""
     X, y = table.X, table.y
     loss = root_mean_squared_error
     if not table.is_regression:
@@ -100,22 +102,27 @@ def contest(
 def print_ratios(
     title: str, header: list[str], rows: Mapping[str, tuple[float, list[float]]], n_speeds: int
 ) -> None:
-    """A row has our seconds, then ratios: of the peers' times to ours, and of our loss to one's."""
+    """Print a table of our seconds, `n_speeds` ratios of times, and then ratios of losses."""
 
-    def shown(ratios: Any) -> list[str]:
+    def formatted(ratios: Any) -> list[str]:
         return [f"{r:.1f}x" if i < n_speeds else f"{r - 1:+.1%}" for i, r in enumerate(ratios)]
 
-    lines = [[name, f"{seconds:.3f}", *shown(ratios)] for name, (seconds, ratios) in rows.items()]
+    lines = [
+        [name, f"{seconds:.3f}", *formatted(ratios)] for name, (seconds, ratios) in rows.items()
+    ]
     columns = zip(*(ratios for _, ratios in rows.values()), strict=True)
-    means = ["geometric mean", "", *shown(map(statistics.geometric_mean, columns))]
+    means = ["geometric mean", "", *formatted(map(statistics.geometric_mean, columns))]
     print_table(title, ["data", "ours, s", *header], [*lines, means])
 
 
-def speeds(timings: Mapping[str, Timing]) -> list[float]:
-    return [timings["ours"].speedup_over(each) for name, each in timings.items() if name != "ours"]
+def speedups(timings: Mapping[str, Timing]) -> list[float]:
+    """Return how many times longer each peer takes than we do."""
+    ours = timings["ours"]
+    return [ours.speedup_over(timing) for name, timing in timings.items() if name != "ours"]
 
 
 def equal_settings(libraries: list[str], options: Options) -> None:
+    """Print the times to fit and to predict when all libraries grow trees of one size."""
     fitting, predicting, peers = {}, {}, libraries[1:]
     for table in *public_tables(options.data, REAL + LARGER), *synthetic_tables():
         models = {
@@ -123,20 +130,21 @@ def equal_settings(libraries: list[str], options: Options) -> None:
         }
         fits = {name: model.fit for name, model in models.items()}
         if not fitting:
-            contest(table, fits, 1)  # loads each library's code
-        timings, losses = contest(table, fits, options.rounds_on(len(table.y)))
-        ratios = [*speeds(timings), losses["ours"] / losses["LightGBM"]]
+            fit_and_score(table, fits, 1)  # loads each library's code
+        timings, losses = fit_and_score(table, fits, options.rounds_on(len(table.y)))
+        ratios = [*speedups(timings), losses["ours"] / losses["LightGBM"]]
         fitting[table.name] = timings["ours"].median, ratios
         batch = table.X.sample(BATCH_ROWS, replace=True, random_state=0)
         calls = {name: partial(predict, table, models[name], batch) for name in libraries}
         timings = race(calls, options.repeats)
-        predicting[table.name] = timings["ours"].median, speeds(timings)
+        predicting[table.name] = timings["ours"].median, speedups(timings)
     title = f"Fitting {ROUNDS} rounds of {LEAVES} leaves, {options.threads} thread(s) each"
     print_ratios(title, [*peers, "our loss against LightGBM's"], fitting, len(peers))
     print_ratios(f"Predicting {BATCH_ROWS:,} rows", peers, predicting, len(peers))
 
 
 def million_rows(options: Options) -> None:
+    """Print the time, loss and peak memory of one large fit, against LightGBM."""
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         python(["-c", WRITE_LARGE], Path(scratch))
@@ -146,22 +154,22 @@ def million_rows(options: Options) -> None:
                 done = python(["-c", FIT_LARGE, library, threads], Path(scratch))
                 runs[library].append([*map(float, done.lines[-1][1].split()), done.peak_bytes])
             ours, theirs = (np.median(each, axis=0) for each in runs.values())
-            losses, peaks = (
-                f"{ours[1]:.4f}, {theirs[1]:.4f}",
-                f"{ours[2] / 1e6:.0f}, {theirs[2] / 1e6:.0f}",
-            )
+            losses = f"{ours[1]:.4f}, {theirs[1]:.4f}"
+            peaks = f"{ours[2] / 1e6:.0f}, {theirs[2] / 1e6:.0f}"
             rows.append([threads, f"{ours[0]:.1f}", f"{theirs[0] / ours[0]:.1f}x", losses, peaks])
     header = ["threads", "ours, s", "LightGBM", "log-loss: ours, theirs", "peak, MB: ours, theirs"]
     print_table("The same fit on 1,000,000 x 30, which itself takes 264 MB", header, rows)
 
 
 class CatBoostDefaults:
-    """It takes a category column only as codes without gaps."""
+    """CatBoost at its defaults, given category columns as the codes that it needs."""
 
     def __init__(self, table: PublicTable, threads: int) -> None:
-        self.named = list(table.X.select_dtypes("category"))
+        self.categorical = list(table.X.select_dtypes("category"))
         quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": threads}
-        self.model = booster("CatBoost", table.is_regression, cat_features=self.named, **quiet)
+        self.model = booster(
+            "CatBoost", table.is_regression, cat_features=self.categorical, **quiet
+        )
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> "CatBoostDefaults":
         self.model.fit(self._coded(X), y)
@@ -174,30 +182,34 @@ class CatBoostDefaults:
         return self.model.predict_proba(self._coded(X))
 
     def _coded(self, X: pd.DataFrame) -> pd.DataFrame:
-        return X.assign(**{name: X[name].cat.codes for name in self.named})
+        return X.assign(**{name: X[name].cat.codes for name in self.categorical})
 
 
 def defaults(options: Options) -> None:
+    """Print our defaults' time and loss against CatBoost's."""
     rows = {}
     for table in public_tables(options.data, REAL + LARGER):
         ours = booster("ours", table.is_regression, n_jobs=options.threads, random_state=0)
         fits = {"ours": ours.fit, "CatBoost": CatBoostDefaults(table, options.threads).fit}
-        timings, losses = contest(table, fits, options.repeats)
-        ratios = [*speeds(timings), losses["ours"] / losses["CatBoost"]]
+        timings, losses = fit_and_score(table, fits, options.repeats)
+        ratios = [*speedups(timings), losses["ours"] / losses["CatBoost"]]
         rows[table.name] = timings["ours"].median, ratios
     title = "Our defaults, early stopping included, against CatBoost's"
     print_ratios(title, ["CatBoost", "our loss against CatBoost's"], rows, 1)
 
 
 def grid(options: Options) -> None:
+    """Print the time of a grid of settings against GridSearchCV over LightGBM."""
     rows, n_splits = {}, 3
     equal = {"min_samples_leaf": LEAF_ROWS, "leaf_penalty": PENALTY, "subsample": 1}
-    words = [f"{key}={spell(values)[1:-1]}" for key, values in GRID.items()]
-    words += [f"{key}={value}" for key, value in {**equal, "max_features": "all"}.items()]
+    overrides = [f"{key}={spell(values)[1:-1]}" for key, values in GRID.items()]
+    overrides += [f"{key}={value}" for key, value in {**equal, "max_features": "all"}.items()]
     for table in public_tables(options.data, ["wdbc", "telco", "magic04"]):
-        request = read_request(["model=boost", f"split.repeats={n_splits}", *words], multirun=True)
+        request = parse_request(
+            ["model=boost", f"split.repeats={n_splits}", *overrides], multirun=True
+        )
         request.asked["dataset"] = [{"path": None, "target": table.target}]
-        problem = load_problems(expand(request), table.frame)[1][0]
+        problem = bind(resolve_request(request), table.frame)[1][0]
         search = GridSearchCV(
             equal_booster("LightGBM", False, options.threads),
             {key.replace("leaves", "num_leaves"): values for key, values in GRID.items()},
@@ -205,12 +217,12 @@ def grid(options: Options) -> None:
             cv=[(split.train, split.test) for split in problem.splits],
             refit=False,
         )
-        entrants = {
+        searches = {
             "ours": partial(grids.ours, problem, options.threads),
             "GridSearchCV": partial(search.fit, table.X, table.y),
         }
-        timings = race(entrants, options.repeats)
-        rows[table.name] = timings["ours"].median, speeds(timings)
+        timings = race(searches, options.repeats)
+        rows[table.name] = timings["ours"].median, speedups(timings)
     title = f"3 learning rates x 3 leaf counts x 5 sizes, on {n_splits} splits"
     print_ratios(title, ["`GridSearchCV` over LightGBM"], rows, 1)
 

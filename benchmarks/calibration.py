@@ -81,7 +81,7 @@ def main(options: Options) -> None:
         "the weaker one is caught",
         "a candidate's interval covers",
         "bias of the best mean",
-        "bias of selection_score",
+        "bias of the expected score",
         "its interval covers",
         "the same with one candidate",
     ]
@@ -115,7 +115,7 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
             for split, predicted in zip(splits, predictions, strict=True)
         ]
     ).T
-    entrants = [
+    candidates = [
         ScoredCandidate(
             scores[model],
             [predicted[model] for predicted in predictions],
@@ -129,11 +129,14 @@ def _judge_table(scenario: Scenario, seed: int) -> Finding:
         float(np.mean([len(split.test) / len(split.train) for split in splits])),
         dataset.row_info, n_classes, positive, seed,
     )  # fmt: skip
-    alone = Verdict(design, entrants[:1], margin=0).selection_score
+    # The true scores are those of the Splits' models. With no baseline to measure it from, the
+    # expected score leaves out the gain from a fit on all rows.
+    alone = Verdict(design, candidates[:1], margin=0).expected_score(0, trivial=np.nan)
     # Judged apart, so that the weaker model does not make the test of the equals more lenient.
-    equals, everyone = (Verdict(design, field, 0) for field in (entrants[:EQUALS], entrants))
+    equals, everyone = (Verdict(design, rivals, 0) for rivals in (candidates[:EQUALS], candidates))
     truth = np.mean(truths, axis=0)
-    best, corrected = equals.ranking[0], equals.selection_score
+    best = equals.ranking[0]
+    corrected = equals.expected_score(best, trivial=np.nan)
     standings = [(standing, truth[model]) for model, standing in equals.standings.items()]
     return Finding(
         np.mean([standing.verdict == "worse" for standing, _ in standings]),

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+import runner
 from benchmarks.harness import Options, print_table
 from benchmarks.public import TARGET, PublicTable, public_tables
-from benchmarks.sweeps import small_grid, sweep
+from benchmarks.sweeps import sweep
 
 ROWS = 480
 Rng = np.random.Generator
@@ -17,7 +18,7 @@ Rng = np.random.Generator
 
 @dataclass(frozen=True)
 class Fault:
-    """`plant` gives None where the fault cannot occur. The check must name `column`, if any."""
+    """`plant` gives None where the fault cannot occur. What is done must name `column`, if any."""
 
     name: str
     code: str
@@ -86,18 +87,25 @@ FAULTS = [
     Fault("the same, with no id", "groups", _anonymous_visits),
     Fault("a target that lingers in time", "time", _dated, "when"),
     Fault("a column right in 97% of rows", "leak", _leaky, "outcome"),
-    Fault("every row twice", "duplicates", _copied),
-    Fault("6 positives in 300", "no_positives", _six_positives),
+    Fault("every row twice", "groups", _copied),
+    Fault("6 positives in 300", "few_positives", _six_positives),
 ]
-ALARMS = ("groups", "time", "leak", "duplicates", "no_positives", "gap")
+ALARMS = ("groups", "time", "leak", "no_positives", "gap")
 IN_TIME_ORDER = ("airquality", "bikeshare")  # so that `time` is no false alarm
 
 
 def checks_on(frame: pd.DataFrame, table: PublicTable, words: Sequence[str]) -> dict[str, str]:
-    is_regression = table.is_regression
-    words = [*small_grid(is_regression), "split.repeats=6", *words]
-    record = sweep(frame, is_regression, words, 1).judged()
-    return {check["code"]: check["message"] for check in record.checks}
+    """By code, what a run does about the table: a stop, a split of its own, or a check."""
+    try:
+        record = sweep(
+            frame, table.is_regression, ["split.repeats=3", "metric=null", *words], 1
+        ).judged()
+    except runner.DataError as error:
+        return {"leak": str(error)}
+    found = {check["code"]: check["message"] for check in record.checks}
+    if code := {"group": "groups", "time": "time"}.get(record.split["scheme"]):
+        found[code] = str(record.split["column"])
+    return found
 
 
 def main(options: Options) -> None:

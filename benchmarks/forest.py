@@ -1,7 +1,7 @@
 """One full-depth forest against scikit-learn, oneDAL and YDF: fitting, predicting and scores.
 
-Each round of a race fits on another random 65% of the rows and is scored on the rest, so the scores
-beside the times are means over splits. Every entrant grows 100 trees to leaves of one row and draws
+Each round fits on another random 65% of the rows and is scored on the rest, so the scores
+beside the times are means over splits. Every library grows 100 trees to leaves of one row and draws
 the same number of features at a node. oneDAL keeps its default binning. Of the criteria for
 classes, oneDAL has only gini and YDF only entropy.
 """
@@ -15,7 +15,7 @@ from importlib import import_module
 import numpy as np
 from sklearn.model_selection import ShuffleSplit
 
-from algorithms._trees.settings import features_per_node
+from algorithms._tree_base.validation import features_per_node
 from benchmarks.datasets import Table, tables
 from benchmarks.harness import Options, Timing, installed, print_table, race
 from benchmarks.processes import print_compiling
@@ -28,19 +28,22 @@ MODULES = {
     "oneDAL": "sklearnex.ensemble",
     "YDF": "ydf",
 }
-LACKS = {("oneDAL", "entropy"), ("YDF", "gini")}
+UNSUPPORTED = {("oneDAL", "entropy"), ("YDF", "gini")}
 
 Predict = Callable[[np.ndarray], np.ndarray]
 Fit = Callable[[np.ndarray, np.ndarray, int], Predict]  # of X, y and a seed
 
 
-def estimator_fit(family: str, library: str, criterion: str, drawn: int, threads: int) -> Fit:
+def estimator_fit(
+    family: str, library: str, criterion: str, max_features: int, threads: int
+) -> Fit:
+    """Return the Fit of a library that has scikit-learn's interface."""
     name = family + ("Regressor" if criterion == "mse" else "Classifier")
     kind = getattr(import_module(MODULES[library]), name)
-    spelled = "squared_error" if criterion == "mse" else criterion
+    sklearn_criterion = "squared_error" if criterion == "mse" else criterion
 
     def fit(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
-        model = kind(TREES, criterion=spelled, max_features=drawn, n_jobs=threads)
+        model = kind(TREES, criterion=sklearn_criterion, max_features=max_features, n_jobs=threads)
         model.set_params(random_state=seed).fit(X, y)
         if library == "oneDAL" and not hasattr(model, "_onedal_estimator"):
             raise RuntimeError("oneDAL handed this fit to scikit-learn.")
@@ -49,7 +52,8 @@ def estimator_fit(family: str, library: str, criterion: str, drawn: int, threads
     return fit
 
 
-def ydf_fit(criterion: str, drawn: int, threads: int) -> Fit:
+def ydf_fit(criterion: str, max_features: int, threads: int) -> Fit:
+    """Return the Fit of YDF's random forest."""
     import ydf
 
     ydf.verbose(0)
@@ -64,7 +68,7 @@ def ydf_fit(criterion: str, drawn: int, threads: int) -> Fit:
             num_trees=TREES,
             max_depth=-1,
             min_examples=1,
-            num_candidate_attributes=drawn,
+            num_candidate_attributes=max_features,
             winner_take_all=False,
             compute_oob_performances=False,
             num_threads=threads,
@@ -97,8 +101,8 @@ class ScoredCandidate:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """One data set and criterion. The dictionaries are by library."""
+class Comparison:
+    """The times and scores of each library, on one data set with one criterion."""
 
     data: str
     criterion: str
@@ -108,72 +112,80 @@ class Contest:
 
 
 def score(table: Table, predict: Predict, test: np.ndarray) -> float:
-    predicted, truth = predict(table.X[test]), table.y[test]
+    """Return the accuracy in %, or the rmse, on the test rows."""
+    y_pred, y_true = predict(table.X[test]), table.y[test]
     if table.is_regression:
-        return float(np.sqrt(np.mean((predicted - truth) ** 2)))
-    return float(100 * np.mean(predicted == truth))
+        return float(np.sqrt(np.mean((y_pred - y_true) ** 2)))
+    return float(100 * np.mean(y_pred == y_true))
 
 
-def hold_contest(
+def compare_on(
     family: str, table: Table, criterion: str, libraries: list[str], options: Options
-) -> Contest:
+) -> Comparison:
+    """Return the times and scores of the libraries on one table."""
     rounds = options.rounds_on(len(table.X))
     splits = list(ShuffleSplit(rounds, test_size=0.35, random_state=0).split(table.X))
     training = [(table.X[train], table.y[train]) for train, _ in splits]
+    n_classes = 0 if table.is_regression else len(np.unique(table.y))
     rule = "all" if family == "ExtraTrees" and table.is_regression else "auto"  # the defaults
-    drawn = features_per_node(rule, table.X.shape[1], n_classes=int(not table.is_regression))
-    entrants = {}
+    max_features = features_per_node(rule, table.X.shape[1], n_classes)
+    fitters = {}
     for library in libraries:
-        if (library, criterion) not in LACKS:
+        if (library, criterion) not in UNSUPPORTED:
             make = ydf_fit if library == "YDF" else partial(estimator_fit, family, library)
-            fit = make(criterion, drawn, options.threads)
-            # A small fit and prediction load the library's code before the race.
+            fit = make(criterion, max_features, options.threads)
+            # A small fit and prediction load the library's code before it is timed.
             fit(training[0][0][:100], training[0][1][:100], 0)(table.X[:1])
-            entrants[library] = ScoredCandidate(fit, training)
+            fitters[library] = ScoredCandidate(fit, training)
 
-    fitting = race(entrants, rounds)
+    fitting = race(fitters, rounds)
     scores = {
         library: statistics.mean(
             score(table, model, test)
-            for model, (_, test) in zip(entrant.models, splits, strict=True)
+            for model, (_, test) in zip(fitter.models, splits, strict=True)
         )
-        for library, entrant in entrants.items()
+        for library, fitter in fitters.items()
     }
     batch = table.X[np.random.default_rng(0).choice(splits[0][1], BATCH_ROWS)]
-    predictions = {name: partial(entrant.models[0], batch) for name, entrant in entrants.items()}
-    return Contest(table.name, criterion, fitting, race(predictions, 3 * options.repeats), scores)
+    predictions = {name: partial(fitter.models[0], batch) for name, fitter in fitters.items()}
+    return Comparison(
+        table.name, criterion, fitting, race(predictions, 3 * options.repeats), scores
+    )
 
 
-def speed_rows(races: list[tuple[Contest, dict[str, Timing]]], peers: list[str]) -> list[list[str]]:
-    """Our time, and how many times longer each peer takes."""
+def speed_rows(
+    measured: list[tuple[Comparison, dict[str, Timing]]], peers: list[str]
+) -> list[list[str]]:
+    """Return table rows of our time, and of how many times longer each peer takes."""
     rows, ratios = [], {peer: list[float]() for peer in peers}
-    for contest, timings in races:
-        row = [contest.data, contest.criterion, f"{timings['ours'].median:.3f}"]
+    for comparison, timings in measured:
+        row = [comparison.data, comparison.criterion, f"{timings['ours'].median:.3f}"]
         for peer in peers:
             if peer in timings:
                 ratios[peer].append(timings["ours"].speedup_over(timings[peer]))
             row.append(f"{ratios[peer][-1]:.1f}x" if peer in timings else "")
         rows.append(row)
-    means = [f"{statistics.geometric_mean(each):.1f}x" for each in ratios.values()]
+    means = [f"{statistics.geometric_mean(peer_ratios):.1f}x" for peer_ratios in ratios.values()]
     return [*rows, ["geometric mean", "", "", *means]]
 
 
-def score_row(contest: Contest, libraries: list[str]) -> list[str]:
-    ours, theirs = contest.scores["ours"], contest.scores["scikit-learn"]
-    is_rmse = contest.criterion == "mse"
+def score_row(comparison: Comparison, libraries: list[str]) -> list[str]:
+    """Return a table row of each library's score, and of ours less scikit-learn's."""
+    ours, theirs = comparison.scores["ours"], comparison.scores["scikit-learn"]
+    is_rmse = comparison.criterion == "mse"
     gap = f"{ours / theirs - 1:+.2%}" if is_rmse else f"{ours - theirs:+.2f}"
     digits = 3 if is_rmse else 2
     scores = [
-        f"{contest.scores[library]:.{digits}f}" if library in contest.scores else ""
+        f"{comparison.scores[library]:.{digits}f}" if library in comparison.scores else ""
         for library in libraries
     ]
-    return [*scores, gap, str(len(contest.fitting["ours"].seconds))]
+    return [*scores, gap, str(len(comparison.fitting["ours"].seconds))]
 
 
 def compare(family: str, criteria: list[str], libraries: list[str], options: Options) -> None:
     """Print the tables of one family of estimators; `criteria` are those for classes."""
-    contests = [
-        hold_contest(family, table, criterion, libraries, options)
+    comparisons = [
+        compare_on(family, table, criterion, libraries, options)
         for table in tables(options.data)
         for criterion in (["mse"] if table.is_regression else criteria)
     ]
@@ -182,17 +194,20 @@ def compare(family: str, criteria: list[str], libraries: list[str], options: Opt
     print_table(
         f"{family}: fitting {TREES} trees on 65% of the rows, {threads}",
         header,
-        speed_rows([(contest, contest.fitting) for contest in contests], peers),
+        speed_rows([(comparison, comparison.fitting) for comparison in comparisons], peers),
     )
     print_table(
         "Those forests on the other 35%: accuracy in %, or rmse",
         ["data", "criterion", *libraries, "ours less scikit-learn", "splits"],
-        [[contest.data, contest.criterion, *score_row(contest, libraries)] for contest in contests],
+        [
+            [comparison.data, comparison.criterion, *score_row(comparison, libraries)]
+            for comparison in comparisons
+        ],
     )
     print_table(
         f"Predicting {BATCH_ROWS:,} rows drawn from the test rows, {threads}",
         header,
-        speed_rows([(contest, contest.predicting) for contest in contests], peers),
+        speed_rows([(comparison, comparison.predicting) for comparison in comparisons], peers),
     )
 
 

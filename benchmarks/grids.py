@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import synthetic_classification
 from benchmarks.harness import Options, print_table, race
-from runner._config.expand import expand
 from runner._config.experiment import Engine
-from runner._config.request import read_request
+from runner._config.parse import parse_request
+from runner._config.resolve import resolve_request
 from runner._execution.problem import Problem
 from runner._keys import spell
 from runner._observer import Observer
-from runner._pipeline.bind import load_problems
+from runner._pipeline.bind import bind
 from runner._search.base import Grid
 from runner._search.sweep import run_sweep
 
@@ -36,10 +36,10 @@ def synthetic_frame(rows: int, columns: int) -> pd.DataFrame:
 
 def forest_problem(frame: pd.DataFrame | None, sizes: Sequence[int]) -> Problem:
     axes = [f"depth={spell(DEPTHS)[1:-1]}", f"n_estimators={spell(sizes)[1:-1]}"]
-    request = read_request(["model=forest", "split.repeats=10", *axes], multirun=True)
+    request = parse_request(["model=forest", "split.repeats=10", *axes], multirun=True)
     if frame is not None:
         request.asked["dataset"] = [{"path": None, "target": "y"}]
-    return load_problems(expand(request), frame)[1][0]
+    return bind(resolve_request(request), frame)[1][0]
 
 
 def ours(problem: Problem, threads: int) -> float:

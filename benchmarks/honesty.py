@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from benchmarks import faults
+from benchmarks import defaults, faults
 from benchmarks.harness import Options, print_table
 from benchmarks.public import TARGET, PublicTable, public_tables
 from benchmarks.sweeps import Swept, small_grid, sweep
-from runner._data.new_rows import encode_frame
+from runner._data.new_rows import Wanted, read_frame
 from runner._evaluation.metrics import METRICS
 from runner._pipeline.refit import fit_on_all_rows
 
@@ -78,11 +78,9 @@ def findings(study: Study) -> Iterator[dict[str, object]]:
     """In points, or for an error in percent. A positive bias is optimism."""
     for metric in KINDS[study.kind][1]:
         record, truths = study.swept.judged(metric), study.saved[metric]
-        true, best = (
-            truths[record.candidate(n).position] for n in (record.recommended, record.best)
-        )
+        true, best = (truths[record.candidate(n).position] for n in (record.selected, record.best))
         unit = 100 if record.higher_is_better else -100 / true
-        promised, picked = record.expected_score, record.selection_score
+        promised = record.expected_score
         tested = study.as_tested.get(metric)
         yield {
             "kind": study.kind,
@@ -91,7 +89,6 @@ def findings(study: Study) -> Iterator[dict[str, object]]:
             "metric": metric,
             "covers": 100 * (promised["low"] <= true <= promised["high"]),
             "bias": unit * (promised["estimate"] - true),
-            "width": (promised["high"] - promised["low"]) / (picked["high"] - picked["low"]),
             "behind": unit * (best - true),
             "each covers": np.nan
             if tested is None
@@ -100,9 +97,9 @@ def findings(study: Study) -> Iterator[dict[str, object]]:
 
 
 def summarize(found: pd.DataFrame) -> None:
-    header = ["studies", "interval covers, %", "bias", "width / selection_score's"]
+    header = ["studies", "interval covers, %", "bias"]
     header += ["recommended behind best", "a candidate's interval covers, %"]
-    measures = {"covers": "mean", "bias": "mean", "width": "median", "behind": "mean"}
+    measures = {"covers": "mean", "bias": "mean", "behind": "mean"}
     for by in (["all"], ["kind", "metric", "rows"], ["table"]):
         groups = found.assign(all="all").groupby(by, sort=False)
         table = groups.agg(measures | {"each covers": "mean"}).round(2).fillna("")
@@ -135,7 +132,10 @@ def intervals(options: Options) -> None:
             for sample, new in samples(table, min(1500, len(table.y) // 4), options.repeats):
                 results = sweep(sample, True, [f"model={model}"], options.threads).results
                 fitted = fit_on_all_rows(results, 0, options.threads)
-                features, truth = encode_frame(new, fitted.schema).features, new[TARGET].to_numpy()
+                features, truth = (
+                    read_frame(new, fitted.schema, Wanted()).inputs,
+                    new[TARGET].to_numpy(),
+                )
                 said = fitted.predict(features).values
                 low, high = fitted.interval(features, said, 0.9)
                 covered.append(np.mean((low <= truth) & (truth <= high)))
@@ -147,6 +147,7 @@ def intervals(options: Options) -> None:
 
 
 def main(options: Options) -> None:
+    defaults.main(options)
     summarize(pd.DataFrame(row for study in studies(options) for row in findings(study)))
     crowd(options)
     intervals(options)

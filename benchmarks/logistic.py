@@ -20,7 +20,7 @@ from algorithms._linear.loss import probabilities_of_each
 from benchmarks.datasets import PUBLIC_FILES, Table, read_public, synthetic_classification
 from benchmarks.harness import Options, print_table, race
 from runner._data.dataset import Dataset
-from runner._data.loading import load_dataset
+from runner._data.loading import load_table
 from runner._data.splits import Split, SplitOptions, make_splits
 from runner._evaluation.metrics import score
 from runner._execution.evaluate import evaluate
@@ -48,44 +48,47 @@ def main(options: Options) -> None:
         ]
         print_table(
             f"Logistic regression: {len(STRENGTHS)} values of C x {SPLITS.repeats} splits",
-            ["data", "entrant", "seconds", "ours is faster by", "in a run", "best mean accuracy"],
+            ["data", "method", "seconds", "ours is faster by", "in a run", "best mean accuracy"],
             [row for table in tables for row in _sweep_rows(table, options)],
         )
         print_table(
             "Logistic regression: one fit at C=1",
-            ["data", "entrant", "seconds", "ours is faster by", "coefficient error", "accuracy"],
+            ["data", "method", "seconds", "ours is faster by", "coefficient error", "accuracy"],
             [row for table in _awkward_tables(options) for row in _fit_rows(table, options)],
         )
 
 
 def _sweep_rows(table: Table, options: Options) -> Iterator[list[str]]:
-    """We fit to 1e-6 and compute every metric. The peers stop at 1e-4 and compute accuracy."""
+    """Yield a table row for each way to sweep C.
+
+    We fit to 1e-6 and compute every metric. The peers stop at 1e-4 and compute accuracy.
+    """
     frame = pd.DataFrame(table.X).add_prefix("x").assign(y=table.y)
-    dataset = load_dataset(DatasetOptions(table.name, target="y"), SPLITS, frame)
+    dataset = load_table(DatasetOptions(table.name, target="y"), SPLITS, frame).dataset
     splits = make_splits(dataset, SPLITS, seed=0)
     folds = [(split.train, split.test) for split in splits]
 
     def sweep(accuracies: Callable[[Dataset, Split], Sequence[float]]) -> float:
         return float(np.mean([accuracies(dataset, split) for split in splits], axis=0).max())
 
-    entrants = {
+    sweeps = {
         "ours": lambda: sweep(_score_test_rows),
         "ours as in a run, training rows scored too": lambda: sweep(_run_job),
         "GridSearchCV": lambda: _grid_search(table, folds),
         "LogisticRegressionCV": lambda: _path_search(table, folds),
     }
-    timings = race(entrants, options.rounds_on(len(table.X)))
+    timings = race(sweeps, options.rounds_on(len(table.X)))
     ours = [timing for name, timing in timings.items() if name.startswith("ours")]
     for name, timing in timings.items():
-        ratios = ["" if timing in ours else f"{own.speedup_over(timing):.1f}x" for own in ours]
+        ratios = ["" if timing in ours else f"{our.speedup_over(timing):.1f}x" for our in ours]
         yield [table.name, name, f"{timing.median:.3f}", *ratios, f"{timing.value:.4f}"]
 
 
 def _score_test_rows(dataset: Dataset, split: Split) -> list[float]:
-    """The work that the peers do."""
+    """Return the test accuracy at each strength, doing only the work that the peers do."""
     training = prepare_training(dataset, split.train, Candidate(MODEL, {}), seed=0, threads=1)
     with preparing_with(1):
-        test = training.preprocessor.transform(dataset.features, split.test)
+        test = training.preprocessor.transform(dataset.inputs, split.test)
     fits = fit_path(training.features, training.target, 2, STRENGTHS.tolist())
     assert all(fit.status == "converged" for fit in fits)
     coefs, intercepts = np.stack([f.coef for f in fits]), np.stack([f.intercept for f in fits])
@@ -108,7 +111,10 @@ def _grid_search(table: Table, folds: list[tuple[np.ndarray, np.ndarray]]) -> fl
 
 
 def _path_search(table: Table, folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    """It cannot standardize within a split, so it is let off with doing so once, on all rows."""
+    """Return LogisticRegressionCV's best accuracy.
+
+    It cannot standardize within a split, so all the rows are standardized once.
+    """
     search = linear_model.LogisticRegressionCV(
         Cs=np.sort(1 / STRENGTHS), cv=folds, scoring="accuracy", refit=False
     )
@@ -127,7 +133,7 @@ def _awkward_tables(options: Options) -> Iterator[Table]:
 
 
 def _fit_rows(table: Table, options: Options) -> Iterator[list[str]]:
-    """Each of the peer's solvers gets the loosest tolerance that brings it within PRECISION."""
+    """Yield a table row for our fit, and for each of scikit-learn's solvers at equal precision."""
     X, y = StandardScaler().fit_transform(table.X), table.y
     optimum = _parameters(_peer("newton-cg", 1e-14).fit(X, y))
     models = {"ours": LogisticRegression()}
@@ -147,7 +153,7 @@ def _fit_rows(table: Table, options: Options) -> Iterator[list[str]]:
 
 
 def _loosest_tolerance(solver: str, X: np.ndarray, y: np.ndarray, optimum: np.ndarray) -> float:
-    """Or, for a solver that never gets within PRECISION, the one where it comes closest."""
+    """Return the loosest tolerance that comes within PRECISION, or else the closest one."""
     errors: dict[float, float] = {}
     for tol in PEER_TOLERANCES:
         errors[tol] = np.abs(_parameters(_peer(solver, tol).fit(X, y)) - optimum).max()
@@ -161,6 +167,6 @@ def _peer(solver: str, tol: float) -> linear_model.LogisticRegression:
 
 
 def _parameters(model: Any) -> np.ndarray:
-    """A constant added to every class's intercept changes nothing, so it is taken out."""
+    """Return the coefficients and intercepts, less any constant that all intercepts share."""
     shift = model.intercept_.mean() if len(model.intercept_) > 1 else 0
     return np.column_stack([model.coef_, model.intercept_ - shift])

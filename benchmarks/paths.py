@@ -1,6 +1,6 @@
 """A path of 20 penalties in 5 folds, against scikit-learn's grid search and its path estimators.
 
-Every entrant gets the same standardized matrix, folds and penalties, scores each fit, and refits
+Every method gets the same standardized matrix, folds and penalties, scores each fit, and refits
 the best on all rows. We solve to 1e-6 or better; the peers keep their default tolerance of 1e-4.
 RidgeCV needs no folds (with them, it is GridSearchCV), so it meets our one path on all rows.
 """
@@ -41,7 +41,7 @@ def main(options: Options) -> None:
             f"Linear models: {VALUES} values of C x {FOLDS} folds",
             ["data", "penalty", "ours, ms", "GridSearchCV", "path estimator", "our best", "theirs"],
             [
-                [table.name, name, *_race(table, l1_ratio, options.repeats)]
+                [table.name, name, *_time_searches(table, l1_ratio, options.repeats)]
                 for table in _tables(options)
                 for name, l1_ratio in PENALTIES.items()
             ],
@@ -62,7 +62,7 @@ def _tables(options: Options) -> Iterator[Table]:
     yield Table("two classes 100 x 1,000", scale(X), y)
 
 
-def _race(table: Table, l1_ratio: float, repeats: int) -> list[str]:
+def _time_searches(table: Table, l1_ratio: float, repeats: int) -> list[str]:
     X, y = table.X, table.y
     splitter = KFold if table.is_regression else StratifiedKFold
     folds = list(splitter(FOLDS, shuffle=True, random_state=0).split(X, y))
@@ -79,7 +79,7 @@ def _race(table: Table, l1_ratio: float, repeats: int) -> list[str]:
             "ours": lambda: _our_search(table, strengths.tolist(), l1_ratio, folds),
             "grid": lambda: abs(grid_search.fit(X, y).best_score_),
             "path": lambda: path_estimator.fit(X, y),
-            "one path": lambda: is_ridge and fit_least_squares(X, y, strengths.tolist()),
+            "one path": lambda: fit_least_squares(X, y, strengths.tolist()) if is_ridge else None,
         },
         repeats,
     )
@@ -90,7 +90,7 @@ def _race(table: Table, l1_ratio: float, repeats: int) -> list[str]:
 
 
 def _our_search(table: Table, strengths: list[float], l1_ratio: float, folds: Folds) -> float:
-    """The best mean squared error or accuracy."""
+    """Return the best mean squared error or accuracy."""
 
     def fit(rows: np.ndarray | slice, values: list[float]) -> list[LinearFit]:
         X, y = table.X[rows], table.y[rows]
@@ -101,13 +101,13 @@ def _our_search(table: Table, strengths: list[float], l1_ratio: float, folds: Fo
     scores = []
     for train, test in folds:
         fits, X, y = fit(train, strengths), table.X[test], table.y[test]
-        assert all(one.status == "converged" for one in fits)
+        assert all(result.status == "converged" for result in fits)
         coefs, intercepts = np.stack([f.coef for f in fits]), np.stack([f.intercept for f in fits])
         if table.is_regression:
             scores.append(-((coefs[:, 0] @ X.T + intercepts - y) ** 2).mean(axis=1))
         else:
-            shares = probabilities_of_each(X, coefs, intercepts)
-            scores.append([(one.argmax(axis=1) == y).mean() for one in shares])
+            probabilities = probabilities_of_each(X, coefs, intercepts)
+            scores.append([(proba.argmax(axis=1) == y).mean() for proba in probabilities])
     means = np.mean(scores, axis=0)
     fit(slice(None), [strengths[means.argmax()]])
     return abs(means.max())
@@ -129,7 +129,10 @@ def _numeric_peers(
 def _class_peers(
     table: Table, strengths: np.ndarray, l1_ratio: float, folds: Folds
 ) -> tuple[GridSearchCV, Any]:
-    """liblinear is the quicker where it applies, though it penalises the intercept."""
+    """Return scikit-learn's grid search and its path estimator, each with its quickest solver.
+
+    liblinear is the quicker where it applies, though it penalises the intercept.
+    """
     is_plain_lasso = l1_ratio == 1 and table.y.max() == 1
     solver = "lbfgs" if l1_ratio == 0 else "liblinear" if is_plain_lasso else "saga"
     model = linear_model.LogisticRegression(solver=solver, l1_ratio=l1_ratio)

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.io import arff
 from sklearn import datasets
+from sklearn.model_selection import train_test_split
 
 Task = Literal["binary", "multiclass", "regression"]
 TARGET = "target"
@@ -19,9 +20,28 @@ TARGET = "target"
 @dataclass(frozen=True)
 class PublicTable:
     name: str
-    frame: pd.DataFrame  # floats and `category` columns, with gaps as NaN, and the target last
+    frame: (
+        pd.DataFrame
+    )  # floats, dates and `category` columns, with gaps as NaN, and the target last
     task: Task
     target: str = TARGET  # holds class codes from 0, or numbers
+    later: np.ndarray | None = None  # if rows are dated, each one's time
+    subjects: np.ndarray | None = None
+
+    def held_back(self, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Two thirds to train on, and the rest: later rows, other subjects, or a random draw."""
+        if self.later is not None:
+            is_test = self.later > np.quantile(self.later, 2 / 3, method="lower")
+        elif self.subjects is not None:
+            codes, names = pd.factorize(self.subjects)
+            is_test = np.random.default_rng(seed).permutation(len(names))[codes] % 3 == 0
+        else:
+            classes = None if self.is_regression else self.y
+            train, test = train_test_split(
+                self.frame, test_size=1 / 3, random_state=seed, stratify=classes
+            )
+            return train, test
+        return self.frame[~is_test], self.frame[is_test]
 
     @property
     def X(self) -> pd.DataFrame:
@@ -43,6 +63,9 @@ class _File:
     task: Task
     drop: Sequence[str | int] = ()  # identifiers, free text, and columns that give the target away
     options: dict[str, Any] = field(default_factory=dict)  # for pandas.read_csv
+    time: str | None = None
+    subject: str | None = None
+    dates: Sequence[str] = ()
 
 
 _BARE = {"header": None, "skipinitialspace": True, "na_values": "?"}
@@ -82,6 +105,64 @@ _BUNDLED: dict[str, tuple[Callable[..., Any], Task]] = {
     "digits": (datasets.load_digits, "multiclass"),
 }
 NAMES = (*_BUNDLED, *_FILES)
+_PAY = ["2016 Gross Pay Received", "2016 Overtime Pay"]
+_SHAPES = [
+    "rownames",
+    "apex",
+    "base",
+    "shape",
+    *(f"{e}_edge" for e in ("denate", "lobed", "smooth", "toothed", "undulate")),
+]
+# These keep their texts, codes, dates and subjects.
+_RICH_FILES = {
+    "sms": _File("sms.tsv", 0, "binary", options={"sep": "\t", "header": None, "quoting": 3}),
+    "books": _File("book_prices.xlsx", "Price", "regression"),
+    "salaries": _File(
+        "employee_salaries_2016.csv",
+        "Current Annual Salary",
+        "regression",
+        _PAY,
+        dates=["Date First Hired"],
+    ),
+    "amazon": _File("amazon_employee_access.csv", "ACTION", "binary"),
+    "cars": _File("cardekho_used_cars.csv", "selling_price", "regression"),
+    "walmart": _File(
+        "walmart_store_sales.csv",
+        "Weekly_Sales",
+        "regression",
+        options={"parse_dates": ["Date"], "dayfirst": True},
+        time="Date",
+    ),
+    "bikes by day": _File(
+        "Bikeshare.csv", "bikers", "regression", ["casual", "registered"], time="day"
+    ),
+    "parkinsons": _File(
+        "parkinsons_telemonitoring.data",
+        "total_UPDRS",
+        "regression",
+        ["motor_UPDRS"],
+        subject="subject#",
+    ),
+    "passengers": _File("titanic_train.csv", "Survived", "binary", ["PassengerId"]),
+    "students": _File("students_dropout.zip", "Target", "multiclass", options={"sep": ";"}),
+    "shoppers": _File("online_shoppers.csv", "Revenue", "binary"),
+    "cards": _File("credit_card_default.csv", "default_payment_next_month", "binary", ["ID"]),
+}
+_RICH_FILES["air by day"] = replace(
+    _FILES["airquality"],
+    drop=(),
+    time="Date",
+    options={**_FILES["airquality"].options, "parse_dates": ["Date"], "dayfirst": True},
+)
+_MORE_FILES = {
+    "concrete": _File("concrete.csv", "strength", "regression"),
+    "diamonds": _File("diamonds.csv", "price", "regression"),
+    "molecules": _File("qsar_biodeg.csv", "experimental_class", "binary"),
+    "mortgages": _File("boston_hmda.csv", "deny", "binary", ["rownames"]),
+    "leaves": _File("leaf_flavia.csv", "species", "multiclass", _SHAPES),
+    "voices": _File("pd_speech.csv", "class", "binary", ["rownames"]),
+}
+RICH, MORE = tuple(_RICH_FILES), tuple(_MORE_FILES)
 
 
 def public_tables(folder: Path, names: Sequence[str] = NAMES) -> Iterator[PublicTable]:
@@ -90,15 +171,22 @@ def public_tables(folder: Path, names: Sequence[str] = NAMES) -> Iterator[Public
         if name in _BUNDLED:
             load, task = _BUNDLED[name]
             yield _tidy(name, *load(return_X_y=True, as_frame=True), task)
-        elif (folder / (file := _FILES[name]).name).is_file():
+        elif (folder / (file := (_FILES | _RICH_FILES | _MORE_FILES)[name]).name).is_file():
             frame = _read(folder / file.name, file.options).dropna(subset=[file.target])
             X = frame.drop(columns=[file.target, *file.drop])
-            yield _tidy(name, X, frame[file.target], file.task)
+            X = X.assign(**{column: pd.to_datetime(X[column]) for column in file.dates})
+            table = _tidy(name, X, frame[file.target], file.task)
+            later = file.time and frame[file.time].rank(method="dense").to_numpy()
+            yield replace(
+                table, later=later, subjects=file.subject and frame[file.subject].to_numpy()
+            )
         else:
             print(f"Skipping {name}: {file.name} is not in {folder}.")
 
 
 def _read(path: Path, options: dict[str, Any]) -> pd.DataFrame:
+    if path.suffix == ".xlsx":
+        return pd.read_excel(path, engine="calamine")
     if path.suffix != ".arff":
         return pd.read_csv(path, **options)
     unpadded = re.sub(r", +", ",", path.read_text())  # scipy keeps the spaces before a label
@@ -111,7 +199,10 @@ def _read(path: Path, options: dict[str, Any]) -> pd.DataFrame:
 
 def _tidy(name: str, X: pd.DataFrame, y: pd.Series, task: Task) -> PublicTable:
     numbers = X.select_dtypes("number").columns
-    frame = X.astype({column: float if column in numbers else "category" for column in X})
+    labels = X.select_dtypes(exclude=["number", "datetime"]).columns
+    frame = X.astype(dict.fromkeys(numbers, float) | dict.fromkeys(labels, "category"))
+    if task == "regression" and not pd.api.types.is_numeric_dtype(y):
+        y = y.str.removeprefix("$")
     frame = frame.rename(columns=lambda column: column if isinstance(column, str) else f"x{column}")
     target = y.to_numpy(float) if task == "regression" else pd.factorize(y, sort=True)[0]
     return PublicTable(name, frame.reset_index(drop=True).assign(**{TARGET: target}), task)

@@ -10,8 +10,9 @@ import pyarrow
 import pyarrow.csv
 
 from benchmarks.harness import Options, print_table, race
-from runner._data.loading import load_dataset
-from runner._data.preprocessing import learn_preprocessor
+from runner._data.encoders.base import TrainingRows
+from runner._data.loading import load_table
+from runner._data.preprocessing import fit_transform
 from runner._data.splits import SplitOptions, make_splits
 from runner._io.options import DatasetOptions
 from runner._threads import preparing_with
@@ -38,11 +39,16 @@ def read_bare(path: Path, threads: int | None) -> tuple[int, ...]:
 def read_and_prepare(path: Path, threads: int | None = None) -> tuple[int, ...]:
     """Everything before a linear model's first fit: read, check, fingerprint, split, scale."""
     with preparing_with(threads):
-        dataset = load_dataset(DatasetOptions(path.name, path=str(path), target="label"), SPLIT)
+        dataset = load_table(
+            DatasetOptions(path.name, path=str(path), target="label"), SPLIT
+        ).dataset
         dataset.describe()
         (split,) = make_splits(dataset, SPLIT, seed=0)
-        learned = learn_preprocessor(dataset, split.train, encoding="onehot", standardize=True)
-        parts = [learned.transform(dataset.features, rows) for rows in (split.train, split.test)]
+        target, columns = dataset.target[split.train], frozenset(dataset.schema.input_columns)
+        learned, trained = fit_transform(
+            TrainingRows(dataset, split.train, target, None, 0, "onehot", True, columns)
+        )
+        parts = [trained, learned.transform(dataset.inputs, split.test)]
     return tuple(map(len, parts))
 
 
@@ -54,7 +60,7 @@ def wide(options: Options) -> None:
         asked = DatasetOptions(path.name, path=str(path), target="label")
         entrants = {
             "pandas": partial(pd.read_csv, path),
-            "ours": partial(load_dataset, asked, SPLIT),
+            "ours": partial(load_table, asked, SPLIT),
         }
         bare, ours = race(entrants, options.repeats).values()
     row = [f"{bare.median:.2f}", f"{ours.median:.2f}", f"{bare.speedup_over(ours):.2f}x"]
