@@ -1,0 +1,34 @@
+site_name: tabular-runner
+theme: readthedocs
+strict: true
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - index.md
+  - Guide:
+      - tutorial.md
+      - examples.md
+      - coming-from.md
+      - search.md
+      - decisions.md
+      - predicting.md
+      - mlflow.md
+      - resuming.md
+      - reproducing.md
+      - other-models.md
+      - python-api.md
+  - Reference:
+      - configuration.md
+      - data.md
+      - splits.md
+      - metrics.md
+      - verdict.md
+      - checks.md
+      - report.md
+      - linear-models.md
+      - trees.md
+      - boosting.md
+      - formats.md
+      - benchmarks.md
+      - architecture.md
