@@ -21,6 +21,7 @@ from algorithms._linear.solution import LinearFit, Stop
 from algorithms._objectives import Objective
 
 _MOST_EXACT_COLUMNS = 600
+_MOST_IN_BLOCK, _SLOW_CG_STEPS = 300, 20
 _MOST_STEPS, _MOST_CG_STEPS, _MOST_BOUNDED_STEPS = 200, 250, 5000
 _EXACT_TOL, _CG_TOL = 1e-8, 1e-4  # of a Newton step's length in the Hessian's norm
 _STALE = 0.1  # a step that shrinks by less than this factor asks for a fresh Hessian
@@ -150,6 +151,7 @@ class _Solver:
         self.is_exact = self.is_dense and X.shape[1] <= _MOST_EXACT_COLUMNS
         self._tol, self._max_iter = tol, max_iter
         self._hessian: np.ndarray | None = None
+        self._block: tuple[float, np.ndarray, np.ndarray] | None = None
 
     def path(
         self, stages: Sequence[RowLoss], intercepts: np.ndarray, strengths: Sequence[float]
@@ -262,20 +264,49 @@ class _Solver:
         means = self._transposed @ weights / total
         return total, means, np.maximum(self._transposed_squares @ weights - total * means**2, 0)
 
+    def _common_block(self, point: _Point, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+        """The columns with the most entries, and the inverse of their centred Hessian.
+
+        Any near inverse will do, so one serves all classes, and steps until they grow slow.
+        """
+        if self.is_dense:
+            return np.zeros(0, int), np.zeros((0, 0))
+        if self._block is None or not 0.2 * penalty <= self._block[0] <= 5 * penalty:
+            from scipy.linalg import lapack
+
+            counts = np.bincount(self.X.indices, minlength=self.X.shape[1])
+            common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_IN_BLOCK])
+            curvature = point.curvature * (1 - point.curvature if self.is_softmax else 1)
+            weights, part = curvature.mean(axis=1) * self.shares, self.X[:, common]
+            sums, total = part.T @ weights, weights.sum()
+            hessian = (part.T @ part.multiply(weights[:, None]).tocsr()).toarray()
+            hessian -= np.outer(sums, sums / total)
+            hessian[np.diag_indices(len(common))] += penalty + 1e-9 * hessian.diagonal().max()
+            inverse = np.triu(lapack.dpotri(lapack.dpotrf(hessian)[0])[0])
+            self._block = penalty, common, inverse + np.triu(inverse, 1).T
+        return self._block[1:]
+
     def _cg_step(self, point: _Point, gradient: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-        """Conjugate gradients, preconditioned as if the columns were centred and uncorrelated."""
+        """Conjugate gradients, preconditioned as if only the commonest columns were correlated."""
         total, means, squares = self._moments(point)
         diagonal = squares + penalty[:-1] + 1e-12 * total
         weights = point.curvature * self.shares[:, None]
+        common, inverse = self._common_block(point, float(penalty[0, 0]))
 
         def preconditioned(residual: np.ndarray) -> np.ndarray:
-            slopes = (residual[:-1] - means * residual[-1]) / diagonal
-            return np.vstack([slopes, residual[-1] / total - (means * slopes).sum(axis=0)])
+            centred = residual[:-1] - means * residual[-1]
+            slopes = centred / diagonal
+            slopes[common] = inverse @ centred[common]
+            found = np.vstack([slopes, residual[-1] / total - (means * slopes).sum(axis=0)])
+            # Moving all classes alike changes no probability, and the optimum has no such part.
+            return found - found.mean(axis=1, keepdims=True) if self.is_softmax else found
 
         step, residual = np.zeros_like(gradient), -gradient
         direction = preconditioned(residual)
         size = first = float(np.vdot(residual, direction))
-        for _ in range(_MOST_CG_STEPS):
+        for number in range(_MOST_CG_STEPS):
+            if number == _SLOW_CG_STEPS:
+                self._block = None  # the next step gets a fresh one
             if size <= first * min(0.1, max(math.sqrt(first) / self.unit, 1e-3)):
                 break
             moved = self._forward(direction)

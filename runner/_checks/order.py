@@ -66,7 +66,10 @@ def time_orders(columns: Sequence[TableColumn]) -> Iterator[TimeOrder]:
     ]
     counted = sorted(orders[len(dates[:3]) :], key=lambda order: -order.count)
     ordered = [o for o in orders[: len(dates[:3])] if o.columns[0].is_feature]
-    ordered += [*counted, *(o for o in orders[: len(dates[:3])] if not o.columns[0].is_feature)]
+    ordered += counted
+    # A date may have been dropped for following the outcome, so it serves only for want of another.
+    if not any(map(stands_in_order, ordered)):
+        ordered += [o for o in orders[: len(dates[:3])] if not o.columns[0].is_feature]
     yield from (order for order in ordered if order.count > 1)
 
 
@@ -74,7 +77,9 @@ def stands_in_order(order: TimeOrder) -> bool:
     """Whether it is a date, or a number in whose order the file stands. Others may be traits."""
     if order.count < _FEWEST_TIMES:
         return False
-    if order.columns[0].kind == "date":
+    first, last = order.columns[0], order.columns[-1]
+    # A year beside its month or week, as in sale_year and sale_month, is a date too.
+    if first.kind == "date" or (last is not first and first.words - {"year", "yr"} <= last.words):
         return True
     steps = np.diff(order.ranks)
     ups, downs = int((steps > 0).sum()), int((steps < 0).sum())

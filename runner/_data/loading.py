@@ -1,5 +1,6 @@
 """From the `dataset.*` options to a Dataset."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -38,6 +39,11 @@ from runner._io.rows import RealLabels, read_rows
 from runner._io.source import Expected, Source
 from runner._notices import Notice
 from runner._wording import abridge, quote
+
+_ROLE_NAMES = {
+    "weight": re.compile(r"(sampl(e|ing)|survey|row)[ _.]?weights?|\w+wgt|pweight|wt[a-z]+\d\w*"),
+    "exposure": re.compile("expo(sure)?"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +156,25 @@ def _build(
         source_rows=table.source_rows,
         row_info=table.row_info,
         texts={read.column.name: read.tokens for read in columns.used if read.tokens is not None},
-        warnings=(*source.warnings, *table.warnings, *target.warnings, *columns.notices),
+        warnings=(
+            *source.warnings,
+            *table.warnings,
+            *target.warnings,
+            *columns.notices,
+            *_unnamed_roles(source, roles),
+        ),
         notes=(*source.notes, *_role_notes(source, roles)),
     )
+
+
+def _unnamed_roles(source: Source, roles: Roles) -> Iterator[Notice]:
+    """A Notice for each input that is named like row weights or an exposure."""
+    for position in roles.inputs:
+        name = source.names[position]
+        for role, given in ("weight", roles.weight), ("exposure", roles.exposure):
+            if _ROLE_NAMES[role].fullmatch(name.casefold()) and position not in roles.kept:
+                facts = {"name": name, "role": role, "is_taken": given is not None}
+                yield Notice("role_not_given", quote(name), facts)
 
 
 def _with_raw_frame(

@@ -153,7 +153,7 @@ def unseen_values(problem: ProblemRecord, explanation: Explanation | None) -> It
         if math.isfinite(each.unseen) and math.isfinite(each.seen):
             width = max(abs(each.unseen - each.seen), 0.1 * abs(each.seen))
             yield (
-                f"The model leans on {each.column}. For a {each.column} that it has not seen, the "
+                f"The model leans on {each.column}. For a value that it has not seen, the "
                 f"{problem.metric} is about {rounded(each.unseen, width)}, against "
                 f"{rounded(each.seen, width)} for one that it has."
             )

@@ -1,5 +1,6 @@
 """Decide whether a column holds numbers, dates or categories."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ _ROWS_OF_A_UNIT = 30  # in a second unit on so many rows, the model can learn wh
 _STRAY_SHARE = 0.05
 _STRAY_SHARE_AMONG_FRACTIONS = 0.25  # codes seldom have decimals
 _DATE_SHARE = 0.8
+_CODE = re.compile(r"[A-Z][A-Z./]* ?\d[\d.]*")  # such as V57: the numbers beside many are codes too
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ def _number_or_category(column: RawColumn, texts: list[str]) -> Kind:
     numbers = column.filled & (units == unit)
     words = column.filled & ~numbers
     words &= np.array(texts, object) != unit  # a unit without its number is a blank
+    if sum(bool(_CODE.fullmatch(texts[index])) for index in np.flatnonzero(words)) > _FEW_WORDS:
+        return Kind("category")
     number_rows, word_rows = counts[numbers].sum(), counts[words].sum()
 
     fractions = any("." in without_zero_decimals(texts[i]) for i in np.flatnonzero(numbers))

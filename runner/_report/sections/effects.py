@@ -14,7 +14,7 @@ from runner._store.shared import RARE_LABEL
 from runner._store.tables import Tables
 from runner._wording import abridge, counted, figure, interval
 
-_MOST_EFFECTS = 15
+_MOST_EFFECTS, _MOST_INTERCEPTS = 15, 4
 _MOST_DROPPED = 30
 _ROOM = {"column": 70, "class": 24}
 _NO_CAUSE = "Columns that are correlated share their effect, and none of it shows a cause."
@@ -68,7 +68,7 @@ def _coefficients(problem: ProblemRecord, saved: pd.DataFrame) -> Iterator[Block
         Row(cells(effect), "negative" if effect[size] < 0 else "", span)
         for effect, span in zip(shown.to_dict("records"), spans, strict=True)
     ]
-    for effect in saved[is_intercept].head(_MOST_EFFECTS).to_dict("records"):
+    for effect in saved[is_intercept].head(_MOST_INTERCEPTS).to_dict("records"):
         rows.append(Row(cells(effect), "aside"))
     caption = joined(
         "These are the saved model's own.",

@@ -175,3 +175,25 @@ def test_stray_quotes_in_a_file_of_tabs_are_text(sweep, here):
         ]
         == 300
     )
+
+
+def test_numbers_among_many_lettered_codes_are_codes():
+    codes = [f"V{row % 9}" if row % 25 == 0 else f"{250 + row % 30}.1" for row in range(400)]
+    columns = record(plain().assign(diagnosis=codes), "split.repeats=2")["columns"]
+    assert columns[-1]["kind"] == "category"
+
+
+def test_a_dropped_date_gives_way_to_a_year_and_month():
+    month = np.random.default_rng(0).integers(0, 48, 400)
+    frame = plain().assign(sale_year=2020 + month // 12, sale_month=1 + month % 12)
+    frame["y"] = np.random.default_rng(1).normal(size=48).cumsum()[month] + frame["b"] / 2
+    frame["closed"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(100 * frame["y"].round(1), "D")
+    assert list(record(frame, "dataset.drop=[closed]")["split"]["column"]) == [
+        "sale_year",
+        "sale_month",
+    ]
+
+
+def test_a_column_named_like_weights_is_pointed_out():
+    run = run_on(plain().eval("sample_weight = abs(b) + 1"), "split.repeats=2")
+    assert "add dataset.weight=sample_weight" in run.info["warnings"][0]
