@@ -13,6 +13,8 @@ from runner._postfit.decision import DecisionRule
 from runner._postfit.ensemble import learn_weights
 from runner._predictions import Predictions
 
+_MANY_CLASSES = 5
+
 
 class Pool:
     """The Candidates that may be members of the ensemble, other than the `barred`.
@@ -59,11 +61,12 @@ def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
         for position, weight in weights.items()
     ]
     heaviest = results.candidates[next(iter(weights))]
+    has_many_classes = len(results.problem.dataset.schema.classes) >= _MANY_CLASSES
     ensemble = Candidate(
         Ensemble.of(members),
         settings={},
         preparation=Preparation(standardize=False),
-        decision=heaviest.decision,
+        decision=replace(heaviest.decision, tempers=has_many_classes),
         asked=tuple(key for key in heaviest.asked if key.startswith("decision.")),
         origin={"unblended": list(excluded)},
     )

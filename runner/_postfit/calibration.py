@@ -13,6 +13,7 @@ from runner._postfit.out_of_fold import OutOfFold
 _FLOOR = 1e-3  # added before the logarithm, as a tree's 0 is rare, not impossible
 _INTERCEPT_FIRMNESS = 0.3  # class weights move the odds by far more than they bend them
 _LEAST_SLOPE = 0.01
+_POWERS = (1.0, 0.9, 1.1, 1.2, 1.3, 1.45, 1.6, 1.8)
 _MOST_CELLS = 200_000  # more predictions than this add time and no accuracy
 
 
@@ -64,6 +65,27 @@ def learn_calibration(out_of_fold: OutOfFold) -> Calibration | None:
     bounds = [(_LEAST_SLOPE, None)] * classes + [(None, None)] * classes
     found = minimize(loss_and_gradient, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(tuple(found[:classes].tolist()), tuple(found[classes:].tolist()))
+
+
+def tempered(probabilities: np.ndarray, power: float) -> np.ndarray:
+    """The probabilities to this power, which is one over a temperature, scaled to add up to 1."""
+    raised = probabilities**power
+    return raised / raised.sum(axis=-1, keepdims=True)
+
+
+def learn_power(out_of_fold: OutOfFold) -> float:
+    """The power of least log loss. A normal prior holds it near 1."""
+    probabilities = out_of_fold.predictions().probabilities
+    assert probabilities is not None
+    rows = np.arange(0, len(probabilities), 1 + probabilities.size // _MOST_CELLS)
+    weights = None if out_of_fold.weights is None else out_of_fold.weights[rows]
+
+    def loss(power: float) -> float:
+        own = tempered(probabilities[rows], power)[np.arange(len(rows)), out_of_fold.truth[rows]]
+        prior = (power - 1) ** 2 / out_of_fold.distinct_rows
+        return float(prior - np.average(np.log(own + 1e-15), weights=weights))
+
+    return min(_POWERS, key=loss)
 
 
 def _logs(probabilities: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from runner._evaluation.confusion import Counts, f1
 from runner._evaluation.metrics import Metric
 from runner._evaluation.thresholds import NEUTRAL, counts_at, flagged
-from runner._postfit.calibration import Calibration, learn_calibration
+from runner._postfit.calibration import Calibration, learn_calibration, learn_power, tempered
 from runner._postfit.out_of_fold import OutOfFold
 from runner._predictions import Predictions
 
@@ -30,8 +30,10 @@ class DecisionRule:
     balances: bool = False  # pick the class that is likeliest for its share of the rows
     keeps_mean: bool = False  # scale the predictions, as those of a logarithm are too low
     quantile: float | None = None  # shift the predictions until this share of rows lies under them
+    tempers: bool = False  # raise the probabilities to one `power`, as a mean of many is too timid
     calibration: Calibration | None = None
     class_shares: tuple[float, ...] = ()
+    power: float = 1.0
     factor: float = 1.0
     shift: float = 0.0
     floor: float | None = None
@@ -44,7 +46,8 @@ class DecisionRule:
     @property
     def changes_outputs(self) -> bool:
         """Whether it changes probabilities or predicted numbers, and not only labels."""
-        return self.calibrate or self.undoes_class_weights or self.keeps_mean or bool(self.quantile)
+        for_classes = self.calibrate or self.undoes_class_weights or self.tempers
+        return for_classes or self.keeps_mean or bool(self.quantile)
 
     def apply(self, predictions: Predictions, positive: int | None) -> Predictions:
         """The predictions: rescaled, or calibrated and then cut at the threshold."""
@@ -55,6 +58,9 @@ class DecisionRule:
                 return predictions
             values = predictions.values * self.factor + self.shift
             return Predictions(values if self.floor is None else np.maximum(values, self.floor))
+        if self.power != 1:
+            probabilities = tempered(probabilities, self.power)
+            predictions = Predictions.from_probabilities(probabilities)
         if self.calibration:
             probabilities = self.calibration.apply(probabilities)
             predictions = Predictions.from_probabilities(probabilities)
@@ -81,8 +87,10 @@ def learn_rule(
         return replace(rule, threshold=NEUTRAL) if rule.threshold == "auto" else rule
     if not out_of_fold.has_classes:
         return _learn_for_numbers(out_of_fold, rule)
-    if rule.changes_outputs:
+    if rule.calibrate or rule.undoes_class_weights:
         rule = replace(rule, calibration=learn_calibration(out_of_fold))
+    elif rule.tempers:
+        rule = replace(rule, power=learn_power(out_of_fold))
     probabilities = (
         DecisionRule(calibration=rule.calibration)
         .apply(out_of_fold.predictions(), positive)

@@ -236,7 +236,7 @@ def test_description_and_column_summary(load):
     ]
 
 
-@pytest.mark.parametrize(("column", "value"), [("balance", 0.5), ("city", "Leeds"), ("y", "yes")])
+@pytest.mark.parametrize(("column", "value"), [("balance", 0.5), ("city", "Leeds"), ("y", "no")])
 def test_any_cell_changes_the_fingerprint(load, customers, column, value):
     before = load(customers).fingerprint
     customers.loc[39, column] = value

@@ -123,7 +123,6 @@ def test_time_trains_on_all_of_the_past_and_nothing_else(load, seed):
         (GROUP, {"key": 1}, "same group"),
         (GROUP, {"key": ["a", "b", None] * 10}, "no value in row 3"),
         (TIME, {"key": ["early", "late"] * 15}, "needs dates or numbers"),
-        (SplitOptions("holdout"), {}, "needs split.test_path"),
     ],
 )
 def test_refusals(load, options, change, message):

@@ -31,9 +31,9 @@ def test_ranks_tests_and_tables_follow_from_the_summary(cli):
     np.testing.assert_allclose(table.loc[scores.index, scores.columns], scores)
     latex, markdown = ((folder / f"comparison.{end}").read_text() for end in ("tex", "md"))
     best = f"{scores.loc['b&c'].min():.4f}"
-    assert rf"\textbf{{{best}}}" in latex.split("\nb\\&c & ")[1].splitlines()[0]
+    assert rf"\textbf{{{best} \textpm" in latex.split("\nb\\&c & ")[1].splitlines()[0]
     assert "\na\\_1 & " in latex
-    assert f"**{best}**" in markdown
+    assert f"**{best} ± " in markdown
     assert (folder / "charts" / "1-critical-difference.svg").exists()
 
 

@@ -1,5 +1,7 @@
 """The ensemble, and experiment=auto."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -94,3 +96,11 @@ def test_auto_suits_either_task_and_keeps_to_what_is_given(dataset, metric):
     listed = [space.candidate({}).settings for space in experiment.search.spaces if space.listed]
     assert {settings["leaves"] for settings in listed if "leaves" in settings} == {5}
     assert {settings["width"] for settings in listed if "width" in settings} == {7}
+
+
+def test_with_many_classes_the_ensemble_learns_a_temperature(sweep):
+    words = ("dataset=digits", "model=logreg", "C=300,1000", "metric=log_loss", "split.repeats=2")
+    run = sweep(*words, "search.ensemble=true", "save_model=ensemble", "explain.importance=false")
+    losses = run.summary.set_index("candidate")["log_loss"]
+    assert losses["ensemble"] < 0.8 * losses["logreg C=300"]
+    assert json.loads((run.path / "model/1/model.json").read_bytes())["decision"]["power"] > 1.5

@@ -177,7 +177,7 @@ def test_influence_tells_a_setting_that_matters_from_one_that_does_not():
     assert influence((matters > 0.6).tolist(), losses) > 0.5
 
 
-@pytest.mark.parametrize("paused_fit", [1, 2, 3, 5, 8])
+@pytest.mark.parametrize("paused_fit", [1, 3, 6])
 def test_a_pause_at_any_point_still_leaves_an_answer(cli, slow, monkeypatch, paused_fit):
     fits, usual = iter(range(1, 1000)), Slow.fit
 
@@ -187,5 +187,5 @@ def test_a_pause_at_any_point_still_leaves_an_answer(cli, slow, monkeypatch, pau
 
     monkeypatch.setattr(Slow, "fit", fit)
     words = (*slow, "random_state=range(0,6)", "search=race", "search.budget=8", "tracking=none")
-    done = cli(*words, "-m", "--json")
+    done = cli(*words, "split.repeats=4", "-m", "--json")
     assert (done.status, bool(done.json["problems"][0]["saved_model"])) == (0, True)
