@@ -100,7 +100,7 @@ class Cluster:
 
     def load(self, models: Collection[Model]) -> None:
         """Have every worker load or compile our own models, as far as it answers in time."""
-        ours = [model for model in models if model.requirements == ("numba",)]
+        ours = [model for model in models if model.kernels]
         futures = [
             self.client.submit(
                 model.prepare, str, workers=[address], allow_other_workers=True, pure=False
@@ -108,8 +108,9 @@ class Cluster:
             for model in ours
             for address in self.client.nthreads()
         ]
-        with suppress(TimeoutError):
-            distributed.wait(futures, timeout=_COMPILING_SECONDS)
+        deadline = time.monotonic() + _COMPILING_SECONDS
+        while not all(future.done() for future in futures) and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def run(self, tasks: Sequence[Task]) -> Generator[tuple[int, list[Result]]]:
         """Yield each task's position and Results as it finishes, until the round's time is up."""
@@ -183,9 +184,7 @@ class _Call:
                     f"against {self.versions.get(name)} here. {_SAME_INSTALL}"
                 )
         supplies: Any = worker.plugins[self.supplies]
-        job.model.prepare(
-            lambda text: None
-        )  # a new worker's compiling is no part of the fit's time
+        job.model.prepare(str)  # a new worker's compiling is no part of the fit's time
         return evaluate(supplies.datasets[self.data], replace(job, keeps_fits=False), threads=1)
 
 

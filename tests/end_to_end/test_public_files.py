@@ -24,8 +24,8 @@ FILES = {
     "watermelon_3_gbk.csv": (17, "dataset.target=好瓜", "dataset.encoding=gbk"),
     "credit-g.arff": (1000, "dataset.target=class"),
     "vote.arff": (435, "dataset.target=Class"),
-    "AirQualityUCI.csv": (8991, "dataset.target=C6H6(GT)", "dataset.missing=[-200]"),
-    "AirQualityUCI.xlsx": (8991, "dataset.target=C6H6(GT)", "dataset.missing=[-200]"),
+    "AirQualityUCI.csv": (8991, "dataset.target=C6H6(GT)", "dataset.keep=[PT08.S2(NMHC)]"),
+    "AirQualityUCI.xlsx": (8991, "dataset.target=C6H6(GT)", "dataset.keep=[PT08.S2(NMHC)]"),
 }
 
 

@@ -71,8 +71,10 @@ def test_a_worker_killed_mid_sweep_loses_nothing(scheduler, sweep):
     write("doomed/stalls.py", STALLS_AT_ITS_FOURTH_JOB)
     with worker(scheduler, "doomed", "--preload", "stalls.py"):
         remote = start(*words, "engine=dask", f"engine.address={scheduler}", "tracking=none", "-m")
-        wait_until(lambda: len(list(Path("outputs").rglob("*.entry"))) >= 3)
-    assert remote.poll() is None
+        wait_until(
+            lambda: remote.poll() is not None or len(list(Path("outputs").rglob("*.entry"))) >= 3,
+        )
+    assert remote.poll() is None, finish(remote).text
     with worker(scheduler, "latecomer"):
         done = finish(remote)
     assert done.status == 0, done.err
@@ -123,3 +125,13 @@ def test_a_missing_extra(cli, monkeypatch):
     done = cli("engine=dask", "tracking=none")
     assert done.status == 2
     assert "[dask]" in done.text
+
+
+@pytest.mark.slow
+def test_a_budgeted_search_answers_although_its_only_worker_stalls(scheduler, sweep):
+    write("stalled/stalls.py", STALLS_AT_ITS_FOURTH_JOB)
+    words = ("model=logreg", "l1_ratio=0", "C=tag(log,interval(0.1,10))", "search=random")
+    with worker(scheduler, "stalled", "--preload", "stalls.py"):
+        run = sweep(*words, "search.budget=6", "engine=dask", f"engine.address={scheduler}")
+    assert run.info["problems"][0]["saved_model"]
+    assert run.info["seconds"] < 100  # the stall lasts 600

@@ -38,12 +38,12 @@ def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of
         page.goto(address)
 
         assert recommended in page.locator(".headline").inner_text()
-        assert recommended in page.locator(".ranking .recommended").inner_text()
+        assert recommended in page.locator(".ranking .selected").inner_text()
         last = page.locator(".ranking tr").last
         assert "baseline" in last.inner_text()
         assert last.evaluate("row => row.getBoundingClientRect().bottom") < LAPTOP["height"]
         assert page.evaluate(CLIPPED_CHART_TEXTS) == []
-        assert page.locator("script").count() == 0
+        assert page.locator("script").count() == 1
 
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
         for screen in (LAPTOP, PHONE):
@@ -54,3 +54,18 @@ def test_the_page_is_self_contained_and_opens_with_the_answer(browser, folder_of
             assert table["x"] + table["width"] <= screen["width"]
     assert requests == [address]
     assert complaints == []
+
+
+@pytest.mark.slow
+def test_the_contents_links_work_in_a_frame_like_mlflows(browser, folder_of):
+    page = browser.new_page(viewport=LAPTOP)
+    page.set_content('<iframe sandbox="allow-scripts" width="900" height="500"></iframe>')
+    page.evaluate(
+        """html => document.querySelector("iframe").src =
+        URL.createObjectURL(new Blob([html], {type: "text/html"}))""",
+        (folder_of("forest") / "report.html").read_text("utf-8"),
+    )
+    frame = page.frame_locator("iframe")
+    frame.locator("nav a", has_text="Provenance").click()
+    assert frame.locator("#provenance").evaluate("part => part.getBoundingClientRect().top") < 500
+    page.close()

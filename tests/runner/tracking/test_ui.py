@@ -38,7 +38,7 @@ def test_ui_shows_each_ranking_of_a_store_that_has_moved(made, copied, cli, brow
     server = start("ui", "--port", port)
     try:
         link = server.stdout.readline().split()[-1]
-        assert link == f"http://127.0.0.1:{port}/#/{made.done.out.split('/#/')[-1].strip()}"
+        assert link == f"http://127.0.0.1:{port}/#/{made.done.out.split('/#/')[-1].split()[0]}"
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(120_000)
         ranked = runner.load().summary
@@ -74,15 +74,15 @@ def check_a_long_sweep_of_two_problems(page, cli, port):
     assert [f":{port}/" in link for link in links] == [True, True], done.text
     run = runner.load()
     ranked = run.summary["candidate"][10:].tolist()
-    recommended = run.info["problems"][1]["recommended"]
+    recommended = run.info["problems"][1]["saved_model"]
     assert ranked.index(recommended) >= 8
     page.goto("about:blank")
     shown = rows_of(page, links[1])
     for cells, name in zip(shown, [recommended, "summary", *ranked], strict=False):
-        assert f"{name} " in " ".join(cells.split()) + " "
+        assert f"{name} " in " ".join(cells.replace(":", " ").split()) + " "
     page.get_by_text("11 matching runs").wait_for()
     page.click(".ag-row >> text=summary")
-    description = page.get_by_text("Recommended: ").first.inner_text()
+    description = page.get_by_text("Use: ").first.inner_text()
     assert description.startswith(ODD_NAME)
     assert "\\" not in description
 
@@ -108,7 +108,7 @@ def check_it_as_a_server(cli, server):
     client, runs = mlflow_runs(f"http://{server}")
     client.update_run(runs[1].info.run_id, status="RUNNING")
     done = cli(*words)
-    assert "1 MLflow run added" in done.text
+    assert "1 run or model added" in done.text
     assert f"http://{server}/#/experiments/" in done.text
     assert client.get_run(runs[1].info.run_id).info.status == "FINISHED"
     assert files_holding(PASSWORD, ".") == []
