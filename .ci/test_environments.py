@@ -163,7 +163,7 @@ def test_a_table_in_postgresql_gives_what_its_file_gives_and_is_only_read(postgr
 def test_two_users_of_one_postgresql_store_keep_their_own_folders(postgres):
     store = f"tracking.uri={postgres}/mlflow"
     for seed, user in enumerate(("anne", "ben")):
-        words = (store, f"output_dir={user}", f"seed={seed}", f"run_name={user * 40}")
+        words = (store, f"output_dir={user}", f"seed={seed}", f"dataset.name={user * 200}")
         done = program(*customers_file(), "split.repeats=2", *words)
         assert (done.status, "did not get" in done.text) == (0, False), done.text
     assert [len(list(Path(user).rglob("MLmodel"))) for user in ("anne", "ben")] == [1, 1]

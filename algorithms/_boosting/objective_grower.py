@@ -23,15 +23,15 @@ class ObjectiveGrower(Grower):
 
     def grow(self, n_rounds: int) -> tuple[Trees, np.ndarray]:
         trees, losses = [], np.empty((n_rounds, 2))
-        raw = self.rows.scores[0, : self._n_rows].astype(np.float32)
+        raw = self.rows.scores[0, : self._n_rows]
         for number in range(n_rounds):
             trees.append(self._grow_tree(raw))
-            raw[:] = self.rows.scores[0, : self._n_rows]
-            excess = self._objective.loss(self._y, raw) - self._least_loss
+            excess = self._objective.loss(self._y, raw.astype(np.float32)) - self._least_loss
             losses[number] = (self._weights * excess).sum(axis=1)
         return join(trees), losses
 
     def _grow_tree(self, raw: np.ndarray) -> Trees:
+        # In double precision and then rounded, so that a processor's own exp changes no tree.
         gradients, hessians = self._objective.derivatives(self._y, raw)
         self.rows.residuals[0, : self._n_rows] = gradients
         self.rows.hessians[: self._n_rows] = hessians

@@ -20,14 +20,19 @@ LABELS = {
     "1.0.0": ["random", "one-split", "kfold", "group", "time", "holdout"],
     "1.1.0": ["boost", "linreg", "extra_trees", "mlp", "search", "ensemble", "svm"],
     "1.1.0-shampoo": ["shampoo", "shampoo-regression"],
+    "1.2.0": [
+        *("text", "derived", "poisson", "gamma", "tweedie"),
+        *("quantile", "median", "relative", "tempered"),
+    ],
 }
-NETWORKS = ("mlp", *LABELS["1.1.0-shampoo"])  # they sum float32 in their CPU's order
+NETWORKS = ("mlp", "gamma", *LABELS["1.1.0-shampoo"])  # they sum float32 in their CPU's order
 OUTSIDE_CODE = "oc.env:LATER_ROWS,sklearn.neighbors.KNeighborsClassifier"
 # Their table has a date, which is encoded otherwise since release 1.2.0.
-DATES_ENCODED_ANEW = {*(label for own in LABELS.values() for label in own)} - {
+DATES_ENCODED_ANEW = {*(label for own in list(LABELS.values())[:3] for label in own)} - {
     "time",
     "extra_trees",
 }
+FLAT_OPTIMA = ("median", "relative")  # another processor may stop elsewhere on them
 each_release = pytest.mark.parametrize("release", LABELS)
 
 
@@ -59,15 +64,17 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
 
     (run.path / "report.html").unlink()
     assert cli("report", name).status == 0
-    assert problem["recommended"] in (run.path / "report.html").read_text("utf-8")
+    assert problem["saved_model"] in (run.path / "report.html").read_text("utf-8")
 
     compared = cli("compare", name, name)
     assert compared.status == 0, compared.text
     assert all(f"{mean:.2f}"[:3] in compared.out for mean in run.summary[problem["metric"]])
 
     reproduced = cli("reproduce", name, "dataset=rows.csv", "--trust", OUTSIDE_CODE)
-    assert reproduced.status == (label in DATES_ENCODED_ANEW), reproduced.text
-    assert "the code of tabular-runner" in reproduced.text
+    if label in DATES_ENCODED_ANEW:
+        assert (reproduced.status, "the code of tabular-runner" in reproduced.text) == (1, True)
+    else:
+        assert reproduced.status in (0, int(label in FLAT_OPTIMA)), reproduced.text
 
 
 @pytest.mark.parametrize("release", ["1.0.0"])

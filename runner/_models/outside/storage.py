@@ -19,6 +19,7 @@ from runner._models.outside.predictor import EstimatorPredictor
 _SHIPPED_TYPES = re.compile(
     r"""collections\.OrderedDict | functools\.partial | sklearn\.utils\.validation\.check_array
     | sklearn\.ensemble\._hist_gradient_boosting\.(predictor\.TreePredictor | binning\._BinMapper)
+    | sklearn\.compose\._column_transformer\._RemainderColsList
     | (sklearn\.)?_loss\.((_loss\.)?Cy\w+ | loss\.\w+ | link\.\w+)
     | sklearn\.metrics\._dist_metrics\.(?!PyFunc)\w+Distance(32|64)
     | sklearn\.neighbors\.(_kd_tree\.KDTree | _ball_tree\.BallTree)(32|64)?
