@@ -11,11 +11,13 @@ from algorithms._boosting.growing import grow_rounds
 from algorithms._boosting.layout import (
     BINS,
     BLOCK,
+    GIVEN,
     HEIGHT,
     LANES,
     SET,
     SET_WORDS,
     STRIP,
+    TWEEDIE,
     UNORDERED,
     Growth,
     Rules,
@@ -85,10 +87,18 @@ class Grower:
         self._workspace = workspace
         self.rows, self.base = workspace.target.starting_rows(held_out)
         self.n_rounds = 0
+        # Losses are counted from those of a perfect fit, so that their size means something.
+        self._least_losses = np.zeros(2)
+        if (target := workspace.target).loss in (TWEEDIE, GIVEN):
+            least, weight = target.objective.least_loss(target.values), self.rows.weight
+            self._least_losses[:] = [
+                (least * side.clip(min=0)).sum(dtype=float) for side in (weight, -weight)
+            ]
 
     def grow(self, n_rounds: int) -> tuple[Trees, np.ndarray]:
         """The next rounds' trees, and the summed training and validation loss after each round."""
-        return self._grow_under(self._workspace.rules, n_rounds)
+        trees, losses = self._grow_under(self._workspace.rules, n_rounds)
+        return trees, losses - self._least_losses
 
     def _grow_under(self, rules: Rules, n_rounds: int) -> tuple[Trees, np.ndarray]:
         work = self._workspace
@@ -136,6 +146,7 @@ def _rules(
     drawn = features_per_node(asked, n_features, target.n_classes)
     return Rules(
         loss=target.loss,
+        power=float(target.power),
         learning_rate=float(settings.learning_rate),
         max_leaves=int(max(2, min(settings.max_leaf_nodes, n_rows // min_leaf, 2 ** int(depth)))),
         max_depth=int(depth),
@@ -146,7 +157,7 @@ def _rules(
         leaf_penalty=float(settings.leaf_penalty),
         random_splits=bool(settings.random_splits),
         count_bits=count_bits(n_rows, min_leaf),
-        largest_hessian=float(target.weights.max()),
+        largest_hessian=np.inf if target.loss in (TWEEDIE, GIVEN) else float(target.weights.max()),
         longest_step=target.longest_step,
         is_monotone=is_monotone,
         seed=check_integer("seed", seed, 0) % 2**63,

@@ -26,7 +26,7 @@ BLOCK = 1024
 SET_WORDS = BINS // 16
 MOST_LEAVES = 4096
 
-SQUARED, LOGISTIC, SOFTMAX, GIVEN = range(4)  # GIVEN: Python supplies the derivatives
+SQUARED, LOGISTIC, SOFTMAX, TWEEDIE, GIVEN = range(5)  # GIVEN: Python supplies the derivatives
 
 # The columns of `Table.groups`.
 OFFSET, HEIGHT, WIDTH, UNORDERED = range(4)
@@ -50,7 +50,10 @@ class Table(NamedTuple):
 
 
 class Rules(NamedTuple):
+    """The settings of a fit."""
+
     loss: int
+    power: float  # of TWEEDIE: 1 is Poisson and 2 is gamma
     learning_rate: float
     max_leaves: int
     max_depth: int
@@ -73,8 +76,8 @@ class Rows(NamedTuple):
     target: np.ndarray  # float32: a class code, or the standardized number
     weight: np.ndarray  # float32; a validation row has the negative of its weight
     scores: np.ndarray  # float64 (outputs, padded rows)
-    residuals: np.ndarray  # float32, likewise: the prediction less the target
-    hessians: np.ndarray  # float32 (padded rows) under GIVEN, where `residuals` are the gradients
+    residuals: np.ndarray  # float32, likewise: the gradient of a row of weight 1
+    hessians: np.ndarray  # float32 (padded rows) for the last two losses; else empty
     block_sums: np.ndarray  # float64 (blocks, 1 + outputs, 2): see `losses.py`
 
 

@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from algorithms._boosting.layout import BLOCK, GIVEN, LOGISTIC, ROW_LANES, SOFTMAX, SQUARED, Rows
+from algorithms._boosting.layout import (
+    BLOCK,
+    GIVEN,
+    LOGISTIC,
+    ROW_LANES,
+    SOFTMAX,
+    SQUARED,
+    TWEEDIE,
+    Rows,
+)
 from algorithms._boosting.vectors import (
     convert,
     floor,
@@ -30,7 +39,7 @@ def curvature(rows: Rows, loss: int, row: int, residual: Any) -> Any:
     """The Hessian of a row of weight 1. A class's p * (1 - p) follows from its residual."""
     if loss == SQUARED:
         return full(ROW_LANES, 1, np.float32)
-    if loss == GIVEN:
+    if loss in (TWEEDIE, GIVEN):
         return load(rows.hessians, row, ROW_LANES)
     n_outputs = len(rows.scores)
     size = where(residual < 0, 0 - residual, residual)
@@ -39,7 +48,7 @@ def curvature(rows: Rows, loss: int, row: int, residual: Any) -> Any:
 
 
 @step
-def update_residuals(rows: Rows, loss: int, start: int, stop: int) -> None:
+def update_residuals(rows: Rows, loss: int, power: float, start: int, stop: int) -> None:
     """Bring `residuals` and `block_sums` up to date with the scores."""
     n_outputs, stride = rows.scores.shape
     for first in range(start, stop, BLOCK):
@@ -51,6 +60,8 @@ def update_residuals(rows: Rows, loss: int, start: int, stop: int) -> None:
                 losses = _softmax(rows.scores, rows.residuals, row, target)
             elif loss == LOGISTIC:
                 losses = _logistic(rows.scores, rows.residuals, row, target)
+            elif loss == TWEEDIE:
+                losses = _tweedie(rows, power, row, target)
             elif loss == GIVEN:
                 break
             else:
@@ -82,6 +93,18 @@ def _logistic(scores: np.ndarray, residuals: np.ndarray, row: int, target: Any) 
 
 
 @step
+def _tweedie(rows: Rows, power: float, row: int, target: Any) -> Any:
+    score = convert(load(rows.scores, row, ROW_LANES), np.float32)
+    score = where(score > 30, 30, where(score < -30, -30, score))
+    rising, falling = _exp(score * (2 - power)), target * _exp(score * (1 - power))
+    store(rows.residuals, row, rising - falling)
+    store(rows.hessians, row, rising * (2 - power) + falling * (power - 1))
+    if power == 1:
+        return rising - target * score
+    return score + falling if power == 2 else rising / (2 - power) + falling / (power - 1)
+
+
+@step
 def _softmax(scores: np.ndarray, residuals: np.ndarray, row: int, target: Any) -> Any:
     n_outputs, stride = scores.shape
     top = load(scores, row, ROW_LANES)
@@ -103,7 +126,7 @@ def _softmax(scores: np.ndarray, residuals: np.ndarray, row: int, target: Any) -
 
 @step
 def _exp(x: Any) -> Any:
-    """For x up to 0. It stays above 1e-18, since arithmetic on far smaller floats is slow."""
+    """For x up to 80. It stays above 1e-18, since arithmetic on far smaller floats is slow."""
     x = where(x > -40, x, -40)
     power = floor(x * (1 / _LN2) + 0.5)
     r = x - power * _LN2

@@ -10,7 +10,7 @@ from algorithms._kernels.jit import kernel
 
 
 class ObjectiveGrower(Grower):
-    """A Grower for a loss that the kernels do not have. Its losses are above a perfect fit's."""
+    """A Grower for a loss that the kernels do not have."""
 
     def __init__(self, workspace: Workspace, held_out: np.ndarray | None = None) -> None:
         super().__init__(workspace, held_out)
@@ -19,24 +19,22 @@ class ObjectiveGrower(Grower):
         self._y = target.values[: self._n_rows]
         weight = self.rows.weight[: self._n_rows]
         self._weights = np.stack([weight.clip(min=0), -weight.clip(max=0)])  # training, validation
-        self._least_loss = self._objective.least_loss(self._y)
 
     def grow(self, n_rounds: int) -> tuple[Trees, np.ndarray]:
         trees, losses = [], np.empty((n_rounds, 2))
         raw = self.rows.scores[0, : self._n_rows]
         for number in range(n_rounds):
             trees.append(self._grow_tree(raw))
-            excess = self._objective.loss(self._y, raw.astype(np.float32)) - self._least_loss
-            losses[number] = (self._weights * excess).sum(axis=1)
-        return join(trees), losses
+            by_row = self._objective.loss(self._y, raw.astype(np.float32))
+            losses[number] = (self._weights * by_row).sum(axis=1)
+        return join(trees), losses - self._least_losses
 
     def _grow_tree(self, raw: np.ndarray) -> Trees:
         # In double precision and then rounded, so that a processor's own exp changes no tree.
         gradients, hessians = self._objective.derivatives(self._y, raw)
         self.rows.residuals[0, : self._n_rows] = gradients
         self.rows.hessians[: self._n_rows] = hessians
-        largest = float((hessians * self._weights[0]).max())
-        rules = self._workspace.rules._replace(largest_hessian=largest)
+        rules = self._workspace.rules
         if self._objective.is_smooth:
             return self._grow_under(rules, 1)[0]
         tree, _ = self._grow_under(rules._replace(learning_rate=0.0), 1)

@@ -34,7 +34,7 @@ def _floats(integers: Any) -> Any:
 
 
 @step
-def split_gains(left: Any, total: int, limits: Limits, signs: Any) -> Any:
+def split_gains(left: Any, total: int, limits: Limits, signs: Any, has_signs: bool) -> Any:
     """G²/(H + penalty) summed over both sides, or 0 where a side is too small or a sign is broken.
 
     A count that has wrapped round is too low, never too high, and its Hessian then vouches for it.
@@ -48,14 +48,14 @@ def split_gains(left: Any, total: int, limits: Limits, signs: Any) -> Any:
     allowed &= other_h >= where(other_count >= limits.min_leaf, least, ample)
     a, b = convert(g, np.float32), convert(other_g, np.float32)
     c, d = convert(h, np.float32) + penalty, convert(other_h, np.float32) + penalty
-    if limits.is_monotone:  # a side's step is -G/(H + penalty)
+    if has_signs:  # a side's step is -G/(H + penalty)
         allowed &= signs * (a * d - b * c) >= 0
     return where(allowed, (a * a * d + b * b * c) / (c * d), 0)
 
 
 @step
 def scan_numbers(
-    cells: np.ndarray, height: int, total: int, limits: Limits, signs: Any
+    cells: np.ndarray, height: int, total: int, limits: Limits, signs: Any, has_signs: bool
 ) -> tuple[Any, Any]:
     """Each lane's best gain, and its bin; the bin is negated if missing values go left."""
     best, best_bin = full(LANES, 0, np.float32), full(LANES, 0, np.int32)
@@ -67,7 +67,7 @@ def scan_numbers(
             plain_loop()
             left += load(cells, own * LANES, LANES)
             name += 1 - 2 * missing_left
-            gain = split_gains(left, total, limits, signs)
+            gain = split_gains(left, total, limits, signs, has_signs)
             best_bin = where(gain > best, name, best_bin)
             best = where(gain > best, gain, best)
     return best, best_bin
@@ -82,8 +82,8 @@ def try_numbers(
     for own in range(1, height):
         plain_loop()
         left += where(last >= own, load(cells, own * LANES, LANES), 0)
-    gain = split_gains(left, total, limits, signs)
-    other = split_gains(left + load(cells, 0, LANES), total, limits, signs)
+    gain = split_gains(left, total, limits, signs, limits.is_monotone)
+    other = split_gains(left + load(cells, 0, LANES), total, limits, signs, limits.is_monotone)
     return where(other > gain, other, gain), where(other > gain, 0 - drawn, drawn)
 
 
@@ -130,7 +130,7 @@ def scan_categories(
             plain_loop()
             is_left = load(keys, other * LANES, LANES) <= last
             left += where(is_left, load(cells, other * LANES, LANES), 0)
-        gain = where(tried, split_gains(left, total, limits, full(LANES, 0, np.float32)), 0)
+        gain = where(tried, split_gains(left, total, limits, full(LANES, 0, np.float32), False), 0)
         best_bin = where(gain > best, own, best_bin)
         best = where(gain > best, gain, best)
     return best, best_bin

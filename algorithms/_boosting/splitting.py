@@ -69,8 +69,10 @@ def search_group(
         gains, bins = scan_categories(cells, height, total, limits, growth.keys, drawn)
     elif at_random:
         gains, bins = try_numbers(cells, height, total, limits, signs, drawn)
+    elif limits.is_monotone:  # a scan of its own, so that the usual one has no test to make
+        gains, bins = scan_numbers(cells, height, total, limits, signs, True)
     else:
-        gains, bins = scan_numbers(cells, height, total, limits, signs)
+        gains, bins = scan_numbers(cells, height, total, limits, signs, False)
     gradient = float(gradient_of(total, limits.bits))
     unsplit = gradient * gradient / (hessian_of(total, limits.bits) + limits.penalty)
     gains = where(chances >= 0, gains - unsplit * _ROUNDING, 0)

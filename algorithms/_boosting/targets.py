@@ -10,11 +10,12 @@ from algorithms._boosting.layout import (
     LOGISTIC,
     SOFTMAX,
     SQUARED,
+    TWEEDIE,
     Rows,
     aligned_zeros,
     padded,
 )
-from algorithms._objectives import Objective, SquaredError
+from algorithms._objectives import Gamma, Objective, Poisson, SquaredError, Tweedie
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,13 @@ class Target:
         """The kernels' code for the loss."""
         if self.n_classes:
             return LOGISTIC if self.n_classes == 2 else SOFTMAX
-        return SQUARED if type(self.objective) is SquaredError else GIVEN
+        in_kernel = {SquaredError: SQUARED, Poisson: TWEEDIE, Gamma: TWEEDIE, Tweedie: TWEEDIE}
+        return in_kernel.get(type(self.objective), GIVEN)
+
+    @property
+    def power(self) -> float:
+        """The power of the Tweedie family that the loss has, if it is of that family."""
+        return {Poisson: 1.0, Gamma: 2.0}.get(type(self.objective), self.objective.power)
 
     @property
     def longest_step(self) -> float:
@@ -56,14 +63,14 @@ class Target:
         scores += base[:, None]
         block_sums = np.zeros((-(-len(weight) // BLOCK), 1 + len(base), 2))
         residuals = aligned_zeros(scores.shape, np.float32)
-        hessians = aligned_zeros((len(weight) if self.loss == GIVEN else 0,), np.float32)
+        hessians = aligned_zeros((len(weight) if self.loss in (TWEEDIE, GIVEN) else 0,), np.float32)
         return Rows(self.values, weight, scores, residuals, hessians, block_sums), base
 
     def _best_constant(self, weight: np.ndarray) -> np.ndarray:
         total = weight.sum(dtype=np.float64)
         if not total:
             raise ValueError("No row with a weight above zero is left to train on.")
-        if self.loss == GIVEN:
+        if self.loss in (TWEEDIE, GIVEN):
             return np.array([self.objective.best_constant(self.values, weight.astype(float))])
         if not self.n_classes:
             return np.array([(weight * self.values).sum(dtype=np.float64) / total])

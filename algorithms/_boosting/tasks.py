@@ -29,7 +29,7 @@ def do_tasks(
         start, stop, spans = shards.bounds[shard], shards.bounds[shard + 1], shards.spans[shard]
         answer = 0
         if task == RESIDUALS:
-            update_residuals(rows, rules.loss, start, stop)
+            update_residuals(rows, rules.loss, rules.power, start, stop)
         elif task == SAMPLE:
             spans[0, 0] = start
             spans[0, 1], answer = pack_sample(

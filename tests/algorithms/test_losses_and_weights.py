@@ -54,8 +54,8 @@ def test_a_linear_quantile_is_near_that_of_statsmodels():
     [
         algorithms.LinearRegression(C=0),
         algorithms.LogisticRegression(C=0),
-        algorithms.DecisionTreeRegressor(max_depth=4),
-        algorithms.DecisionTreeClassifier(max_depth=4),
+        algorithms.DecisionTreeRegressor(max_depth=4, random_state=0),
+        algorithms.DecisionTreeClassifier(max_depth=4, random_state=0),
         algorithms.RandomForestClassifier(5, max_depth=3, random_state=0),
         algorithms.ExtraTreesRegressor(5, max_depth=3, random_state=0),
     ],

@@ -73,6 +73,9 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
     reproduced = cli("reproduce", name, "dataset=rows.csv", "--trust", OUTSIDE_CODE)
     if label in DATES_ENCODED_ANEW:
         assert (reproduced.status, "the code of tabular-runner" in reproduced.text) == (1, True)
+    elif label == "tweedie":  # its gradients were rounded from double precision
+        now, then = re.search(r"is ([\d.]+), and was ([\d.]+)\.", reproduced.text).groups()
+        assert float(now) == pytest.approx(float(then), abs=1e-7)
     else:
         assert reproduced.status in (0, int(label in FLAT_OPTIMA)), reproduced.text
 
