@@ -57,7 +57,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A Candidate, and the numbers of the Splits to fit it on, if that can be done in `seconds`."""
+    """A Candidate, and the numbers of the Splits to fit it on, if its round ends in `seconds`."""
 
     candidate: Candidate
     splits: Sequence[int]

@@ -24,6 +24,7 @@ from runner._search.constants import (
     EXTRA_SPLITS_SHARE,
     FIRST_SPLIT_SHARE,
     LEAST_SAMPLING_SECONDS,
+    MOST_MISSED_BATCHES,
     SPLITS_SHARE,
     TELLING_SPLIT_SHARE,
     TELLING_TEST_ROWS,
@@ -69,6 +70,7 @@ class Adaptive(Search):
         return next(self._rounds, [])
 
     def _phases(self) -> Rounds[None]:
+        """The whole search, in order. One that `samples` draws settings from ranges."""
         self._planned = self._plan_splits()
         self._listed = list(
             map(self._results.enter, listed_candidates(self._results.problem, self.options))
@@ -77,6 +79,8 @@ class Adaptive(Search):
         if self.budget:
             starters = yield from self._try_on_one_split(first)
         yield from self._complete(starters, drawn=[] if self._listed else first)
+        if self.budget and not self.options.samples:
+            yield from self._try_the_rest()
         if self.options.samples and starters:
             yield from self._sample()
         if self.options.samples:
@@ -84,6 +88,7 @@ class Adaptive(Search):
 
     @property
     def _chooses_splits(self) -> bool:
+        """Whether the user left the number of Splits open, and any of them would do."""
         return self.options.chooses_splits and self._results.problem.dataset.row_info.times is None
 
     @property
@@ -115,7 +120,9 @@ class Adaptive(Search):
         share = TELLING_SPLIT_SHARE if self._one_split_tells else FIRST_SPLIT_SHARE
         reorders = bool(self._listed) and self.options.samples
         positions = yield from successive_halving(self._scheduler, positions, share, reorders)
-        self._useful = [position for position in positions if position in self._board.kept()]
+        self._useful = [
+            position for position in positions if position in self._board.weights_to_save()
+        ]
         needed = self._useful if self._chooses_splits else positions[:1]
         self._results.use_splits(self._planned[: self._affordable_splits(needed)])
         yield from self._scheduler.fit(positions[:1], self._board.splits)
@@ -147,25 +154,35 @@ class Adaptive(Search):
         else:
             yield from scheduler.fit(positions, splits)
 
+    def _try_the_rest(self) -> Rounds[None]:
+        """Give the time that is left to the grid's Candidates that have had no turn."""
+        results, scheduler = self._results, self._scheduler
+        begun = [p for p in self._board.everyone if results.of(p) or p in scheduler.overran]
+        places = {results.candidates[position].origin["grid"] for position in begun}
+        for position in self._listed:
+            if results.candidates[position].origin["grid"] not in places:
+                tried = yield from scheduler.fit([position], 1)
+                yield from scheduler.fit(tried, self._board.splits)
+
     def _sample(self) -> Rounds[None]:
         """Draw and race batches, until the trials, the time or the Candidates run out."""
-        while drawn := self._draw():
-            has_started = yield from self._race_drawn(drawn, drawn)
-            if not has_started:
-                return
+        misses = 0  # a batch may be too dear where the next one is not
+        while misses < MOST_MISSED_BATCHES and (drawn := self._draw()):
+            has_run = yield from self._race_drawn(drawn, drawn)
+            misses = 0 if has_run else misses + 1
 
     def _race_drawn(self, drawn: list[int], positions: list[int]) -> Rounds[bool]:
-        """Race sampled Candidates against all before them, and return whether any could start.
+        """Race sampled Candidates against all before them. Return whether any ran a whole stage.
 
         The sampler learns from the first stage alone, on which all its trials are equal.
         """
         first_stage = stages(self._board.splits)[0]
-        started = yield from self._scheduler.fit(positions, first_stage)
-        losses = dict(zip(started, self._board.mean_losses(started, first_stage), strict=True))
+        entered = yield from self._scheduler.fit(positions, first_stage)
+        losses = dict(zip(entered, self._board.mean_losses(entered, first_stage), strict=True))
         assert self._sampler
         for position in drawn:
             self._sampler.tell(self._results.candidates[position], losses.get(position, math.inf))
-        yield from challenge(self._scheduler, started)
+        yield from challenge(self._scheduler, entered)
         return any(len(self._results.of(position)) >= first_stage for position in positions)
 
     def _ablate(self) -> Rounds[None]:
@@ -241,14 +258,16 @@ class Adaptive(Search):
         for position, loss in zip(tried, board.mean_losses(tried, first_stage), strict=True):
             name = results.candidates[position].model.name
             losses[name] = min(loss, losses.get(name, math.inf))
-        delays = (
-            {m.name: wait for m, wait in self._scheduler.delays().items()} if self.budget else {}
+        turn_penalties = (
+            {m.name: wait for m, wait in self._scheduler.turn_penalties().items()}
+            if self.budget
+            else {}
         )
         # Under a budget the draws depend on the machine anyway, so a cluster gets enough of them.
         size = max(BATCH, self._scheduler.jobs_a_round // first_stage) if self.budget else BATCH
         batch = []
         for _ in range(min(size, (self.options.trials or MOST_CANDIDATES) - self._trials)):
-            if candidate := self._sampler.draw(results.identities, losses, delays):
+            if candidate := self._sampler.draw(results.identities, losses, turn_penalties):
                 batch.append(results.enter(candidate))
                 self._trials += 1
         return batch

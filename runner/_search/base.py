@@ -21,9 +21,8 @@ class Conclusion(NamedTuple):
 class Search(ABC):
     """Chooses the fits of one Problem.
 
-    Its proposals depend on the seed and the Results alone, so that it can
-    retrace its steps from the cache. A `budget` only decides how far it gets.
-
+    Without a `budget`, its proposals depend on the seed and the scores alone, so that it can
+    retrace its steps from the cache. With one, they also depend on how long the fits took.
     One that `is_stepwise` has many small rounds. If it `blends`, an ensemble follows.
     """
 

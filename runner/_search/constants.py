@@ -37,6 +37,7 @@ STAGE_SHARE = 0.5  # of the free time, for each stage but the last
 
 # Sampling
 BATCH = 4  # Candidates drawn at once; it must not depend on the number of cores
+MOST_MISSED_BATCHES = 2  # in a row, for which there was no time
 MOST_LEADERS = 3  # a sampled Candidate goes on only from among these
 LEAST_SAMPLING_SECONDS = 1.5  # importing Optuna takes half of it
 RANDOM_START = 8  # a model's trials before its own losses guide the next ones

@@ -35,15 +35,16 @@ def successive_halving(
 ) -> Rounds[list[int]]:
     """Return the Candidates that were fitted on all their rows, the most useful first.
 
-    It may use this share of the free time. If it `reorders`, a model that proves slow or poor
-    waits longer for its turns.
+    First trials on all the rows may use this `share` of the free time; on a high rung they use
+    less. If it `reorders`, a model that proves slow or poor waits longer for its turns.
     """
     results = scheduler.results
     first_rungs = {p: _first_rung(scheduler, results.candidates[p]) for p in positions}
     is_large = all(first_rungs.values())
     # A fit on all the rows that an earlier run has made needs no trial on fewer.
     finished = yield from scheduler.recall([p for p in positions if first_rungs[p]], 1)
-    origins = {
+    # Each trial on few rows, and the position of its Candidate on all of them.
+    full_size = {
         results.enter(on_rung(results.candidates[p], first_rungs[p])): p
         for p in positions
         if p not in finished
@@ -51,10 +52,10 @@ def successive_halving(
     try_out = partial(_take_turns, scheduler) if reorders else partial(scheduler.fit, count=1)
     wanted = max(FIRST_RUNG_SHARE, FIRST_RUNG_SECONDS / max(scheduler.free_seconds(), 0.1))
     tried = yield from try_out(
-        list(origins), share=min(wanted, 2 * FIRST_RUNG_SHARE) if is_large else share
+        list(full_size), share=min(wanted, 2 * FIRST_RUNG_SHARE) if is_large else share
     )
-    untried = [origins[p] for p in origins if not results.of(p) and p not in scheduler.overran]
-    finished += yield from _promote(scheduler, tried, origins)
+    untried = [full_size[p] for p in full_size if not results.of(p) and p not in scheduler.overran]
+    finished += yield from _promote(scheduler, tried, full_size)
     if finished and is_large:  # all the rows are within reach after all
         finished += yield from try_out(untried, share=share)
     return scheduler.board.by_usefulness(finished)
@@ -83,8 +84,8 @@ def _take_turns(scheduler: Scheduler, positions: list[int], share: float) -> Rou
     )
     untouched = (1 - share) * max(scheduler.free_seconds(), 0)
     while turns:
-        delays = scheduler.delays()
-        due = sorted(turns, key=lambda p: turns[p] * delays[candidates[p].model])[
+        turn_penalties = scheduler.turn_penalties()
+        due = sorted(turns, key=lambda p: turns[p] * turn_penalties[candidates[p].model])[
             : scheduler.jobs_a_round
         ]
         turns = {position: turn for position, turn in turns.items() if position not in due}
@@ -93,7 +94,7 @@ def _take_turns(scheduler: Scheduler, positions: list[int], share: float) -> Rou
 
 
 def _promote(
-    scheduler: Scheduler, standing: list[int], origins: dict[int, int]
+    scheduler: Scheduler, standing: list[int], full_size: dict[int, int]
 ) -> Rounds[list[int]]:
     """Give the better Candidates more rows, and return those that reach all of them."""
     results, board, finished = scheduler.results, scheduler.board, list[int]()
@@ -106,20 +107,21 @@ def _promote(
         if not (able := [position for position in near if _can_grow(scheduler, position, 1)]):
             return finished
         rung = _rung(results, able[0])
-        most = max((n for n in range(2, rung + 1) if _can_grow(scheduler, able[0], n)), default=1)
-        steps = most if most < 4 else 2  # a rung costs time, so the last few are taken at once
+        within_reach = (n for n in range(2, rung + 1) if _can_grow(scheduler, able[0], n))
+        doublings = max(within_reach, default=1)
+        steps = doublings if doublings < 4 else 2  # a rung costs time, so the last few go at once
         standing = []
         for position in able[: (len(able) + 1) // 2] if steps < rung else able:
             present = _rung(results, position)
             if _can_grow(scheduler, position, min(steps, present)):
-                origin = origins[position]
+                origin = full_size[position]
                 promoted = results.enter(
                     on_rung(results.candidates[origin], max(present - steps, 0))
                 )
-                origins[promoted] = origin
-                is_last = steps == most or not standing
+                full_size[promoted] = origin
+                may_use_all_time = steps == doublings or not standing
                 standing += yield from scheduler.fit(
-                    [promoted], 1, 1 if is_last else FOLLOWERS_SHARE
+                    [promoted], 1, 1 if may_use_all_time else FOLLOWERS_SHARE
                 )
 
 
@@ -144,6 +146,6 @@ def _can_grow(scheduler: Scheduler, position: int, steps: int) -> bool:
     now, then = (job_seconds(scheduler.results, position, growth) for growth in (1, 2**steps))
     refit = scheduler.refit_seconds({position: 1})
     released = scheduler.refit_seconds(
-        {p: w for p, w in scheduler.board.kept().items() if p == position}
+        {p: w for p, w in scheduler.board.weights_to_save().items() if p == position}
     )
     return then + refit * then / max(now, 1e-9) <= scheduler.free_seconds() + released

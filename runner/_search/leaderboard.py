@@ -58,7 +58,7 @@ class Leaderboard:
         """The best of those that ran on every Split, if any did."""
         return next(iter(self.ranked(self.everyone, self.splits)), None)
 
-    def kept(self) -> dict[int, float]:
+    def weights_to_save(self) -> dict[int, float]:
         """What would be saved now, with weights: the ensemble's members, or else the best."""
         if self._kept[0] != (state := (self.results.complete(), self.splits)):
             members, best = Pool(self.results).weights() if self.blends else {}, self.best()
@@ -67,5 +67,5 @@ class Leaderboard:
 
     def by_usefulness(self, positions: Sequence[int]) -> list[int]:
         """On the first Split: the best, then the others that would be saved, then the rest."""
-        ranked, kept = self.ranked(positions, 1), self.kept()
+        ranked, kept = self.ranked(positions, 1), self.weights_to_save()
         return [*ranked[:1], *sorted(ranked[1:], key=lambda position: position not in kept)]

@@ -36,15 +36,18 @@ class Sampler:
         self._open: dict[str, tuple[_Study, optuna.Trial]] = {}
 
     def draw(
-        self, seen: Collection[str], losses: Mapping[str, float], delays: Mapping[str, float]
+        self,
+        seen: Collection[str],
+        losses: Mapping[str, float],
+        turn_penalties: Mapping[str, float],
     ) -> Candidate | None:
         """A Candidate whose identity is not in `seen`, or None if there is none left.
 
-        `losses` has the least loss so far of each model, by name, and `delays` how much longer it
-        should wait for its turns.
+        `losses` has the least loss so far of each model, by name, and `turn_penalties` how many
+        times longer it should wait for its turns.
         """
         while self._studies:
-            study = self._next_study(losses, delays)
+            study = self._next_study(losses, turn_penalties)
             for attempt in range(11 * ATTEMPTS):
                 trial, draws = study.ask() if attempt < ATTEMPTS else (None, study.blind())
                 candidate = self._suit(study.space.candidate(draws))
@@ -61,12 +64,14 @@ class Sampler:
         study, trial = self._open.pop(candidate.identity)
         study.study.tell(trial, loss if math.isfinite(loss) else math.inf)
 
-    def _next_study(self, losses: Mapping[str, float], delays: Mapping[str, float]) -> "_Study":
+    def _next_study(
+        self, losses: Mapping[str, float], turn_penalties: Mapping[str, float]
+    ) -> "_Study":
         """The one that is furthest behind its share. A model without a loss yet ranks first."""
         names = [each.space.option.name for each in self._studies]
         own = np.array([losses.get(name, -math.inf) for name in names])
         ranks = 1 + (own[:, None] > own).sum(axis=1)
-        waits = np.maximum(ranks**RANK_POWER, [delays.get(name, 1) for name in names])
+        waits = np.maximum(ranks**RANK_POWER, [turn_penalties.get(name, 1) for name in names])
         due = np.array([each.drawn + 0.5 for each in self._studies]) * waits**self._guided
         return self._studies[int(due.argmin())]
 

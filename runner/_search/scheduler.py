@@ -24,6 +24,7 @@ from runner._search.leaderboard import Leaderboard
 
 T = TypeVar("T")
 Rounds = Generator[list[Proposal], None, T]
+_CACHE_ONLY = 0  # seconds: with no time to fit, a proposal gets only what the cache has
 
 
 class Scheduler:
@@ -48,16 +49,17 @@ class Scheduler:
             allowed = math.inf
             if self.board.reached(self.board.everyone, 1):
                 allowed = self.free_seconds() - untouched
-                batch = self._affordable(batch, count, allowed)
+                limit = min(allowed, UNTRIED_SHARE * self.free_seconds())
+                batch = self._affordable(batch, count, allowed, limit)
                 if any(not self.results.of(position) for position in batch):
-                    allowed = min(allowed, UNTRIED_SHARE * self.free_seconds())
+                    allowed = limit
             yield [Proposal(candidates[position], splits, allowed) for position in batch]
             self.overran.update(position for position in batch if not self.results.of(position))
         return self.board.reached(positions, count)
 
     def recall(self, positions: Sequence[int], count: int) -> Rounds[list[int]]:
         """Take what the cache has of these Candidates, and return those that it has in full."""
-        yield [Proposal(self.results.candidates[p], range(count), seconds=0) for p in positions]
+        yield [Proposal(self.results.candidates[p], range(count), _CACHE_ONLY) for p in positions]
         return self.board.reached(positions, count)
 
     def free_seconds(self) -> float:
@@ -75,7 +77,7 @@ class Scheduler:
     def too_slow_to_save(self) -> list[int]:
         """The Candidates that the ensemble must do without, for its members to be saved in time."""
         barred: list[int] = []
-        if self.budget:
+        if self.budget and self._saves:
             left = (
                 self.budget.left + GRACE_SHARE * self.budget.seconds - closing_seconds(self.results)
             )
@@ -85,19 +87,22 @@ class Scheduler:
                 costs = {
                     p: self.refit_seconds({p: weight}) / weight for p, weight in weights.items()
                 }
+                # The first member is the heaviest, and always stays.
                 barred.append(max(list(costs)[1:], key=costs.__getitem__))
         return barred
 
-    def delays(self) -> dict[Model, float]:
-        """How much longer each model should wait for a turn, for being behind the leader or slower.
+    def turn_penalties(self) -> dict[Model, float]:
+        """How many times longer each model waits for a turn, for being behind the leader or slower.
 
         Of one without a result, it is known only whether it overran, and how many classes it fits.
         """
         results, bests = self.results, dict[Model, int]()
         classes = max(len(results.problem.dataset.schema.classes) / 2, 1)
-        delays = {c.model: classes if c.model.fits_each_class else 1 for c in results.candidates}
+        turn_penalties = {
+            c.model: classes if c.model.fits_each_class else 1 for c in results.candidates
+        }
         for position in self.overran:
-            delays[results.candidates[position].model] *= OVERRUN_DELAY
+            turn_penalties[results.candidates[position].model] *= OVERRUN_DELAY
         for position in self.board.ranked(self.board.everyone, 1):
             bests.setdefault(results.candidates[position].model, position)
         losses = self.board.mean_losses(list(bests.values()), 1)
@@ -105,8 +110,8 @@ class Scheduler:
             seconds = np.array([job_seconds(results, best) for best in bests.values()]) + 0.01
             behind = (losses - losses[0]) / (abs(losses[0]) or 1)
             waits = (1 + behind / A_TURN_BEHIND) * np.maximum(seconds / seconds[0], 1) ** 0.5
-            delays.update(zip(bests, waits.tolist(), strict=True))
-        return delays
+            turn_penalties.update(zip(bests, waits.tolist(), strict=True))
+        return turn_penalties
 
     @property
     def jobs_a_round(self) -> int:
@@ -118,24 +123,29 @@ class Scheduler:
         """For the ensemble or for the best Candidate alone, since either may win."""
         best = self.board.best()
         return max(
-            self.refit_seconds(self.board.kept()),
+            self.refit_seconds(self.board.weights_to_save()),
             self.refit_seconds({} if best is None else {best: 1}),
         )
 
-    def _affordable(self, batch: list[int], count: int, allowed: float) -> list[int]:
-        """One that would finish all Splits may be saved, so it must have time for that too."""
+    def _affordable(
+        self, batch: list[int], count: int, allowed: float, if_untried: float
+    ) -> list[int]:
+        """Those whose fits end within the round's time, which is shorter if one is untried.
+
+        One that would finish all Splits may be saved, so it must have time for that too.
+        """
         assert self.budget
         chosen: list[int] = []
-        kept, reserved = self.board.kept(), self._saving_seconds()
+        to_save, reserved = self.board.weights_to_save(), self._saving_seconds()
         for position in batch:
-            saving = 0.0
-            if count == self.board.splits and position not in kept:
-                as_member = (
-                    self.refit_seconds({position: NEWCOMER_WEIGHT}) if self.board.blends else 0
-                )
-                saving = max(self.refit_seconds({position: 1}) - reserved, as_member)
-            fits = round_seconds(self.results, [*chosen, position], count, self.budget.workers)
-            if allowed > 0 and fits + saving <= allowed:
+            together = [*chosen, position]
+            newcomers = [p for p in together if count == self.board.splits and p not in to_save]
+            as_members = dict.fromkeys(newcomers if self.board.blends else [], NEWCOMER_WEIGHT)
+            as_best = [self.refit_seconds({p: 1}) - reserved for p in newcomers]
+            saving = max([self.refit_seconds(as_members), *as_best])
+            fits = round_seconds(self.results, together, count, self.budget.workers)
+            is_in_time = fits <= if_untried or all(map(self.results.of, together))
+            if allowed > 0 and is_in_time and fits + saving <= allowed:
                 chosen.append(position)
         return chosen
 

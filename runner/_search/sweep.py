@@ -49,6 +49,7 @@ def run_sweep(
 ) -> Sweep:
     """Run each Problem's Search to its end, and add its ensemble if it has one."""
     tables = [(Results(problem), search) for problem, search in searches]
+    total = 0
     with ExitStack() as stack:
         datasets = [problem.dataset for problem, _ in searches]
         fitter = _Fitter(datasets, engine, cache, observer, stack)
@@ -56,14 +57,17 @@ def run_sweep(
         for results, search in tables:
             if search.is_stepwise:
                 fitter.step_by_step(results, search)
-    total = sum(len(results.of(p)) for results, _ in tables for p in range(len(results.candidates)))
-    for results, search in tables:
-        conclusion = search.conclude(results)
-        results.remarks += conclusion.notices
-        if search.blends and not add_ensemble(results, conclusion.unblended):
-            results.remarks.append(Notice("no_ensemble"))
-        results.candidates = named(results.candidates)
+            total += sum(len(results.of(position)) for position in range(len(results.candidates)))
+            _conclude(results, search)  # now, since its clock would run on through the next search
     return Sweep([results for results, _ in tables], fitter.fitted, total - fitter.fitted)
+
+
+def _conclude(results: Results, search: Search) -> None:
+    conclusion = search.conclude(results)
+    results.remarks += conclusion.notices
+    if search.blends and not add_ensemble(results, conclusion.unblended):
+        results.remarks.append(Notice("no_ensemble"))
+    results.candidates = named(results.candidates)
 
 
 class _Fitter:

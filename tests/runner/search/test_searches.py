@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from runner._models.table import MODELS
 from runner._report.setting_influence import influence
 from runner._search.racing import stages
+from runner._store.folder import read_run
 from tests.support import customers_file, without_times, write
 
 GRID = "C=0.001,0.01,0.1,1,3,10,30,100,300,1000,3000,10000"
@@ -189,3 +190,10 @@ def test_a_pause_at_any_point_still_leaves_an_answer(cli, slow, monkeypatch, pau
     words = (*slow, "random_state=range(0,6)", "search=race", "search.budget=8", "tracking=none")
     done = cli(*words, "split.repeats=4", "-m", "--json")
     assert (done.status, bool(done.json["problems"][0]["saved_model"])) == (0, True)
+
+
+def test_each_data_set_keeps_its_ensemble_however_long_the_next_one_takes(sweep, slow):
+    words = ("dataset=wdbc,wine", "model=logreg,tree,slow", *slow[1:], "random_state=range(0,60)")
+    words += ("depth=3", "C=100", "metric=log_loss", "search.ensemble=true", "search.budget=6")
+    run = sweep(*words, "split.repeats=3", "save_model=ensemble")
+    assert len(read_run(run.path).problems[0].candidate("ensemble").members) > 1
