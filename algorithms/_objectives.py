@@ -30,6 +30,10 @@ class Objective(ABC):
     def derivatives(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's gradient and Hessian in `raw`."""
 
+    def loss_and_derivatives(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, ...]:
+        """All three at once, which a loss may find faster than one by one."""
+        return self.loss(y, raw), *self.derivatives(y, raw)
+
     def best_constant(self, y: np.ndarray, weights: np.ndarray | None) -> float:
         """The raw output of least loss, if all rows get the same."""
         mean = float(np.average(y, weights=weights))
@@ -91,6 +95,10 @@ class Poisson(Objective):
         mean = self.predict(raw)
         return mean - y, mean
 
+    def loss_and_derivatives(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, ...]:
+        gradient, mean = self.derivatives(y, raw)
+        return mean - y * raw, gradient, mean
+
     def problem_with(self, y: np.ndarray) -> str:
         return "" if y.min() >= 0 and y.max() > 0 else "at least 0"
 
@@ -115,8 +123,10 @@ class Gamma(Objective):
         return 0.0
 
 
-class Tweedie(Poisson):
+class Tweedie(Objective):
     """Half the Tweedie deviance with a `power` between 1 and 2, for amounts that are often 0."""
+
+    link = "log"
 
     def loss(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         rising, falling = self._terms(y, raw)
@@ -125,6 +135,9 @@ class Tweedie(Poisson):
     def derivatives(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rising, falling = self._terms(y, raw)
         return rising - falling, (2 - self.power) * rising + (self.power - 1) * falling
+
+    def problem_with(self, y: np.ndarray) -> str:
+        return Poisson().problem_with(y)
 
     def _terms(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.predict((2 - self.power) * raw), y * self.predict((1 - self.power) * raw)

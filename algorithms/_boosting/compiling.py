@@ -8,7 +8,7 @@ from algorithms._boosting.settings import TreeSettings
 from algorithms._kernels.jit import is_ready
 from algorithms._objectives import Quantile
 
-PREDICTING_KERNELS = (binning.assign_bins, traversal.add_trees)
+PREDICTING_KERNELS = (binning.assign_bins, traversal.add_trees, traversal.add_trees_by_row)
 KERNELS = (
     *PREDICTING_KERNELS,
     binning.find_edges,
@@ -26,7 +26,9 @@ def is_compiled() -> bool:
 def compile_kernels() -> None:
     """Compile every kernel, or load it from the cache, by using it on two rows."""
     X = np.array([[0.0], [1.0]])
-    Trainer(dataset.bin_rows(X), X[:, 0], TreeSettings(), n_classes=0).fit(1)[0].predict(X)
+    booster, _ = Trainer(dataset.bin_rows(X), X[:, 0], TreeSettings(), n_classes=0).fit(1)
+    booster.predict(X)
+    list(booster.predict_stages(X, [1]))
 
 
 def compile_optional_kernels() -> None:

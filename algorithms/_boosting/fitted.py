@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms._boosting.binning import Bins
+from algorithms._boosting.binning import Bins, assign_bins
 from algorithms._boosting.branches import as_branches
 from algorithms._boosting.layout import FEATURE, SET, STRIP, Trees, aligned_zeros
-from algorithms._boosting.traversal import add_trees
+from algorithms._boosting.traversal import add_trees, add_trees_by_row
+from algorithms._kernels.jit import read_only
 from algorithms._kernels.threads import map_spans, spans
 from algorithms._objectives import inverse_link
 
 _ROWS_PER_EXPLANATION = 20_000
+_BOTH_SIGNS = np.array([[-1.0], [1.0]])
+_FEW_ROWS = 4  # as in a request to a served model
 _ROWS_PER_CALL = 2048  # their bins and scores stay in the cache from tree to tree
 
 
@@ -50,7 +53,13 @@ class Booster:
 
     def predict(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
         """(rows, classes) of probabilities, or (rows, 1) of numbers."""
-        return next(self.predict_stages(X, [self.n_rounds], threads))
+        if len(X) > _FEW_ROWS or X.shape[1:] != (self.n_features,):
+            return next(self.predict_stages(X, [self.n_rounds], threads))
+        columns = np.empty((self.n_features, len(X)), np.uint8)
+        assign_bins(read_only(X, np.float64), self.bins.edges, self.bins.categorical, columns, 0)
+        scores = self.base[:, None].repeat(len(X), axis=1)
+        add_trees_by_row(self.trees, columns, scores)
+        return self._finish(scores)
 
     def predict_stages(
         self, X: np.ndarray, sizes: Sequence[int], threads: int = 1
@@ -76,7 +85,7 @@ class Booster:
                     started.pop(rows) if rows in started else self._start(X[rows.start : rows.stop])
                 )
                 add_trees(self.trees, start, stop, columns, scores, np.empty(STRIP, np.uint16))
-                self._finish(scores[:, : len(rows)], out[rows.start : rows.stop])
+                out[rows.start : rows.stop] = self._finish(scores[:, : len(rows)])
                 if keep:
                     started[rows] = columns, scores
 
@@ -120,11 +129,11 @@ class Booster:
         scores += self.base[:, None]
         return columns, scores
 
-    def _finish(self, scores: np.ndarray, out: np.ndarray) -> None:
+    def _finish(self, scores: np.ndarray) -> np.ndarray:
         if not self.n_classes:
-            out[:, 0] = self.center + self.unit * inverse_link(self.link, scores[0])
-            return
+            return (self.center + self.unit * inverse_link(self.link, scores)).T
         if self.n_classes == 2:
-            scores = np.stack([np.zeros(len(out)), scores[0]])
+            odds = np.exp(np.minimum(_BOTH_SIGNS * scores, 0))
+            return (odds / (odds[0] + odds[1])).T
         odds = np.exp(scores - scores.max(axis=0))
-        out[:] = (odds / sum(odds)).T  # numpy's own sum takes another order for a single row
+        return (odds / sum(odds)).T  # numpy's own sum takes another order for a single row

@@ -52,3 +52,24 @@ def add_trees(
         own = scores[tree % len(scores)]
         for row in range(0, columns.shape[1], STRIP):
             add_tree(trees, tree, columns, row, own, found)
+
+
+@kernel
+def add_trees_by_row(trees: Trees, columns: np.ndarray, scores: np.ndarray) -> None:
+    """Add all the trees to `scores` (outputs, rows), for rows too few to fill a strip."""
+    for tree in range(len(trees.starts) - 1):
+        first = trees.starts[tree]
+        for row in range(scores.shape[1]):
+            leaf = 0
+            for s in range(first, trees.starts[tree + 1]):
+                split = trees.splits[unsigned(s)]
+                if split[LEAF] == leaf and _goes_right(trees, split, columns[split[FEATURE], row]):
+                    leaf = s - first + 1
+            scores[tree % len(scores), row] += trees.values[first + tree + leaf]
+
+
+@step
+def _goes_right(trees: Trees, split: np.ndarray, bin_: int) -> bool:
+    if split[SET] >= 0:
+        return (trees.sets[split[SET], bin_ >> 4] >> (bin_ & 15)) & 1 != 0
+    return split[MISSING_RIGHT] != 0 if bin_ == 0 else bin_ > split[THRESHOLD]

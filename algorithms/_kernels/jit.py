@@ -69,6 +69,7 @@ def is_ready(compiled: Any) -> bool:
 
 def read_only(array: Any, dtype: Any) -> np.ndarray:
     """A C-ordered, read-only view: to numba, a writable array is another type."""
-    view = np.require(array, dtype, ["C", "A", "E"]).view()
+    view = np.asarray(array, dtype, order="C")
+    view = view.view() if view.flags.aligned else view.copy()
     view.flags.writeable = False
     return view

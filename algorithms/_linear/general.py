@@ -46,7 +46,8 @@ def fit_objective_path(
     if objective.is_smooth:
 
         def row_loss(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            return objective.loss(y[:, None], raw)[:, 0], *objective.derivatives(y[:, None], raw)
+            losses, gradient, hessian = objective.loss_and_derivatives(y[:, None], raw)
+            return losses[:, 0], gradient, hessian
 
         spread = float(y.std()) or 1.0 if objective.link == "identity" else 1.0
         return _Solver(X, weights, l1_ratio, monotone, spread).path(
@@ -226,6 +227,14 @@ class _Solver:
             )
             promised = -float(np.vdot(gradient, step))
             before, length = length, math.sqrt(max(promised, 0))
+            # What a step leaves undone shrinks as the steps do, once there are two to compare.
+            shrinks = min(length / before, 1) if is_exact and before < np.inf else 1
+            if length * shrinks <= tol:
+                # The optimum's value and gradient are known without another pass over the rows.
+                theta, least = point.theta + step, curve[-1] - promised / 2
+                loss = least - float(np.vdot(penalty * theta, theta)) / 2
+                optimum = _Point(theta, loss, -penalty * theta, point.curvature)
+                return optimum, [*curve, least], Stop.CONVERGED
             rate, moved = 1.0, self._at(row_loss, point.theta + step)
             while (
                 not value(moved) <= curve[-1] - 1e-4 * rate * promised + 1e-14 * abs(curve[-1])
@@ -236,7 +245,7 @@ class _Solver:
             if rate > 1e-12:
                 point = moved
                 curve.append(value(point))
-            if length <= tol or (rate <= 1e-12 and is_fresh):
+            if rate <= 1e-12 and is_fresh:
                 return point, curve, Stop.CONVERGED
             if rate < 1 or length > _STALE * before:
                 self._hessian = None

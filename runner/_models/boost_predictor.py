@@ -39,7 +39,9 @@ class BoostPredictor(Predictor):
             )
 
     def predict(self, features: np.ndarray, threads: int) -> Predictions:
-        return predict_sizes([self], features, threads)[0]
+        is_whole = self.rounds >= self.booster.n_rounds
+        booster = self.booster if is_whole else self.booster.truncated(self.rounds)
+        return _as_predictions(booster, booster.predict(features, threads))
 
     def to_bytes(self) -> bytes:
         from algorithms._boosting.storage import to_arrays
@@ -100,7 +102,10 @@ def predict_sizes(
     booster = predictors[0].booster
     sizes = sorted({predictor.rounds for predictor in predictors})
     stages = dict(zip(sizes, booster.predict_stages(features, sizes, threads), strict=True))
-    stacked = np.stack([stages[predictor.rounds] for predictor in predictors])
+    return _as_predictions(booster, np.stack([stages[own.rounds] for own in predictors]))
+
+
+def _as_predictions(booster: Booster, outputs: np.ndarray) -> Predictions:
     if booster.n_classes:
-        return Predictions.from_probabilities(stacked)
-    return Predictions(stacked[..., 0])
+        return Predictions.from_probabilities(outputs)
+    return Predictions(outputs[..., 0])
