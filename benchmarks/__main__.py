@@ -19,6 +19,8 @@ NAMES = (
     "paths",
     "grids",
     "command",
+    "cores",
+    "cluster",
     "reading",
     "scale",
     "accuracy",

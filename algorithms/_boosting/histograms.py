@@ -9,9 +9,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from algorithms._boosting.layout import HEIGHT, LANES, OFFSET, WIDTH, Table
-from algorithms._boosting.vectors import full, in_lane, load, store
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.vectors import full, in_lane, load, store
 
 _CHUNK = 2048  # rows that stay in the cache while one group after another is summed
 _AHEAD = 24

@@ -19,7 +19,8 @@ from algorithms._boosting.layout import (
     TWEEDIE,
     Rows,
 )
-from algorithms._boosting.vectors import (
+from algorithms._kernels.jit import step
+from algorithms._kernels.vectors import (
     convert,
     floor,
     full,
@@ -29,7 +30,6 @@ from algorithms._boosting.vectors import (
     sum_lanes,
     where,
 )
-from algorithms._kernels.jit import step
 
 _LN2 = float(np.log(2))
 

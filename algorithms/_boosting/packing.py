@@ -12,7 +12,10 @@ import numpy as np
 
 from algorithms._boosting.layout import ROW_LANES, Rows, Rules
 from algorithms._boosting.losses import curvature
-from algorithms._boosting.vectors import (
+from algorithms._kernels.instructions import plain_loop
+from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.randomness import derive
+from algorithms._kernels.vectors import (
     convert,
     floor,
     full,
@@ -22,9 +25,6 @@ from algorithms._boosting.vectors import (
     sum_lanes,
     where,
 )
-from algorithms._kernels.instructions import plain_loop
-from algorithms._kernels.jit import signed, step, unsigned
-from algorithms._kernels.randomness import derive
 
 LEAST_HESSIAN = 1e-3  # of a leaf
 _FILL = 0.9  # of a field; the rest is room for rounding up

@@ -11,9 +11,9 @@ import numpy as np
 
 from algorithms._boosting.layout import LANES
 from algorithms._boosting.packing import count_of, gradient_of, hessian_of, unpack_lanes
-from algorithms._boosting.vectors import any_lane, convert, floor, full, load, store, where
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import step
+from algorithms._kernels.vectors import any_lane, convert, floor, full, load, store, where
 
 
 class Limits(NamedTuple):

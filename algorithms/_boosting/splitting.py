@@ -24,10 +24,10 @@ from algorithms._boosting.scans import (
     scan_numbers,
     try_numbers,
 )
-from algorithms._boosting.vectors import any_lane, full, in_lane, load, where
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step
 from algorithms._kernels.randomness import derive
+from algorithms._kernels.vectors import any_lane, full, in_lane, load, where
 
 _ROUNDING = 1 + 1e-6  # a gain within this of none is an artefact of single precision
 

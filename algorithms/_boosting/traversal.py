@@ -7,9 +7,9 @@ is more comparisons than a walk from the root, but none of them is a jump.
 import numpy as np
 
 from algorithms._boosting.layout import FEATURE, LEAF, MISSING_RIGHT, SET, STRIP, THRESHOLD, Trees
-from algorithms._boosting.vectors import convert, full, load, store, where
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import kernel, signed, step, unsigned
+from algorithms._kernels.vectors import convert, full, load, store, where
 
 
 @step

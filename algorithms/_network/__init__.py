@@ -1,1 +1,1 @@
-"""A multilayer perceptron for tables, on numpy in float32."""
+"""A multilayer perceptron for tables, in float32. Fitting has one kernel, and predicting none."""

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algorithms._network.gradient import fill_gradient
 from algorithms._network.layers import (
     count_parameters,
-    fill_gradient,
     forward,
     layers_of,
     softmax,

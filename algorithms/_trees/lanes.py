@@ -1,101 +1,30 @@
-"""Eight numbers that compiled code handles as one.
+"""The tree kernels' vectors: eight 64-bit integers, floats or truth values, called *lanes*.
 
-*Lanes* hold 64-bit integers, floats or truth values. Python's operators work on them lane by lane,
-and a plain number stands for itself in every lane. They are LLVM's portable vectors, which become
-the widest instructions that the processor has; each lane's result is exactly the scalar one.
+Their operators and `where` are those of all vectors. What is added here widens small integers as
+it loads them, reads scattered cells, and reduces the lanes to one number.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
+
+from algorithms._kernels.vectors import Vector, as_vector
 
 WIDTH = 8
 Lanes = Any
 
-_ELEMENTS = {
-    types.int64: ir.IntType(64),
-    types.float64: ir.DoubleType(),
-    types.boolean: ir.IntType(1),
-}
+_WHOLES, _REALS, _TRUTHS = (
+    Vector(own, WIDTH) for own in (types.int64, types.float64, types.boolean)
+)
 _POSITION = ir.IntType(32)
 # For each byte, the positions of its set bits and then those of the others.
 _ORDERS = cgutils.make_bytearray(
     bytes(i for bits in range(256) for i in sorted(range(WIDTH), key=lambda i: ~bits >> i & 1))
 )
-
-
-class _LanesType(types.Type):
-    def __init__(self, element: Any) -> None:
-        self.element, self.vector = element, ir.VectorType(_ELEMENTS[element], WIDTH)
-        super().__init__(f"Lanes({element})")
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _LanesType) -> None:
-        super().__init__(manager, kind, kind.vector)
-
-
-_WHOLES, _REALS, _TRUTHS = map(_LanesType, _ELEMENTS)
-
-
-def _common(*kinds: Any) -> Any:
-    """The lanes that can hold all of `kinds`."""
-    elements = {getattr(kind, "element", kind) for kind in kinds}
-    return (
-        _REALS if types.float64 in elements else _TRUTHS if types.boolean in elements else _WHOLES
-    )
-
-
-def _widen(context: Any, builder: Any, value: Any, kind: Any, lanes: _LanesType) -> Any:
-    if isinstance(kind, _LanesType):
-        return value if kind == lanes else builder.sitofp(value, lanes.vector)
-    number, blank = context.cast(builder, value, kind, lanes.element), lanes.vector(ir.Undefined)
-    first = builder.insert_element(blank, number, _POSITION(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(_POSITION, WIDTH)(None))
-
-
-def _define(operation: Any, on_wholes: str, on_reals: str = "", *, compares: bool = False) -> None:
-    @type_callable(operation)
-    def type_of(context: Any) -> Callable[..., Any]:
-        def result(first: Any, second: Any) -> Any:
-            if isinstance(first, _LanesType) or isinstance(second, _LanesType):
-                return _TRUTHS if compares else _common(first, second)
-            return None
-
-        return result
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = _common(*signature.args)
-        pairs = zip(arguments, signature.args, strict=True)
-        operands = [_widen(context, builder, value, kind, lanes) for value, kind in pairs]
-        if not compares:
-            return getattr(builder, on_reals if lanes == _REALS else on_wholes)(*operands)
-        on_floats = builder.fcmp_unordered if on_wholes == "!=" else builder.fcmp_ordered
-        return (on_floats if lanes == _REALS else builder.icmp_signed)(on_wholes, *operands)
-
-    for other in _LanesType, types.Number:
-        lower_builtin(operation, _LanesType, other)(emit)
-    lower_builtin(operation, types.Number, _LanesType)(emit)
-
-
-for _name, _instructions in {
-    "add": ("add", "fadd"),
-    "sub": ("sub", "fsub"),
-    "mul": ("mul", "fmul"),
-    "truediv": ("", "fdiv"),
-    "and": ("and_",),
-    "or": ("or_",),
-}.items():
-    _define(getattr(operator, f"__{_name}__"), *_instructions)
-    _define(getattr(operator, f"__i{_name}__"), *_instructions)
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-    _define(getattr(operator, _name), _sign, compares=True)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -104,10 +33,10 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> A
 
 def _spread(typing: Any, number: Any) -> Any:
     """The number in every lane."""
-    lanes = _common(number)
+    lanes = _REALS if isinstance(number, types.Float) else _WHOLES
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _widen(context, builder, arguments[0], number, lanes)
+        return as_vector(context, builder, arguments[0], number, lanes)
 
     return lanes(number), emit
 
@@ -116,8 +45,8 @@ def _count_from(typing: Any, first: Any) -> Any:
     """`first`, `first + 1` and so on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = _widen(context, builder, arguments[0], types.int64, _WHOLES)
-        return builder.add(start, _WHOLES.vector(list(range(WIDTH))))
+        start = as_vector(context, builder, arguments[0], types.int64, _WHOLES)
+        return builder.add(start, start.type(list(range(WIDTH))))
 
     return _WHOLES(types.int64), emit
 
@@ -137,7 +66,7 @@ def _load(typing: Any, array: Any, start: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, cells = _address(context, builder, array, *arguments), _cells(context, array)
         loaded = builder.load(builder.bitcast(address, cells.as_pointer()), align=1)
-        return builder.zext(loaded, _held(array).vector)
+        return builder.zext(loaded, context.get_value_type(_held(array)))
 
     return _held(array)(array, types.int64), emit
 
@@ -179,7 +108,7 @@ def _collect(context: Any, builder: Any, array: Any, addresses: list[Any]) -> An
     cells = _cells(context, array)(ir.Undefined)
     for lane, address in enumerate(addresses):
         cells = builder.insert_element(cells, builder.load(address), _POSITION(lane))
-    return builder.zext(cells, _held(array).vector)
+    return builder.zext(cells, context.get_value_type(_held(array)))
 
 
 def _pick(typing: Any, array: Any, start: Any, offsets: Any) -> Any:
@@ -207,18 +136,6 @@ def _gather(typing: Any, column: Any, rows: Any, start: Any) -> Any:
     return _held(column)(column, rows, types.int64), emit
 
 
-def _where(typing: Any, truths: Any, if_true: Any, if_false: Any) -> Any:
-    """As numpy's."""
-    lanes = _common(if_true, if_false)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments[1:], signature.args[1:], strict=True)
-        sides = [_widen(context, builder, value, kind, lanes) for value, kind in pairs]
-        return builder.select(arguments[0], *sides)
-
-    return lanes(_TRUTHS, if_true, if_false), emit
-
-
 def _choose_real(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """`where` for single floats, which is never compiled to a jump."""
 
@@ -235,7 +152,7 @@ def _truncate(typing: Any, reals: Any) -> Any:
     """Floats as integers, rounded toward zero."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fptosi(arguments[0], _WHOLES.vector)
+        return builder.fptosi(arguments[0], context.get_value_type(_WHOLES))
 
     return _WHOLES(_REALS), emit
 
@@ -259,14 +176,16 @@ def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
                 vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
             return builder.extract_element(vector, _POSITION(0))
 
-        return lanes.element(lanes), emit
+        return lanes.dtype(lanes), emit
 
     return intrinsic(reduce_lanes)
 
 
 def _extreme(sign: str) -> Any:
     def combine(builder: Any, one: Any, other: Any) -> Any:
-        compare = builder.fcmp_ordered if one.type == _REALS.vector else builder.icmp_signed
+        compare = (
+            builder.fcmp_ordered if one.type.element == ir.DoubleType() else builder.icmp_signed
+        )
         return builder.select(compare(sign, one, other), one, other)
 
     return _reduction(combine)
@@ -279,7 +198,6 @@ store: Any = intrinsic(_store)
 store_chosen: Any = intrinsic(_store_chosen)
 pick: Any = intrinsic(_pick)
 gather: Any = intrinsic(_gather)
-where: Any = intrinsic(_where)
 choose_real: Any = intrinsic(_choose_real)
 truncate: Any = intrinsic(_truncate)
 as_bits: Any = intrinsic(_as_bits)

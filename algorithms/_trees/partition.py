@@ -13,6 +13,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import count_bits, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.vectors import where
 from algorithms._trees.categories import collect_set
 from algorithms._trees.lanes import (
     WIDTH,
@@ -26,7 +27,6 @@ from algorithms._trees.lanes import (
     spread,
     store,
     store_chosen,
-    where,
 )
 from algorithms._trees.layout import (
     BY_RANK,

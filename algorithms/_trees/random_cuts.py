@@ -14,6 +14,7 @@ import numpy as np
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
 from algorithms._kernels.randomness import derive
+from algorithms._kernels.vectors import where
 from algorithms._trees.criteria import class_score, entropy_score, leaves_enough, variance_score
 from algorithms._trees.lanes import (
     WIDTH,
@@ -28,7 +29,6 @@ from algorithms._trees.lanes import (
     spread,
     store,
     total,
-    where,
 )
 from algorithms._trees.layout import (
     BY_THRESHOLD,

@@ -15,6 +15,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import choose, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.vectors import where
 from algorithms._trees.criteria import class_score, entropy_score, leaves_enough, variance_score
 from algorithms._trees.lanes import (
     WIDTH,
@@ -26,7 +27,6 @@ from algorithms._trees.lanes import (
     load,
     spread,
     store,
-    where,
 )
 from algorithms._trees.layout import DRAWS, ENTROPY, MSE, NO_CUT, Node, Rules, Scratch
 

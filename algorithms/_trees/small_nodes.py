@@ -9,8 +9,9 @@ import numpy as np
 
 from algorithms._kernels.instructions import plain_loop
 from algorithms._kernels.jit import signed, step
+from algorithms._kernels.vectors import where
 from algorithms._trees.criteria import entropy_score, leaves_enough, variance_score
-from algorithms._trees.lanes import WIDTH, load, pick, spread, store, where
+from algorithms._trees.lanes import WIDTH, load, pick, spread, store
 from algorithms._trees.layout import DRAWS, ENTROPY, MSE, Node, Rules, Scratch, Training
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import count_bits, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
+from algorithms._kernels.vectors import where
 from algorithms._trees import lanes
 from algorithms._trees.criteria import pair_entropy, purity, variance_score, weighted_score
 from algorithms._trees.layout import (
@@ -49,7 +50,7 @@ def summarise_target(
         plain_loop()
         levels = lanes.truncate((lanes.load(scratch.reals, start) - mean) / spread * steps)
         amounts = levels * (lanes.load(scratch.masses, start) & DRAWS)
-        amounts = lanes.where(lanes.count_from(start) < rows.size, amounts, 0)
+        amounts = where(lanes.count_from(start) < rows.size, amounts, 0)
         lanes.store(scratch.amounts, start, amounts)
         sums += amounts
     amount = lanes.total(sums)
@@ -67,11 +68,11 @@ def summarise_classes(
     for start in range(0, rows.size, lanes.WIDTH):
         plain_loop()
         inside = lanes.count_from(start) < rows.size
-        row_masses = lanes.where(inside, lanes.gather(scratch.draws, rows, start) + ONE_ROW, 0)
-        codes = lanes.where(inside, lanes.gather(data.classes, rows, start), 0)
+        row_masses = where(inside, lanes.gather(scratch.draws, rows, start) + ONE_ROW, 0)
+        codes = where(inside, lanes.gather(data.classes, rows, start), 0)
         lanes.store(masses, start, row_masses)
         lanes.store(labels, start, codes)
-        total, second = total + row_masses, lanes.where(codes == 1, second + row_masses, second)
+        total, second = total + row_masses, where(codes == 1, second + row_masses, second)
     if n_classes == 2:
         class_mass[0], class_mass[1] = lanes.total(total - second), lanes.total(second)
     else:

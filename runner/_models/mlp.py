@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from algorithms._network.fitting import Networks, fit_networks
+from algorithms._network.fitted import Networks
 from algorithms._network.optimizers import OPTIMIZERS
-from algorithms._network.training import NetworkSettings, epochs_for
 from runner._digest import source_digest
 from runner._io.options import Task
 from runner._keys import Key, number, one_of, whole
 from runner._models.arrays import pack, unpack
 from runner._models.base import FitFailed, Model, Note, Predictor, Settings, Trust
 from runner._models.class_weight import CLASS_WEIGHT, check_classes, weights_by_code
+from runner._models.kernels import NETWORK, load_kernels
 from runner._models.losses import LOSS_KEYS, objective_of
 from runner._predictions import Predictions
 
@@ -102,6 +102,7 @@ class Mlp(Model):
     has_losses = True
     tolerance = 1e-3  # it sums float32 in its CPU's order, over thousands of steps
     content = "networks"
+    kernels = NETWORK
     title = "a neural network"
     gap_remedy = "more dropout or weight_decay, a smaller width"
 
@@ -111,6 +112,9 @@ class Mlp(Model):
 
     def code_versions(self) -> Mapping[str, str]:
         return {"algorithms._network": source_digest("algorithms/_network")}
+
+    def prepare(self, note: Note) -> None:
+        load_kernels([NETWORK], note)
 
     def adapt(self, settings: Settings, schema: Schema) -> Settings:
         check_classes(settings["class_weight"], schema)
@@ -123,6 +127,9 @@ class Mlp(Model):
         return (settings["layers"], settings["width"], settings["bins"], -settings["dropout"])
 
     def fit(self, grid: Sequence[Settings], training: Training) -> list[Predictor | FitFailed]:
+        from algorithms._network.fitting import fit_networks
+        from algorithms._network.training import NetworkSettings, epochs_for
+
         start = time.perf_counter()
         settings, rows = grid[0], len(training.target)
         share = min(_VALIDATION_SHARE, _MAX_VALIDATION_ROWS / rows)

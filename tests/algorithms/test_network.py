@@ -7,9 +7,11 @@ from sklearn.datasets import load_digits, make_friedman1
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPClassifier
 
-from algorithms._network.fitting import Networks, fit_networks
+from algorithms._network.fitted import Networks
+from algorithms._network.fitting import fit_networks
+from algorithms._network.gradient import fill_gradient
 from algorithms._network.inputs import learn_inputs
-from algorithms._network.layers import count_parameters, fill_gradient, forward, layers_of
+from algorithms._network.layers import count_parameters, forward, layers_of
 from algorithms._network.optimizers import Shampoo
 from algorithms._network.training import NetworkSettings, Rows, mean_loss
 from algorithms._objectives import SquaredError

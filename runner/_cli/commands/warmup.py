@@ -6,12 +6,12 @@ from algorithms._boosting.compiling import compile_optional_kernels
 from algorithms._linear.lasso.quadratic import compile_kernel
 from runner._cli.parsed_arguments import parse_words
 from runner._cli.terminal import Terminal
-from runner._models.kernels import BOOSTER, FOREST, load_kernels
+from runner._models.kernels import BOOSTER, FOREST, NETWORK, load_kernels
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
     parse_words(arguments, 0, 0, [])
-    load_kernels([FOREST, BOOSTER], terminal.note)
+    load_kernels([FOREST, BOOSTER, NETWORK], terminal.note)
     compile_kernel()
     compile_optional_kernels()
     terminal.say("The code is compiled.")

@@ -1,8 +1,9 @@
 """Short vectors of numbers for compiled code, as portable LLVM.
 
 A vector has a type and a fixed number of *lanes*. Python's operators work lane by lane, and a
-number beside a vector takes the vector's type. A comparison gives a mask. Nothing is reordered or
-fused, so every processor computes the same bits, whatever the width of its registers.
+number beside a vector takes the vector's type, but integers beside floats become floats. A
+comparison gives a mask. Nothing is reordered or fused, so every processor computes the same bits,
+whatever the width of its registers.
 """
 
 import operator
@@ -16,6 +17,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 
 class Vector(types.Type):
+    """numba's type for so many lanes of a dtype."""
+
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
         super().__init__(f"Vector({dtype}, {lanes})")
@@ -28,14 +31,22 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
-def _first_vector(*kinds: Any) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+def _common_vector(*kinds: Any) -> Any:
+    """The type in which these vectors and numbers meet; None if all are numbers."""
+    vectors = [kind for kind in kinds if isinstance(kind, Vector)]
+    floats = [vector for vector in vectors if isinstance(vector.dtype, types.Float)]
+    if vectors and not floats and types.float64 in kinds:
+        return Vector(types.float64, vectors[0].lanes)
+    return next(iter(floats or vectors), None)
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+def as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    """Emit a number or a vector of type `kind` as one of type `vector`."""
     if isinstance(kind, Vector):
-        assert kind == vector, f"{kind} beside {vector}"
-        return value
+        if kind == vector:
+            return value
+        assert isinstance(kind.dtype, types.Integer), f"{kind} beside {vector}"
+        return builder.sitofp(value, context.get_value_type(vector))
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
     number = context.cast(builder, value, kind, vector.dtype)
     first = builder.insert_element(empty, number, ir.IntType(32)(0))
@@ -53,13 +64,13 @@ def _define(operation: Callable[..., Any], instructions: tuple[str, ...], sign: 
     """Give an operator its instruction for each kind of number; a comparison also has a sign."""
 
     def result(left: Any, right: Any) -> Any:
-        vector = _first_vector(left, right)
+        vector = _common_vector(left, right)
         return Vector(types.boolean, vector.lanes) if vector and sign else vector
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = _first_vector(*signature.args)
+        vector = _common_vector(*signature.args)
         pairs = zip(arguments, signature.args, strict=True)
-        operands = [_as_vector(context, builder, *pair, vector) for pair in pairs]
+        operands = [as_vector(context, builder, *pair, vector) for pair in pairs]
         instruction = getattr(builder, _by_type(vector.dtype, *instructions))
         return instruction(sign, *operands) if sign else instruction(*operands)
 
@@ -81,8 +92,9 @@ for _name, _instructions in {
 }.items():
     _define(getattr(operator, f"__{_name}__"), _instructions)
     _define(getattr(operator, f"__i{_name}__"), _instructions)
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _define(getattr(operator, _name), ("fcmp_ordered", "icmp_signed", "icmp_unsigned"), _sign)
+_define(operator.ne, ("fcmp_unordered", "icmp_signed", "icmp_unsigned"), "!=")  # NaN != NaN
 
 
 def _instruction(typing: Callable[..., Any]) -> Any:
@@ -126,7 +138,7 @@ def full(typing: Any, lanes: Any, number: Any, dtype: Any) -> Any:
     vector = Vector(dtype.instance_type, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_vector(context, builder, arguments[1], number, vector)
+        return as_vector(context, builder, arguments[1], number, vector)
 
     return vector(lanes, number, dtype), emit
 
@@ -159,12 +171,14 @@ def _cast(name: str) -> Callable[..., Any]:
 
 @_instruction
 def where(typing: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
-    """As `numpy.where`. One of the two choices may be a number."""
-    vector = _first_vector(if_true, if_false)
+    """As `numpy.where`. Two numbers give a vector of 64-bit integers or floats."""
+    vector = _common_vector(if_true, if_false) or _common_vector(
+        Vector(types.int64, mask.lanes), if_true, if_false
+    )
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments[1:], signature.args[1:], strict=True)
-        choices = [_as_vector(context, builder, *pair, vector) for pair in pairs]
+        choices = [as_vector(context, builder, *pair, vector) for pair in pairs]
         return builder.select(arguments[0], *choices)
 
     return vector(mask, if_true, if_false), emit
