@@ -54,7 +54,8 @@ def figure(value: float) -> str:
         return "-"
     if value != 0 and not 1e-3 <= abs(value) < 1e7:
         return f"{value:.3e}"
-    return f"{value:.4f}" if abs(value) < 10 else f"{value:,.2f}"
+    places = 4 if abs(value) < 10 else 2 if abs(value) < 1000 else 0
+    return f"{value:,.{places}f}"
 
 
 def interval(low: float, high: float) -> str:
@@ -91,6 +92,8 @@ def rounded(value: float, uncertainty: float) -> str:
     if not (math.isfinite(value) and 0 < uncertainty < math.inf):
         return figure(value)
     places = 1 - math.floor(math.log10(uncertainty))
+    if abs(value) >= 1e-3:  # however wide the interval beside it, a number keeps its first digit
+        places = max(places, (abs(value) >= 1) - math.floor(math.log10(abs(value))))
     return f"{round(value, places):z,.{max(places, 0)}f}" if -13 < places < 9 else f"{value:.3g}"
 
 

@@ -10,9 +10,11 @@ import numpy as np
 from runner._checks.unlike_rows import Predict, RowWatch, Trial
 from runner._data.columns import COLUMNS, FEW_ROWS
 from runner._data.schema import Feature, InputColumn
+from runner._models.fitted import Fitted
 
 _FALSE_ALARM = 0.02  # for all the columns together
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_REFIT_SHIFT = 0.15  # of their spread, by which the saved model's predictions differ from a Split's
 _BLANKS = 0.1  # by which the share of blanks must change, beyond chance
 
 
@@ -35,7 +37,7 @@ def drifted_columns(watch: RowWatch, predict: Predict | None, spread: float | No
     """The columns that a Kolmogorov-Smirnov test tells from training's, by falling effect."""
     schema, found = watch.schema, []
     trial = Trial(schema, watch.host, predict, spread) if predict else None
-    certainty = math.sqrt(math.log(2 * max(len(watch.columns), 1) / _FALSE_ALARM) / 2)
+    certainty = _certainty(len(watch.columns))
     suspects = {suspect.column for suspect in watch.suspects()}
     for column in watch.columns:
         features = schema.positions[column.name]
@@ -61,6 +63,37 @@ def drifted_columns(watch: RowWatch, predict: Predict | None, spread: float | No
             ) and column.name not in suspects
             found.append(Drift(column.name, effect, was, now, is_expected))
     return sorted(found, key=lambda drift: -drift.effect)
+
+
+def drifted_texts(
+    watch: RowWatch, predicted: np.ndarray, fitted: Fitted, others: Sequence[Drift]
+) -> list[Drift]:
+    """The text columns, if the predictions have moved further than the other columns explain.
+
+    A text has no typical values to be held against, but the predictions have.
+    """
+    told = {drift.column for drift in others}
+    names = [c.name for c in watch.columns if c.kind == "text" and c.name not in told]
+    if not (names and fitted.typical and fitted.spread):
+        return []
+    noise = _certainty(1) * math.sqrt(1 / len(predicted) + 1 / max(watch.schema.sampled_units, 1))
+    levels = (np.arange(len(fitted.typical)) + 0.5) / len(fitted.typical)
+    shifts = np.quantile(predicted, levels) - fitted.typical
+    effect = float(np.sqrt(np.mean(shifts**2)) / (np.std(fitted.typical) or 1))
+    effect -= sum(drift.effect for drift in others) + _REFIT_SHIFT
+    if effect <= 0 or _distance(fitted.typical, predicted) <= noise:
+        return []
+    was, now = (_described_predictions(own) for own in (np.array(fitted.typical), predicted))
+    return [Drift(" or ".join(names), effect, was, now, is_expected=False)]
+
+
+def _described_predictions(values: np.ndarray) -> str:
+    return f"predicts {values.mean():.3g} ± {values.std():.2g}"
+
+
+def _certainty(tests: int) -> float:
+    """The Kolmogorov-Smirnov statistic that chance seldom passes in so many tests."""
+    return math.sqrt(math.log(2 * max(tests, 1) / _FALSE_ALARM) / 2)
 
 
 def _distance(typical: Sequence[float], values: np.ndarray) -> float:

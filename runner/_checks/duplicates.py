@@ -14,11 +14,14 @@ _SHARED_WITH_HOLDOUT = 0.2
 def has_copies(neighbours: Neighbours) -> bool:
     """Whether more rows have a copy than by chance, and a copy gives their target away."""
     dataset = neighbours.dataset
-    codes = row_codes(dataset.features)
+    columns = dataset.features  # a column's first feature decides its others
+    if len(dataset.schema.inputs) < columns.shape[1]:
+        columns = columns[:, list(dataset.schema.first_features.values())]
+    codes = row_codes(columns)
     if (share := _copied_share(codes)) < _SHARE:
         return False
     # Few distinct values repeat by chance. Shuffling each column on its own measures how often.
-    excess = share - _copied_share(row_codes(dataset.features, shuffled=True))
+    excess = share - _copied_share(row_codes(columns, shuffled=True))
     return excess >= _SHARE and excess * _advantage(neighbours, codes) >= _ADVANTAGE
 
 

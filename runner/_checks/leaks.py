@@ -20,7 +20,9 @@ _STRAYS, _LEAD, _DISORDER_WITH_STRAYS = 0.22, 3.3, 0.3  # in order but for a few
 _AGREEMENT = 0.96  # of a copy of the target; one vote in `vote.arff` agrees with the party in 0.955
 _CLOSE = 0.03  # of the rows: numbers whose ranks differ by less count as the same
 _REST_LEAVES, _LEAST_LEFT = 3, 0.02  # times what the column leaves; and as a share
+_MOSTLY_FILLED = 0.5  # from this share on, a column is also judged on its filled rows alone
 _MOST_PARTS, _MOST_SUMMED = 4, 100
+_EXACT_ORDER = 30  # over the rows squared; the target itself leaves 6
 _EARLIER_WORDS = frozenset(
     ["lag", "lagged", "prev", "previous", "prior", "last", "yesterday", "rolling"]
 )
@@ -47,15 +49,19 @@ def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]
     rows = np.random.default_rng(0).permutation(len(neighbours.rows))
     classes, found = len(schema.classes), []
     for feature, column in zip(schema.features, neighbours.features.T, strict=True):
-        if feature.part in (None, "number") and feature.kind != "text":
-            values, target = column[rows], neighbours.target[rows]
-            if info.groups is not None:
-                # What a subject repeats is one piece of evidence, however many rows it has.
-                distinct = ~pd.DataFrame(
-                    {"unit": info.groups[rows], "x": values, "y": target}
-                ).duplicated()
-                values, target = values[distinct], target[distinct]
-            found.append((feature.column, _signs(values, target, classes)))
+        values, target = column[rows], neighbours.target[rows]
+        if feature.kind == "text" or feature.part == "date":
+            values = np.isnan(values) * 1.0  # of these, only whether they are filled is judged
+        elif feature.part not in (None, "number"):
+            continue
+        if info.groups is not None:
+            # What a subject repeats is one piece of evidence, however many rows it has.
+            cells = pd.DataFrame({"unit": info.groups[rows], "x": values, "y": target})
+            values, target = values[~cells.duplicated()], target[~cells.duplicated()]
+        signs = _signs(values, target, classes)
+        if _MOSTLY_FILLED <= (filled := ~np.isnan(values)).mean() < 1:
+            signs = min(signs, _signs(values[filled], target[filled], classes))
+        found.append((feature.column, signs))
     outstanding = min(_STRAYS, [*sorted(signs.strays for _, signs in found), 0, 0][1] / _LEAD)
     left = {
         column: min(signs.disorder, signs.strays, 2 * (1 - signs.agreement))
@@ -66,7 +72,10 @@ def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]
     }
     parts = _parts_of_target(neighbours) if left else []
     left |= dict.fromkeys(parts, 0.0)
-    suspects = [c for c in left if c not in known and not name_words(c) & _EARLIER_WORDS]
+    # A column that is named as a lag is trusted, unless it is in the target's very order.
+    exact = 0 if classes else _EXACT_ORDER / len(rows) ** 2
+    lags = [c for c, signs in found if name_words(c) & _EARLIER_WORDS and signs.disorder > exact]
+    suspects = [column for column in left if column not in known and column not in lags]
     if not suspects:
         return []
     rest = _left_by_the_rest(neighbours, suspects, info)

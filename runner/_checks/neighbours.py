@@ -5,8 +5,10 @@ that a row taken at random misses by 1 on average. If a related row misses by mu
 nearest unrelated one, splits that part related rows flatter the scores.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,8 +68,10 @@ class Neighbours:
         between near copies does not hide them.
         """
         rng = np.random.default_rng(0)
-        parts = [part for column, part in self.parts if column != without]
-        parts = [rng.permutation(part) for part in parts] if shuffled else parts
+        orders: dict[str, Any] = defaultdict(
+            lambda: rng.permutation(len(self.rows)) if shuffled else slice(None)
+        )
+        parts = [part[orders[column]] for column, part in self.parts if column != without]
         return squared_distances(self.points(parts, places if sharpened else None), places)
 
     def points(self, parts: Sequence[np.ndarray], sharpened_at: np.ndarray | None) -> np.ndarray:

@@ -21,6 +21,7 @@ _CERTAINTY = 4  # standard errors
 _SORTED = 0.99  # the share of steps from row to row that go one way
 _MOSTLY_SORTED = 0.97  # within each of some long series, or for the most part
 _FEWEST_TIMES = 5
+_MOST_BLANKS = 0.05  # a date with more is that of an event which not every row has
 _MOST_ENTITY_COLUMNS = 6
 # A date that belongs to the row's subject, and does not say when the row arose.
 _ATTRIBUTE = re.compile(
@@ -49,7 +50,7 @@ def time_orders(columns: Sequence[TableColumn]) -> Iterator[TimeOrder]:
     usable = [
         c for c in columns if not _ATTRIBUTE.search(" ".join(sorted(c.words)) + c.name.casefold())
     ]
-    dates = [(c,) for c in usable if c.kind == "date" and np.isnan(c.values).mean() < 0.02]
+    dates = [(c,) for c in usable if c.kind == "date" and np.isnan(c.values).mean() < _MOST_BLANKS]
     dates.sort(key=lambda found: (not found[0].is_feature, -_sortedness(found[0].values)))
     named = [
         c

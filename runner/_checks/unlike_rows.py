@@ -6,7 +6,7 @@ its own moves the predictions by a good part of their usual spread. Otherwise it
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 
 from runner._data.columns import COLUMNS, Parsed, extremes
 from runner._data.dataset import Inputs
+from runner._data.identifiers import TIME_WORDS, name_words
 from runner._data.new_rows import NewRows
 from runner._data.profile import sample_size, size_quantiles, typical_rows
 from runner._data.schema import SIZE_LEVELS, InputColumn, Schema
@@ -34,6 +35,7 @@ _CHANCE = 1e-3  # below which a column of blanks is no accident
 _ANOTHER_UNIT = 1.5  # miles and kilometres differ by 1.6
 _ANOTHER_SCALE = 5
 _ANOTHER_ORDER = 100  # for a column that kept growing in training
+_FAR_OFF = 10  # times the largest size in training, or more where that had a long tail
 _MOSTLY, _FEWEST_UNSEEN = 0.4, 3  # the share and the number of rows with new labels
 
 
@@ -64,6 +66,7 @@ class RowWatch:
         self._units: dict[str, Counter[str]] = defaultdict(Counter)
         self._zones: set[str] = set()
         self._codes: dict[str, np.ndarray] = {}
+        self._far_off: dict[str, np.ndarray] = {}
         self._notices: list[Notice] = []
 
     def add(self, rows: NewRows) -> None:
@@ -84,8 +87,10 @@ class RowWatch:
             )
             if parsed.other_zone:
                 self._zones.add(name)
-            if (coded := _far_off_rows(parsed)).any():
+            if (coded := _coded_rows(parsed)).any():
                 self._codes[name] = np.column_stack(parsed.values)[coded][:HOST_ROWS]
+            elif (far := _far_off_rows(parsed)).any():
+                self._far_off[name] = np.column_stack(parsed.values)[far][:HOST_ROWS]
         target = np.full(len(rows.inputs), np.nan) if rows.target is None else rows.target
         keys = self._random.random(len(target))
         drawn = np.argsort(keys)[: sample_size(self.schema)]
@@ -112,7 +117,9 @@ class RowWatch:
 
     def suspects(self) -> Iterator[Suspect]:
         """Each way in which a column differs from training's by more than chance."""
-        yield from self._of_another_size()
+        resized = list(self._of_another_size())
+        yield from resized
+        yield from self._out_of_range({suspect.column for suspect in resized} | set(self._codes))
         for column in self.columns:
             name, features = column.name, self.schema.positions[column.name]
             own, blank = self.sample[:, features], np.full((1, len(features)), np.nan)
@@ -185,6 +192,20 @@ class RowWatch:
                     notice, column.name, self.sample[:, self.schema.positions[column.name]]
                 )
 
+    def _out_of_range(self, told: Collection[str]) -> Iterator[Suspect]:
+        """Numbers that are far too large in some rows, or written another way in many."""
+        for column in self.columns:
+            if column.kind != "number" or column.name in told or column.keeps_changing:
+                continue
+            index = self.schema.first_features[column.name]
+            typical, values = self.schema.features[index].typical, self.sample[:, index]
+            odd = self._far_off.get(column.name)
+            if odd is None and typical and not name_words(column.name) & TIME_WORDS:
+                odd = _recoded(values, typical)[:, None]
+            if odd is not None and len(odd):
+                facts = {"value": Private(f"{odd[0, 0]:,.6g}"), "usual": (typical[0], typical[-1])}
+                yield Suspect(self._notice("out_of_range", column.name, **facts), column.name, odd)
+
     def _harmless(self, suspects: Sequence[Suspect], takes_frame: bool) -> Iterator[Notice]:
         """What leaves the predictions right. A model of the raw frame deals with gaps itself."""
         for _, notice in self._sizes([self.schema.target_column], self.sample[:, -1:]):
@@ -228,7 +249,7 @@ class Trial:
         return float(np.sqrt(np.square(outputs[0] - outputs[1]).sum(axis=1).mean())) / self._spread
 
 
-def _far_off_rows(parsed: Parsed) -> np.ndarray:
+def _coded_rows(parsed: Parsed) -> np.ndarray:
     """The rows with a code such as -999 or 1900-01-01, far from all of training's values."""
     values, typical = parsed.values[0], parsed.features[0].typical
     if parsed.column.kind == "date" and typical and not parsed.column.time_only:
@@ -241,6 +262,28 @@ def _far_off_rows(parsed: Parsed) -> np.ndarray:
     if low < 0 and (-low > 2 * largest or (typical[0] >= 0 and (low <= -99 or typical[0] > 0))):
         codes.append(low)
     return np.isin(values, [code for code in codes if is_code(code)])
+
+
+def _far_off_rows(parsed: Parsed) -> np.ndarray:
+    """The rows with a number many times the size of any in training, as grams among kilograms."""
+    column = parsed.column
+    if column.kind != "number" or column.sized_rows < _FEWEST_TRAINED:
+        return np.zeros(len(parsed.values[0]), bool)
+    largest = column.sizes[-1]
+    return np.abs(parsed.values[0]) > largest * max(_FAR_OFF, largest / column.sizes[_MEDIAN])
+
+
+def _recoded(values: np.ndarray, typical: Sequence[float]) -> np.ndarray:
+    """The values well outside training's, if they are many and no growth can explain them.
+
+    Growth neither crosses zero nor gives a third value to a column of two.
+    """
+    low, high = typical[0], typical[-1]
+    outside = np.abs(values - (low + high) / 2) > high - low
+    if len(set(typical)) != 2:
+        outside &= ((values <= 0) & (low > 0)) | ((values >= 0) & (high < 0))
+    are_many = outside.sum() >= max(_MOSTLY * len(values), _FEWEST_UNSEEN)
+    return values[outside & are_many]
 
 
 def _strays(medians: np.ndarray, rows: np.ndarray, columns: Sequence[InputColumn]) -> np.ndarray:

@@ -92,6 +92,8 @@ class Request:
             _refuse_hydra(key, values)
         elif key.startswith(("metrics.", "tags.")):
             self._set_within(key, values)
+        elif key.startswith("prepare.step."):
+            self._set_in_step(key, values)
         elif not adds_up(key):
             self.asked[key] = values
         elif empties_list(values):
@@ -111,6 +113,14 @@ class Request:
             within = within.setdefault(name, {})
         within[last] = values[0]
         self.asked[outer] = [mapping]
+
+    def _set_in_step(self, key: str, values: list[Any]) -> None:
+        """Set one setting of the user's transformer. Several values give a transformer each."""
+        setting = key.removeprefix("prepare.step.")
+        steps = self.asked.get("prepare.step", [{}])
+        changed = [{**step, setting: v} for step in steps if isinstance(step, dict) for v in values]
+        others = [step for step in steps if not isinstance(step, dict)]
+        self.asked["prepare.step"] = [*others, *changed]
 
     def _set_mode(self, values: list[Any]) -> None:
         mode = spell(values[0]).upper()

@@ -313,7 +313,11 @@ def _metric_function(name: str, written: Mapping[str, Any]) -> MetricFunction:
         raise ConfigError(
             f"metrics.{name} has the name of a metric or a key of ours. Choose another."
         )
-    return MetricFunction(built({**written, "_partial_": True}))
+    keywords = {**written, "_partial_": True}
+    greater_is_better = keywords.pop("greater_is_better", True)
+    if not isinstance(greater_is_better, bool):
+        raise ConfigError(f"metrics.{name}.greater_is_better must be true or false.")
+    return MetricFunction(built(keywords), greater_is_better)
 
 
 def _tracking(run: Mapping[str, Any], written: Mapping[str, str]) -> Tracking | None:

@@ -147,7 +147,9 @@ def _build(
     )
     if target.may_be_codes and has_no_order(target.values, features):
         target = as_codes(source.column(table.rows, roles.target, options), source.typed)
-    schema = replace(_schema(source, target, columns.used, options), exposure=table.exposure)
+    weight = None if roles.weight is None else source.names[roles.weight]
+    schema = _schema(source, target, columns.used, options)
+    schema = replace(schema, exposure=table.exposure, weight=weight)
     return Dataset(
         name=options.name,
         features=features,

@@ -1,6 +1,7 @@
 """Read further rows under a schema that training decided."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class NewRows:
     kept: pd.DataFrame  # the columns to copy to the output, as text
     label: str  # the table's name in messages
     warnings: tuple[Notice, ...] = ()  # about reading the table
+    weights: np.ndarray | None = None  # for the scores, if training and these rows both have them
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,21 @@ class RowReader:
         )
         warnings, self.warnings = tuple(self.warnings), []
         inputs = Inputs(stack(values), texts, frame, exposure)
-        return NewRows(inputs, target, columns, kept, self.source.label, warnings)
+        return NewRows(
+            inputs, target, columns, kept, self.source.label, warnings, self._weights(rows, target)
+        )
+
+    def _weights(self, rows: pd.DataFrame, target: np.ndarray | None) -> np.ndarray | None:
+        """Only scores need them, so weights that cannot be read stop no prediction."""
+        if target is None or self.schema.weight is None:
+            return None
+        weights, scored = np.zeros(len(rows)), ~np.isnan(target)
+        with suppress(DataError):
+            if (position := self.source.lookup(self.schema.weight)) is not None:
+                column = self.source.column(rows[scored], position, self.options)
+                weights[scored] = read_sizes(column, "weight").values if scored.any() else []
+                return weights
+        return None
 
     def _parse(self, column: RawColumn, known: InputColumn, target: np.ndarray | None) -> Parsed:
         kind, features = COLUMNS[known.kind], self.schema.features_by_column[known.name]

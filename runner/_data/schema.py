@@ -100,6 +100,7 @@ class Schema:
     layout: StatedLayout = StatedLayout()
     has_namesakes: bool = False  # columns shared a name, and all but one of them were dropped
     exposure: InputColumn | None = None
+    weight: str | None = None  # the column that weighted the rows, and so the scores
     sampled_units: int = 0  # the independent rows or groups behind each Feature's `typical`
     frame_columns: tuple[FrameColumn, ...] = ()  # only if a model or a scorer takes the raw frame
 

@@ -17,10 +17,13 @@ from runner._wording import counted
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
-def with_groups(dataset: Dataset, columns: Sequence[RawColumn]) -> Dataset:
+def with_groups(dataset: Dataset, columns: Sequence[RawColumn], allows_blanks: bool) -> Dataset:
     """The Dataset with a group for each value of these columns, which are then no features."""
     read = [read_categories(column) for column in columns]
-    groups = _ranks(columns, [categories.codes for categories in read], "group")
+    codes = [categories.codes for categories in read]
+    if allows_blanks:
+        dataset, codes = _with_blanks_first(dataset, columns, codes, "as one group")
+    groups = _ranks(columns, codes, "group")
     names = [column.name for column in columns]
     if set(dataset.schema.input_columns) <= set(names):
         raise DataError(f"{dataset.name} has no column to learn from but that of split.column.")
@@ -46,11 +49,13 @@ def grouped(dataset: Dataset, groups: np.ndarray, note: str) -> Dataset:
     )
 
 
-def with_times(dataset: Dataset, columns: Sequence[RawColumn]) -> Dataset:
+def with_times(dataset: Dataset, columns: Sequence[RawColumn], allows_blanks: bool) -> Dataset:
     """The Dataset in the order of these columns, such as year and month, or else of its rows."""
     times, dates, name = np.arange(len(dataset.target)), None, "the rows"
     if columns:
         values = [read_times(column) for column in columns]
+        if allows_blanks:
+            dataset, values = _with_blanks_first(dataset, columns, values, "as the earliest")
         times, name = _ranks(columns, values, "time"), " and ".join(c.name for c in columns)
         if len(columns) == 1 and infer_kind(columns[0]).name == "date":
             dates = np.unique(values[0])
@@ -89,6 +94,20 @@ def joint_ranks(columns: Sequence[np.ndarray]) -> np.ndarray:
             else np.unique(ranks * len(distinct) + own, return_inverse=True)[1]
         )
     return ranks
+
+
+def _with_blanks_first(
+    dataset: Dataset, columns: Sequence[RawColumn], values: Sequence[np.ndarray], how: str
+) -> tuple[Dataset, list[np.ndarray]]:
+    """The values with a blank just below all others, and the Dataset with a note that says so."""
+    filled = []
+    for column, own in zip(columns, values, strict=True):
+        if (blank := np.isnan(own)).any() and not blank.all():
+            note = f"Rows without a {column.name} ({blank.sum():,}) are split {how}"
+            dataset = replace(dataset, notes=(*dataset.notes, note))
+            own = np.where(blank, np.nanmin(own) - 1, own)
+        filled.append(own)
+    return dataset, filled
 
 
 def _ranks(columns: Sequence[RawColumn], values: Sequence[np.ndarray], noun: str) -> np.ndarray:

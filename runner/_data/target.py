@@ -35,6 +35,8 @@ _DASHES = ("-", "--", "–", "—")
 _MOST_NAMED = 10  # classes in a remedy
 _MANY_MARKED = 0.08  # of the rows; from here on, a marker such as NA may well be a real value
 _TYPO_ROWS, _TYPO_RATIO = 2, 15  # a mistyped label's rows, and how many times more the true one has
+_RARE_SLIP = 50  # times more, for a label on further rows to be doubted
+_THIN_END, _THIN_END_OF_MANY = 0.05, 0.25  # a count's largest value, as a share of its commonest
 _COUNT_WORDS = {
     "n",
     "num",
@@ -179,8 +181,8 @@ def _read_either(column: RawColumn, kind: Kind, typed: bool) -> Target:
 
 
 def _is_count(column: RawColumn, values: np.ndarray) -> bool:
-    """Whether a few whole numbers count events: they start at 0 and thin out."""
-    if values.min() != 0:
+    """Whether a few whole numbers count events: they start at 0 or 1, and thin out."""
+    if values.min() not in (0, 1):
         return False
     name = column.name.casefold()
     if (
@@ -190,8 +192,11 @@ def _is_count(column: RawColumn, values: np.ndarray) -> bool:
     ):
         return True
     rows = np.unique(values, return_counts=True)[1]
+    if values.min() == 1 and rows.argmax():  # a rating, or the numbers of classes
+        return False
     tail = rows[rows.argmax() :]
-    thins_out = (tail[1:] <= tail[:-1] + 2).all() and rows[-1] <= 0.05 * rows.max()
+    last_share = _THIN_END if len(rows) <= _SURELY_CLASSES else _THIN_END_OF_MANY
+    thins_out = (tail[1:] <= tail[:-1] + 2).all() and rows[-1] <= last_share * rows.max()
     return bool(len(tail) > 3 and thins_out)
 
 
@@ -246,18 +251,13 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
     warnings = list(categories.warnings)
     label_type = _label_type(column, classes, typed)
     lone, stops = [classes[code] for code in np.flatnonzero(counts == 1)], []
-    real = counts[counts > 1]
-    if (
-        lone
-        and len(real) == 2
-        and real.min() >= _TYPO_RATIO * len(lone)
-        and not column.options.task
-    ):
+    if strays := _strays_beside_two_classes(classes, counts) if not column.options.task else []:
+        rows = counted(int(sum(counts[classes.index(label)] for label in strays)), "row")
         stops.append(
-            f"The target {column.title} has two classes, and one row of "
-            f"{abridge(map(quote, lone))}. "
-            f"Correct that, add {list_setting('missing', lone[:_MOST_NAMED])} to leave it out, or "
-            "add dataset.task=classification if it is a class."
+            f"The target {column.title} has two classes, and {rows} of "
+            f"{abridge(map(quote, strays))}. Correct that, add "
+            f"{list_setting('missing', strays[:_MOST_NAMED])} to leave it out, or add "
+            "dataset.task=classification if it is a class."
         )
     elif lone:
         are_numbers = label_type in ("integer", "float") and len(classes) > 2
@@ -279,6 +279,19 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
     )
 
 
+def _strays_beside_two_classes(classes: tuple[str, ...], counts: np.ndarray) -> list[str]:
+    """All but the two main labels, if each is on one row or is a rare near miss of one of those."""
+    order = np.argsort(-counts, kind="stable")
+    main, others = order[:2], sorted(order[2:])
+    if counts[main].min() < _TYPO_RATIO * counts[others].sum():
+        return []
+    for code in others:
+        near = [m for m in main if _is_slip(classes[code].casefold(), classes[m].casefold())]
+        if counts[code] > 1 and not any(counts[m] >= _RARE_SLIP * counts[code] for m in near):
+            return []
+    return [classes[code] for code in others]
+
+
 def _without_typos(column: RawColumn, categories: Categories) -> Categories:
     """Merge a word on a row or two into the one common label that it is a slip of the keys from."""
     labels, codes = categories.labels, categories.codes
@@ -291,7 +304,8 @@ def _without_typos(column: RawColumn, categories: Categories) -> Categories:
         near = [
             other for other in common if _is_slip(labels[code].casefold(), labels[other].casefold())
         ]
-        if len(near) == 1:
+        # A first letter can turn the meaning round, as in atypical.
+        if len(near) == 1 and labels[near[0]][0].casefold() == labels[code][0].casefold():
             meant[code] = near[0]
     merged = {labels[code]: labels[other] for code, other in enumerate(meant) if code != other}
     if not merged:

@@ -37,7 +37,8 @@ def _rules(
         table = np.broadcast_to(counts / counts.sum(), (len(test), design.n_classes))
         name = "class shares" if metric.needs_probabilities else "majority class"
         yield name, Predictions.from_probabilities(table)
-        if design.positive is not None and metric.of_counts and metric.name != "accuracy":
+        counts_labels = metric.of_rows or (metric.of_counts and metric.name != "accuracy")
+        if design.positive is not None and counts_labels:
             for name, code in ("flag all", design.positive), ("flag none", 1 - design.positive):
                 yield name, Predictions(np.full(len(test), code, "int16"), table)
         return
@@ -50,6 +51,9 @@ def _rules(
         f"{name} rate" if info.exposure is not None else name,
         Predictions(np.full(len(test), constant) * scale),
     )
+    if metric.of_rows:  # nothing is known of a scorer's best constant
+        median = OBJECTIVES["absolute_error"]().best_constant(known, weights)
+        yield "median", Predictions(np.full(len(test), median) * scale)
     if info.times is not None:
         for name, values in simple_forecasts(known, info.take(train), info.take(test), constant):
             yield name, Predictions(values * scale)

@@ -24,16 +24,24 @@ def own_metrics(
     scorers: Mapping[str, Any],
     dataset: Dataset,
     frame: pd.DataFrame | None = None,
+    ranking: str | None = None,
 ) -> dict[str, Metric]:
     """The metrics that the request defines. Raises ConfigError if a scorer does not suit.
 
-    `frame` is what scorers get, if it has more columns than the Dataset's own.
+    `frame` is what scorers get, if it has more columns than the Dataset's own. `ranking` names
+    the metric that chooses the model.
     """
     metrics = dict(user_metrics.metrics)
     for name, given in scorers.items():
         shown = dataset.frame if frame is None else frame
         call = partial(_call, _as_scorer(name, given), dataset, shown)
-        _try_out(name, call, dataset)
+        good, poor = _try_out(name, call, dataset)
+        if name == ranking and isinstance(given, MetricFunction) and good < poor:
+            right = str(not given.greater_is_better).lower()
+            raise ConfigError(
+                f"metrics.{name} prefers poor predictions to good ones, so it would choose the "
+                f"worst model. Add metrics.{name}.greater_is_better={right}."
+            )
         of_rows = partial(_or_undefined, call)
         metrics[name] = replace(metrics[name], task=dataset.schema.task, of_rows=of_rows)
     return metrics
@@ -57,20 +65,29 @@ def _as_scorer(name: str, given: Any) -> Any:
     return given
 
 
-def _try_out(name: str, call: Callable[[np.ndarray, Predictions], float], dataset: Dataset) -> None:
-    """On good predictions for some rows of every class."""
+def _try_out(
+    name: str, call: Callable[[np.ndarray, Predictions], float], dataset: Dataset
+) -> tuple[float, float]:
+    """The scores of good predictions for some rows of every class, and of the same, shuffled."""
     target, classes = dataset.target, len(dataset.schema.classes)
     rows = np.arange(0, len(target), 1 + len(target) // _TRIED_ROWS)
     if classes:
         rows = np.union1d(rows, np.unique(target, return_index=True)[1])
     # Halfway to the mean, since a deviance cannot take a prediction of 0.
     values = target[rows] if classes else (target[rows] + target.mean()) / 2
+    good = Predictions(values, np.eye(classes)[values] if classes else None)
     try:
-        call(rows, Predictions(values, np.eye(classes)[values] if classes else None))
+        score = call(rows, good)
     except Exception as error:
+        if isinstance(error, TypeError) and "sample_weight" in str(error):
+            raise ConfigError(
+                f"metrics[{name!r}] cannot take the weights of dataset.weight. Give it an argument "
+                "sample_weight."
+            ) from error
         raise ConfigError(
             f"metrics[{name!r}] cannot score '{dataset.schema.target}' in {dataset.name}: {error}"
         ) from error
+    return score, _or_undefined(call, rows, good[np.random.default_rng(0).permutation(len(rows))])
 
 
 def _or_undefined(call: Callable[..., float], rows: np.ndarray, predictions: Predictions) -> float:
@@ -94,7 +111,7 @@ def _call(
             labels = (labels[0] == schema.positive) * 1, (labels[1] == schema.positive) * 1
         elif schema.classes:
             labels = schema.labels(labels[0]), schema.labels(labels[1])
-        return float(scorer.function(*labels, **weighted))
+        return float(scorer.function(*labels, **weighted)) * (1 if scorer.greater_is_better else -1)
     return float(scorer(_Replayed(dataset, frame.index, predictions), frame, truth, **weighted))
 
 

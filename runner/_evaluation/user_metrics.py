@@ -138,6 +138,10 @@ def precision_at_top_influence(
 
 @dataclass(frozen=True)
 class MetricFunction:
-    """A function of (y_true, y_pred) that a YAML names under `metrics`. Higher is better."""
+    """A function of (y_true, y_pred) that a YAML names under `metrics`.
+
+    As in scikit-learn, a loss is negated, so that a higher score is always better.
+    """
 
     function: Callable[..., float]
+    greater_is_better: bool = True

@@ -56,5 +56,6 @@ def named(candidates: Sequence[Candidate]) -> list[Candidate]:
         for model in {c.model for c in candidates if "space" in c.origin}
         for key, value in shipped_defaults("model", model.kind).items()
     }
-    names = candidate_names(described, unasked, defaults)
+    sampled = {c.model.name for c in candidates if "space" in c.origin}
+    names = candidate_names(described, unasked, defaults, in_full=sampled)
     return [replace(c, name=name) for c, name in zip(candidates, names, strict=True)]

@@ -1,5 +1,6 @@
 """What a Candidate's Splits decide about its fit on all rows, which is saved."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,9 @@ from runner._models.candidate import Candidate
 from runner._models.fitted import Fitted
 from runner._postfit.conformal import Conformal, learn_conformal
 from runner._predictions import Predictions, spread_of
+
+_SPLITS_FOR_EACH_EXPLAINED, _MOST_EXPLAINED = 7, 5
+_EXPLAINED_ROWS = 600
 
 
 def fit_key(results: Results, candidate: Candidate) -> str:
@@ -61,8 +65,14 @@ def final_conformal(results: Results, position: int, fitted: Fitted) -> Conforma
     return replace(conformal, floor=0.0) if never_negative else conformal
 
 
-def tested_spread(results: Results, position: int) -> float:
-    """How much a Candidate's test predictions vary from row to row."""
-    return spread_of(
-        Predictions.concatenate(list(results.predictions(position).values())[:5]).outputs
-    )
+def with_test_predictions(fitted: Fitted, results: Results, position: int) -> Fitted:
+    """The Fitted with how its Candidate's test predictions were spread, to judge new rows by."""
+    outputs = Predictions.concatenate(list(results.predictions(position).values())[:5]).outputs
+    typical = np.quantile(outputs[:, -1], (np.arange(100) + 0.5) / 100, method="nearest")
+    return replace(fitted, spread=spread_of(outputs), typical=tuple(typical.tolist()))
+
+
+def explained_splits(splits: int, test_rows: int) -> int:
+    """On how many Splits a Candidate is fitted again to be explained: more, if they are small."""
+    wanted = max(splits // _SPLITS_FOR_EACH_EXPLAINED, math.ceil(_EXPLAINED_ROWS / test_rows))
+    return min(wanted, splits, _MOST_EXPLAINED)

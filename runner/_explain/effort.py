@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from runner._data.dataset import Dataset
+from runner._execution.refit import explained_splits
 
-_SPLITS_PER_FIT, _MOST_FITS = 7, 5
 # Rows predicted for each row that the Candidate's Splits handled, by a quick or a slow model.
 _QUICK_SHARE, _SLOW_SHARE = 0.3, 0.08
 # Any command's start-up pays for this much: rows, cells, and pairs of a test and a training row.
@@ -53,7 +53,7 @@ def plan_effort(dataset: Dataset, splits: int, test_rows: int, slow_to_predict: 
     finalists, rows = columns, budget / (columns + 1)
     screening_rows = max(int(_SCREENING_SHARE * rows), _LEAST_ROWS)
     rest = budget - screening_rows * (columns + 1)
-    most_fits = _within(splits // _SPLITS_PER_FIT, 1, _MOST_FITS)
+    most_fits = explained_splits(splits, test_rows)
     enough = min(most_fits * test_rows, _MOST_ROWS)
     if rows < enough and rest / (_LEAST_FINALISTS + 1) > rows:
         finalists = max(int(rest / enough) - 1, _LEAST_FINALISTS)

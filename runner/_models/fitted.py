@@ -30,6 +30,7 @@ class Fitted:
     scale: TargetScale = field(default_factory=TargetScale)
     conformal: Conformal | None = None
     spread: float | None = None  # of a saved model: how much its test predictions varied
+    typical: tuple[float, ...] = ()  # and evenly spaced quantiles of their last output
 
     def predict(self, inputs: Inputs, threads: int = 1) -> Predictions:
         """The answer for some rows."""

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+_OPEN = ("auto", "null")  # defaults that the data fills in, so that no choice lies behind them
 Described = tuple[str, Mapping[str, str]]  # a model's name, and its settings as it spells them
 
 
@@ -22,15 +23,19 @@ def candidate_names(
     candidates: Sequence[Described],
     always: Collection[str] = (),
     unsaid: Collection[tuple[str, str, str]] = (),
+    in_full: Collection[str] = (),
 ) -> list[str]:
     """The keys in `always` are part of a name even where they do not vary.
 
+    So are all the keys of the models `in_full` for which `unsaid` has another value.
     No name has the settings in `unsaid`, each a model, a key and a value.
     """
     varied = varied_keys(candidates)
     names, uses = [], Counter[str]()
     for model, settings in candidates:
-        keys = dict.fromkeys([*varied[model], *sorted(always)])
+        defaulted = {key for own, key, value in unsaid if own == model and value not in _OPEN}
+        fixed = [key for key in settings if model in in_full and key in defaulted]
+        keys = dict.fromkeys([*varied[model], *fixed, *sorted(always)])
         parts = [
             f"{key}={settings[key]}"
             for key in keys

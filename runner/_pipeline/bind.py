@@ -190,7 +190,9 @@ def _scorers(experiment: Experiment, bound: _Bound) -> dict[str, Metric]:
         }
         others = {name: table.rows[p].to_numpy() for p, name in names.items() if name not in frame}
         frame = frame.assign(**others)
-    metrics = own_metrics(experiment.user_metrics, experiment.scorers, bound.dataset, frame)
+    metrics = own_metrics(
+        experiment.user_metrics, experiment.scorers, bound.dataset, frame, experiment.metric
+    )
     return {name: metrics[name] for name in experiment.scorers}
 
 

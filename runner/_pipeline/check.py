@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtr
 
-from runner._checks.drift import Drift, drifted_columns
+from runner._checks.drift import Drift, drifted_columns, drifted_texts
 from runner._checks.unlike_rows import RowWatch
 from runner._data.new_rows import read_new_rows
 from runner._data.row_info import RowInfo
@@ -40,6 +40,7 @@ from runner._wording import quote
 _MOST_DRIFT, _MOST_DRIFT_IF_EXPECTED = 0.15, 0.4
 _FALSE_ALARM = 0.015  # of the score's test
 _FEWEST_SCORED = 10
+_MOST_TOTAL_GAP, _TOTAL_ERRORS = 0.25, 3.5  # a share of the predicted total, and standard errors
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,20 @@ class ScoreTest:
 
 
 @dataclass(frozen=True)
+class Totals:
+    """The sums of a count or an amount over the scored rows, which a deviance does not show."""
+
+    observed: float
+    predicted: float
+    disagree: bool
+
+
+@dataclass(frozen=True)
 class Check:
-    """What `check` found. `failures` has the codes drift, score and challenger."""
+    """What `check` found. `failures` has the codes drift, score, total, labels and challenger.
+
+    Without a `score`, `untested` says why: no_target, few_rows or undefined.
+    """
 
     model: str
     table: str
@@ -81,10 +94,23 @@ class Check:
     drift: list[Drift]
     drift_limit: float
     score: ScoreTest | None
+    untested: str | None
+    totals: Totals | None
     against: str | None
     comparison: ScoreTest | None
     failures: list[str]
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Predicted:
+    """A file as one model read and predicted it. `truth` is NaN where a row has no target."""
+
+    watch: RowWatch
+    truth: np.ndarray
+    weights: np.ndarray | None
+    predictions: Predictions
+    was_trained_on: np.ndarray
 
 
 def promise_of_run(run: RunRecord, which: str | None, trust: Trust, note: Note) -> Promise:
@@ -121,65 +147,99 @@ def promise_of_version(
 def check(promise: Promise, location: str, options: DatasetOptions, rival: Promise | None) -> Check:
     """Hold the rows against training's and, if they have the target, test the score."""
     model = promise.model
-    watch, truth, predictions, is_seen = _read(model, location, options)
-    rival_predictions = None
     if rival:
         _require_same_target(promise, rival)
-        _, _, rival_predictions, rival_has_seen = _read(rival.model, location, options)
-        is_seen |= rival_has_seen
-    is_unseen = ~is_seen & ~np.isnan(truth)
-    if rival and is_unseen.sum() < _FEWEST_SCORED:
+    by_model = [_read(each.model, location, options) for each in (promise, rival) if each]
+    new = by_model[0]
+    is_seen = np.any([each.was_trained_on for each in by_model], axis=0)
+    scored = [ScoredRows(model.schema) for _ in by_model]
+    for rows, each in zip(scored, by_model, strict=True):
+        rows.add(np.where(is_seen, np.nan, new.truth), each.predictions, new.weights)
+    if rival and scored[0].rows < _FEWEST_SCORED:
         raise DataError(
-            f"--against needs rows with the target {quote(model.schema.target)} that "
-            "neither model was "
-            f"trained on, and {watch.label} has {is_unseen.sum()}. Give it newer rows."
+            f"--against needs rows with the target {quote(model.schema.target)} that neither model "
+            f"was trained on, and {new.watch.label} has {scored[0].rows}. Give it newer rows."
         )
-    notices = model.judge(watch).warnings
+    notices = [*model.judge(new.watch).warnings, *scored[0].notices()]
     if is_seen.any():
         notices.append(Notice("training_rows_unscored", facts={"rows": int(is_seen.sum())}))
-    tested = comparison = None
-    if is_unseen.sum() >= _FEWEST_SCORED:
-        both = [predictions, *([rival_predictions] if rival_predictions else [])]
-        tested, comparison, told = _test_scores(
-            promise, truth[is_unseen], [each[is_unseen] for each in both]
-        )
-        notices += told
-    drift = drifted_columns(
-        watch, None if model.takes_frame else model.outputs, model.fitted.spread
-    )
+
+    tested = comparison = totals = None
+    untested: str | None = "no_target" if np.isnan(new.truth).all() else "few_rows"
+    if scored[0].rows >= _FEWEST_SCORED:
+        (tested, comparison), untested = _test_scores(promise, scored), None
+        if tested.metric.endswith("_deviance"):
+            totals = _test_totals(scored[0])
+        if math.isnan(tested.score):
+            tested, comparison, untested = None, None, "undefined"
+
+    drift = _drift(model, new)
     limit = _MOST_DRIFT if SCHEMES[promise.scheme].unit == "row" else _MOST_DRIFT_IF_EXPECTED
     failed = {
         "drift": any(each.effect >= limit and not each.is_expected for each in drift),
         "score": tested and tested.verdict == "worse",
+        "total": totals and totals.disagree,
+        "labels": untested == "undefined" and _lacks_a_class(scored[0]),
         "challenger": comparison and comparison.verdict == "worse",
     }
-    failures = [code for code, has_failed in failed.items() if has_failed]
-    against, warnings = rival.name if rival else None, sentences(notices, shared=True)
     return Check(
-        promise.name,
-        watch.label,
-        watch.rows,
-        drift,
-        limit,
-        tested,
-        against,
-        comparison,
-        failures,
-        warnings,
+        model=promise.name,
+        table=new.watch.label,
+        rows=new.watch.rows,
+        drift=drift,
+        drift_limit=limit,
+        score=tested,
+        untested=untested,
+        totals=totals,
+        against=rival.name if rival else None,
+        comparison=comparison,
+        failures=[code for code, has_failed in failed.items() if has_failed],
+        warnings=sentences(notices, shared=True),
     )
 
 
-def _read(
-    model: SavedModel, location: str, options: DatasetOptions
-) -> tuple[RowWatch, np.ndarray, Predictions, np.ndarray]:
-    """The watched rows, their targets and predictions, and which of them trained the model."""
-    watch, truths, predictions, seen = RowWatch(model.schema), [], [], []
+def _read(model: SavedModel, location: str, options: DatasetOptions) -> _Predicted:
+    watch, truths, weights, predictions, hashes = RowWatch(model.schema), [], [], [], []
     for rows in read_new_rows(location, model.schema, options, model.wanted()):
         watch.add(rows)
-        truths.append(np.full(len(rows.inputs), np.nan) if rows.target is None else rows.target)
+        unknown = np.full(len(rows.inputs), np.nan)
+        truths.append(unknown if rows.target is None else rows.target)
+        weights.append(unknown if rows.weights is None else rows.weights)
         predictions.append(model.predictions(rows.inputs))
-        seen.append(model.was_trained_on(rows))
-    return watch, np.concatenate(truths), Predictions.concatenate(predictions), np.concatenate(seen)
+        hashes.append(model.row_hashes(rows))
+    all_weights = np.concatenate(weights)
+    return _Predicted(
+        watch,
+        np.concatenate(truths),
+        None if np.isnan(all_weights).any() else all_weights,
+        Predictions.concatenate(predictions),
+        model.was_trained_on(np.concatenate(hashes)),
+    )
+
+
+def _drift(model: SavedModel, new: _Predicted) -> list[Drift]:
+    predict = None if model.takes_frame else model.outputs
+    found = drifted_columns(new.watch, predict, model.fitted.spread)
+    found += drifted_texts(new.watch, new.predictions.outputs[:, -1], model.fitted, found)
+    return sorted(found, key=lambda drift: -drift.effect)
+
+
+def _test_totals(scored: ScoredRows) -> Totals:
+    truth, predictions, _ = scored.joined()
+    weights = np.ones(len(truth)) if scored.weights is None else scored.weights
+    observed, predicted = float(weights @ truth), float(weights @ predictions.values)
+    errors = weights * (truth - predictions.values)
+    is_chance = abs(errors.sum()) <= _TOTAL_ERRORS * np.linalg.norm(errors - errors.mean())
+    is_large = abs(observed - predicted) > _MOST_TOTAL_GAP * predicted
+    return Totals(observed, predicted, bool(is_large and not is_chance))
+
+
+def _lacks_a_class(scored: ScoredRows) -> bool:
+    """Whether all rows have one class, although the model expects many of another."""
+    truth, predictions, classes = scored.joined()
+    if not classes or np.ptp(truth):
+        return False
+    return bool((1 - predictions.outputs[:, truth[0]]).sum() >= _FEWEST_SCORED)
 
 
 def _require_same_target(promise: Promise, rival: Promise) -> None:
@@ -193,13 +253,10 @@ def _require_same_target(promise: Promise, rival: Promise) -> None:
 
 
 def _test_scores(
-    promise: Promise, target: np.ndarray, predictions: Sequence[Predictions]
-) -> tuple[ScoreTest, ScoreTest | None, list[Notice]]:
+    promise: Promise, gathered: Sequence[ScoredRows]
+) -> tuple[ScoreTest, ScoreTest | None]:
     """The first model's score against the promise, and against any second model's."""
-    schema, gathered = promise.model.schema, []
-    for each in predictions:
-        gathered.append(ScoredRows(schema))
-        gathered[-1].add(target, each)
+    schema, row_info = promise.model.schema, RowInfo(weights=gathered[0].weights)
     truth, _, classes = gathered[0].joined()
     stacked = Predictions.stack([each.joined()[1] for each in gathered])
     is_known = promise.metric in METRICS
@@ -208,7 +265,7 @@ def _test_scores(
     )
     rows = np.arange(len(truth))
     design = TestDesign(
-        metric, SCHEMES["holdout"], truth, [rows], 1.0, RowInfo(), classes, schema.positive, 0
+        metric, SCHEMES["holdout"], truth, [rows], 1.0, row_info, classes, schema.positive, 0
     )
     scores = design.score_each(rows, stacked)
     influences = unit_totals(
@@ -227,7 +284,8 @@ def _test_scores(
             metric.name, len(rows), float(scores[0]), low, high, reference, p_value, verdict
         )
 
-    expected = promise.expected if is_known else no_estimate()
+    is_comparable = is_known and (schema.weight is None or row_info.weights is not None)
+    expected = promise.expected if is_comparable else no_estimate()
     promised_error = abs(expected["low" if sign > 0 else "high"] - expected["estimate"]) / 1.96
     # A score that is better than its sample shows has the longer side of the interval to go.
     own_error = max(error, abs((high if sign > 0 else low) - scores[0]) / 1.96)
@@ -238,4 +296,4 @@ def _test_scores(
     comparison = (
         tested(float(scores[1]), paired_error, SIGNIFICANCE / 2) if len(scores) > 1 else None
     )
-    return against_promise, comparison, list(gathered[0].notices())
+    return against_promise, comparison

@@ -49,8 +49,10 @@ def _settings(run: RunRecord) -> tuple[dict[str, str], dict[str, str]]:
             tree = yaml.safe_load((run.path / "config.yaml").read_bytes())
         except yaml.YAMLError as error:
             raise ValueError("it is not YAML") from error
-        axes = tree.pop("sweep", {}) | {key: [value] for key, value in tree.items()}
-        for axis, choices in axes.items():
+        sweep = tree.pop("sweep", {})
+        grids = sweep if isinstance(sweep, list) else [sweep]
+        grids.append({key: [value] for key, value in tree.items()})
+        for axis, choices in (item for grid in grids for item in grid.items()):
             for choice in choices:
                 own = flatten({axis: choice})
                 for key, value in own.items():

@@ -19,6 +19,7 @@ from runner._predictions import Predictions
 from runner._store.record import ProblemRecord
 from runner._store.saved_model import SavedModel
 from runner._text.notices import warnings_unless_unlike
+from runner._wording import quote
 
 _MOST_SCORED_NUMBERS = 10_000_000  # ranking metrics need all their rows in memory at once
 
@@ -71,7 +72,7 @@ def predict_file(
             )
         )
         watch.add(rows)
-        outcomes.add(rows.target, predictions)
+        outcomes.add(rows.target, predictions, rows.weights)
     warnings = warnings_unless_unlike(model.judge(watch), extras.force, "add --force")
     scores = outcomes.scores(problem.metric, problem.user_metrics)
     return PredictionSummary(watch.rows, outcomes.rows, scores, [*warnings, *outcomes.notices()])
@@ -84,20 +85,30 @@ class ScoredRows:
         self.schema, self.rows = schema, 0
         self._truths: list[np.ndarray] = []
         self._predictions: list[Predictions] = []
+        self._weights: list[np.ndarray | None] = []
         self._room = _MOST_SCORED_NUMBERS // max(len(schema.classes), 2)
         self._unknown = self._beyond = 0
 
-    def add(self, target: np.ndarray | None, predictions: Predictions) -> None:
+    def add(
+        self, target: np.ndarray | None, predictions: Predictions, weights: np.ndarray | None
+    ) -> None:
         """Take in one more chunk."""
         if target is None:
             return
-        usable = np.flatnonzero(~np.isnan(target))
+        usable = np.flatnonzero(~np.isnan(target) & (True if weights is None else weights > 0))
         taken = usable[: self._room - self.rows]
         self.rows += len(taken)
         self._beyond += len(usable) - len(taken)
         self._unknown += int((target[taken] < 0).sum()) if self.schema.classes else 0
         self._truths.append(target[taken])
         self._predictions.append(predictions[taken])
+        self._weights.append(None if weights is None else weights[taken])
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Those of the rows, if every chunk had them."""
+        known = [weights for weights in self._weights if weights is not None]
+        return np.concatenate(known) if known and len(known) == len(self._weights) else None
 
     def joined(self) -> tuple[np.ndarray, Predictions, int]:
         """The truth, the predictions and the number of classes.
@@ -130,7 +141,12 @@ class ScoredRows:
             return {}
         truth, predictions, classes = self.joined()
         scored = partial(
-            score, truth, predictions[None], n_classes=classes, positive=self.schema.positive
+            score,
+            truth,
+            predictions[None],
+            n_classes=classes,
+            positive=self.schema.positive,
+            weights=self.weights,
         )
         scores = scored()
         for name, metric in user_metrics.metrics.items():
@@ -146,3 +162,5 @@ class ScoredRows:
         for code, rows in ("unknown_classes", self._unknown), ("rows_unscored", self._beyond):
             if rows:
                 yield Notice(code, facts={"rows": rows})
+        if self.rows and self.schema.weight and self.weights is None:
+            yield Notice("scores_unweighted", quote(self.schema.weight))

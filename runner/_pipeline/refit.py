@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from runner._config.experiment import shown_settings
 from runner._execution.cache import Cache
 from runner._execution.plan import fit_seed
-from runner._execution.refit import final_candidate, final_conformal, fit_key, tested_spread
+from runner._execution.refit import final_candidate, final_conformal, fit_key, with_test_predictions
 from runner._execution.results import Results
 from runner._models.base import FitFailed
 from runner._models.fitted import Fitted, fit_candidate
@@ -47,4 +47,4 @@ def fit_on_all_rows(results: Results, position: int, threads: int) -> Fitted:
     with threadpool_limits(1, user_api="blas") if is_serial else nullcontext():
         fitted = fit_candidate(dataset, rows, candidate, fit_seed(seed, None), threads)
     conformal = None if dataset.schema.classes else final_conformal(results, position, fitted)
-    return replace(fitted, conformal=conformal, spread=tested_spread(results, position))
+    return with_test_predictions(replace(fitted, conformal=conformal), results, position)

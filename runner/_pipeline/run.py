@@ -76,9 +76,9 @@ def make_run(
     created, start = datetime.now(UTC), time.perf_counter()
     experiment, problems, warnings = understand(experiment, observer, frame)
     _require_writable(experiment)
-    if tracker:
-        tracker.open()
     with no_wider_than(_data_files(experiment)):
+        if tracker:
+            tracker.open()
         cache = Cache(experiment.output_dir) if experiment.cache else None
         spent = (time.perf_counter() - start) / len(problems)
         searches = [(problem, search_for(experiment, spent)) for problem in problems]

@@ -38,6 +38,7 @@ def divide(table: LoadedTable, asked: SplitOptions, given: Collection[str]) -> D
     """Settle split=auto, and give the Dataset what its Scheme divides the rows by."""
     dataset, options = table.dataset, asked
     dividers: tuple[int | str, ...] = table.roles.dividers or asked.columns
+    is_found = not dividers  # a column that the user did not name must not stop the run
     if asked.scheme == "auto":
         structure = _structure(table, asked, dividers)
         dividers, options = structure.columns, _options_for(structure, table, asked, given)
@@ -55,14 +56,16 @@ def divide(table: LoadedTable, asked: SplitOptions, given: Collection[str]) -> D
     columns = [table.column(position) for position in dividers if isinstance(position, int)]
     if unit == "group":
         dataset = (
-            with_groups(dataset, columns) if columns else _with_made_up_groups(dataset, dividers[0])
+            with_groups(dataset, columns, is_found)
+            if columns
+            else _with_made_up_groups(dataset, dividers[0])
         )
     elif unit == "time":
         if not columns and dividers != (ROW_ORDER,):
             raise ConfigError(
                 f"split.column={dividers[0]} gives no order in time. Use split=group."
             )
-        dataset = with_times(dataset, columns)
+        dataset = with_times(dataset, columns, is_found)
         times = dataset.row_info.times
         assert times is not None
         if panel := panel_of(times, columns_of(table)):

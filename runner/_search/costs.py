@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from runner._execution.refit import explained_splits
 from runner._execution.results import Results
 from runner._search.constants import (
     CLOSING_SECONDS,
@@ -60,7 +61,8 @@ def _refit_seconds(results: Results, position: int, weight: float) -> float:
         return 0.0
     growth = len(results.problem.dataset.target) / len(results.problem.splits[0].train)
     effort = candidate.model.final_effort(candidate.settings, first.learned, weight)
-    explaining = 1 if first.fitted is None else 0  # unless the first Split's fit was kept
+    splits = results.problem.splits
+    explaining = explained_splits(len(splits), len(splits[0].test)) - (first.fitted is not None)
     return (effort * growth**GROWTH_POWER + explaining) * _mean(results, position, "fit_time")
 
 

@@ -45,6 +45,6 @@ def coefficients_frame(model_folder: Path, trust: Trust = ()) -> pd.DataFrame | 
             table["relativity_high"] = np.exp((table["coefficient"] + reach).clip(upper=700))
     if len(classes) > 2:
         table["class"] = np.repeat(classes, 1 + slopes.shape[1])
-    if preprocessor.standardize:
+    if preprocessor.standardize and preprocessor.step is None:
         table["per_sd"] = np.column_stack([np.full(len(slopes), np.nan), slopes]).ravel()
     return table.dropna(subset="coefficient")

@@ -30,7 +30,6 @@ from runner._store.folder import read_json, reading, require_format
 
 FORMAT = 3
 SEEN_FILE = "training_rows.bin"
-_DISTINCT_ROWS = 0.9
 _MIXER = 0x9E3779B97F4A7C15
 CODE_FOLDER = "code"  # a copy of the user's own modules, for where the model is served
 
@@ -51,6 +50,7 @@ class ModelRecord:
     scale: TargetScale = field(default_factory=TargetScale)
     conformal: Conformal | None = None
     spread: float | None = None
+    typical: tuple[float, ...] = ()
     step_checksum: str | None = None
 
     @property
@@ -85,6 +85,7 @@ def model_files(
         scale=fitted.scale,
         conformal=fitted.conformal,
         spread=fitted.spread,
+        typical=fitted.typical,
         step_checksum=digest_bytes(steps[STEP_FILE]) if steps else None,
     )
     # The checksum is of what will be read back.
@@ -122,7 +123,7 @@ def load_fitted(folder: Path, trust: Trust, note: Note) -> Fitted:
                 if digest_bytes(step) != record.step_checksum:
                     raise _damaged(folder / STEP_FILE)
                 preprocessor = load_step(step, preprocessor, trust)
-    learned = record.decision, record.scale, record.conformal, record.spread
+    learned = record.decision, record.scale, record.conformal, record.spread, record.typical
     return Fitted(schema, preprocessor, predictor, *learned)
 
 
@@ -134,11 +135,8 @@ def _damaged(path: Path) -> StorageError:
 
 
 def seen_rows_file(fitted: Fitted, dataset: Dataset) -> dict[str, bytes]:
-    """The hashes of the training rows, unless so many rows are equal that a new one could match."""
-    hashes = np.unique(row_hashes(fitted, dataset.features, dataset.target))
-    return (
-        {SEEN_FILE: hashes.tobytes()} if len(hashes) > _DISTINCT_ROWS * len(dataset.target) else {}
-    )
+    """The hashes of the training rows. Their repeats show how often rows are equal by chance."""
+    return {SEEN_FILE: np.sort(row_hashes(fitted, dataset.features, dataset.target)).tobytes()}
 
 
 def row_hashes(fitted: Fitted, features: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Writing predictions: whole or not at all, and never over a file that is not ours."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 
 from runner._errors import ConfigError
 from runner._io.formats import local_files
+from runner._marks import has_mark, leave_mark
 from runner._store.frames import to_csv
 
 _FOLLOWING = re.compile(r"probability_.*|prediction_(low|high)|rate|reason_\d+(_effect)?", re.S)
 
 
-def check_output(output: Path, source: str, force: bool) -> None:
+def check_output(output: Path, source: str, keep: Collection[str], force: bool) -> None:
     """Raise ConfigError unless predictions may be written there."""
     if output.exists() and any(
         file.exists() and output.samefile(file) for file in local_files(source)
@@ -27,7 +28,7 @@ def check_output(output: Path, source: str, force: bool) -> None:
         raise ConfigError(
             f"-o {output}: predictions are written as CSV or Parquet. Name a .csv or .parquet file."
         )
-    if not output.exists() or _holds_predictions(output):
+    if not output.exists() or _holds_predictions(output, keep):
         return
     if any((folder / "run.json").is_file() for folder in list(output.resolve().parents)[:4]):
         raise ConfigError(f"-o {output} would replace a file of a run. Choose another name.")
@@ -38,8 +39,20 @@ def check_output(output: Path, source: str, force: bool) -> None:
         )
 
 
-def _holds_predictions(path: Path) -> bool:
-    """Whether its columns end as ours do. One that only has a column `prediction` may be data."""
+def mark_as_predictions(path: Path) -> None:
+    """Note that we wrote this file, so that it may be replaced for as long as it is unchanged."""
+    leave_mark("own-predictions", *_identity(path))
+
+
+def _identity(path: Path) -> tuple[str, int, int]:
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns
+
+
+def _holds_predictions(path: Path, keep: Collection[str]) -> bool:
+    """Whether we wrote it, or its columns are ours. Data may have a last column `prediction`."""
+    if has_mark("own-predictions", *_identity(path)):
+        return True
     try:
         if path.suffix.lower() == ".parquet":
             names = pq.read_schema(path).names
@@ -47,9 +60,12 @@ def _holds_predictions(path: Path) -> bool:
             names = list(pd.read_csv(path, nrows=0))
     except (OSError, ValueError):
         return False
-    return "prediction" in names and all(
-        map(_FOLLOWING.fullmatch, names[names.index("prediction") + 1 :])
-    )
+    if "prediction" not in names:
+        return False
+    before, after = names[: names.index("prediction")], names[names.index("prediction") + 1 :]
+    if not all(map(_FOLLOWING.fullmatch, after)):
+        return False
+    return len(after) > 1 or set(before) <= set(keep)
 
 
 @contextmanager

@@ -126,13 +126,20 @@ class SavedModel:
                 f"{asked} is more than the test rows can promise. Use at most {highest}."
             )
 
-    def was_trained_on(self, rows: NewRows) -> np.ndarray:
-        """A mask of the rows that are known to be among its training rows."""
+    def row_hashes(self, rows: NewRows) -> np.ndarray:
+        """What `was_trained_on` knows these rows by."""
+        target = np.full(len(rows.inputs), np.nan) if rows.target is None else rows.target
+        return row_hashes(self.fitted, rows.inputs.features, target)
+
+    def was_trained_on(self, hashes: np.ndarray) -> np.ndarray:
+        """A mask of the rows that equal a training row, unless chance explains that many."""
         path = self.folder / SEEN_FILE
-        if rows.target is None or not path.exists():
-            return np.zeros(len(rows.inputs), bool)
-        seen = np.frombuffer(path.read_bytes(), "<u4")
-        return np.isin(row_hashes(self.fitted, rows.inputs.features, rows.target), seen)
+        if not path.exists():
+            return np.zeros(len(hashes), bool)
+        seen, repeats = np.unique(np.frombuffer(path.read_bytes(), "<u4"), return_counts=True)
+        matches, by_chance = np.isin(hashes, seen), repeats[repeats > 1].sum() / repeats.sum()
+        noise = math.sqrt(by_chance * (1 - by_chance) * (1 / len(hashes) + 2 / repeats.sum()))
+        return matches & (matches.mean() > by_chance + 3 * noise)
 
 
 def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:

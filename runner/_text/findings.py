@@ -19,6 +19,7 @@ from runner._wording import (
     rounded,
 )
 
+_CELLS = {"tp": "a right flag", "tn": "a right pass"}
 COLUMN_VERDICTS = {
     "worse": "worth having",
     "close": "adds little",
@@ -47,10 +48,9 @@ def flagging(
         yield f"A row is flagged from a probability of {problem.threshold:.3g}{how}."
     if costs := problem.user_metrics.costs:
         cost = chosen.means["cost"]
-        yield (
-            f"A miss costs {costs['fn']:,g} and a false alarm {costs['fp']:,g}, so that costs "
-            f"{cost:,.3g} a row."
-        )
+        others = [f"{name} {costs[cell]:,g}" for cell, name in _CELLS.items() if costs.get(cell)]
+        *first, last = f"A miss costs {costs['fn']:,g}", f"a false alarm {costs['fp']:,g}", *others
+        yield f"{', '.join(first)} and {last}, so that costs {cost:,.3g} a row."
         if problem.metric == "cost" and cost < problem.baseline:
             yield (
                 f"It saves {problem.baseline - cost:,.3g} a row "
@@ -153,9 +153,9 @@ def unseen_values(problem: ProblemRecord, explanation: Explanation | None) -> It
         if math.isfinite(each.unseen) and math.isfinite(each.seen):
             width = max(abs(each.unseen - each.seen), 0.1 * abs(each.seen))
             yield (
-                f"The model leans on {each.column}. For a value that it has not seen, the "
-                f"{problem.metric} is about {rounded(each.unseen, width)}, against "
-                f"{rounded(each.seen, width)} for one that it has."
+                f"The model leans on {each.column}. On a sample of test rows, the "
+                f"{problem.metric} goes from {rounded(each.seen, width)} to "
+                f"{rounded(each.unseen, width)} if it has not seen their value."
             )
 
 

@@ -29,6 +29,11 @@ def headline(problem: ProblemRecord) -> str:
     """The answer: one model, with one score and one interval."""
     if problem.selection is None:
         return f"No candidate has a score for {problem.metric}."
+    if "baseline" in problem.objections and problem.candidate(problem.selected).verdict == "worse":
+        return (
+            f"{problem.selected} does not beat the baseline ({problem.baseline_name}), and is not "
+            f"recommended. Expect {promise(problem)}."
+        )
     if "baseline" in problem.objections:
         return (
             f"No model beats the baseline ({problem.baseline_name}), so none is recommended. "

@@ -6,14 +6,13 @@ if this user made this very folder, which a mark in their own cache folder shows
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from runner._config.groups import shipped_defaults
 from runner._config.interpolation import resolve
-from runner._digest import digest
 from runner._errors import ConfigError
+from runner._marks import has_mark, leave_mark
 from runner._secrets import HIDDEN, safe_address
 from runner._store.record import RunRecord
 from runner._tracking.destination import Destination
@@ -25,14 +24,13 @@ _KEYS = ("tracking.uri", "tracking.experiment", "tracking.register")
 def mark_as_own(run: RunRecord) -> None:
     """Note that this user chose the Run's destination. If that fails, `sync` asks them for it."""
     if run.tracking and _needs_consent(run.tracking):
-        with suppress(OSError, RuntimeError):
-            _mark(run).parent.mkdir(parents=True, exist_ok=True)
-            _mark(run).touch()
+        leave_mark("own-runs", str(run.path.resolve()), run.tracking)
 
 
 def is_own(run: RunRecord) -> bool:
     """Whether the Run's recorded destination may be used."""
-    return not _needs_consent(run.tracking or {}) or _mark(run).exists()
+    identity = str(run.path.resolve()), run.tracking
+    return not _needs_consent(run.tracking or {}) or has_mark("own-runs", *identity)
 
 
 def destination_of(
@@ -67,8 +65,3 @@ def destination_of(
 
 def _needs_consent(recorded: Mapping[str, str | None]) -> bool:
     return bool(recorded.get("uri") or recorded.get("register") or "${" in str(recorded))
-
-
-def _mark(run: RunRecord) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "tabular-runner" / "own-runs" / digest(str(run.path.resolve()), run.tracking)

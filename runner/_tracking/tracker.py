@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from runner._config.experiment import Experiment
+from runner._files import folder_mode
 from runner._observer import Observer
 from runner._secrets import passwords_in, scrub
 from runner._tracking.destination import Destination, Pages, mlflow_environment
@@ -64,7 +65,7 @@ class Tracker:
 
     def open(self, keep_deleted: bool = False) -> None:
         """With `keep_deleted`, a run that was deleted in MLflow does not count as missing."""
-        self._ask(open=asdict(self._destination), keep_deleted=keep_deleted)
+        self._ask(open=asdict(self._destination), keep_deleted=keep_deleted, mode=folder_mode())
 
     def send(self, run: Path, part: Part) -> None:
         self._ask(run=str(run), part=part)

@@ -5,7 +5,8 @@ import json
 import os
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -54,13 +55,27 @@ def _serve(parent: Parent, loaded: Callable[[], None]) -> None:
         parent.check()
         if "open" in request:
             destination = Destination(**request["open"])
-            connection = Connection(destination, request["keep_deleted"], parent.tell, parent.check)
+            with _files_no_wider_than(request["mode"]):
+                keep_deleted = request["keep_deleted"]
+                connection = Connection(destination, keep_deleted, parent.tell, parent.check)
             continue
         run = read_run(Path(request["run"]), unfinished=True)
         if request["part"] == "scores":
             log = SweepLog(connection, run)
         assert log is not None
-        log.send(run, request["part"])
+        with _files_no_wider_than(run.path.stat().st_mode):
+            log.send(run, request["part"])
+
+
+@contextmanager
+def _files_no_wider_than(mode: int) -> Iterator[None]:
+    """MLflow makes its own files and folders, so only the process's mask can reach them."""
+    usual = os.umask(0o077)
+    os.umask(usual | (~mode & 0o077))
+    try:
+        yield
+    finally:
+        os.umask(usual)
 
 
 def _reason(error: Exception, most: int = 400) -> str:

@@ -32,6 +32,8 @@ DATES_ENCODED_ANEW = {*(label for own in list(LABELS.values())[:3] for label in 
     "time",
     "extra_trees",
 }
+# Columns are ranked otherwise, and gradients rounded otherwise, than when these were made.
+FITTED_ANEW = ("gamma", "quantile", "tweedie")
 FLAT_OPTIMA = ("median", "relative")  # another processor may stop elsewhere on them
 each_release = pytest.mark.parametrize("release", LABELS)
 
@@ -46,7 +48,7 @@ def index(here, release):
 
 @pytest.mark.parametrize(("release", "label"), [(r, own) for r in LABELS for own in LABELS[r]])
 @pytest.mark.full_report
-def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label):
+def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, release, label):
     name, trust = index[label]["run"], index[label]["trust"]
     run = runner.load(name)
     (problem,) = run.info["problems"]
@@ -71,11 +73,8 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, label)
     assert all(f"{mean:.2f}"[:3] in compared.out for mean in run.summary[problem["metric"]])
 
     reproduced = cli("reproduce", name, "dataset=rows.csv", "--trust", OUTSIDE_CODE)
-    if label in DATES_ENCODED_ANEW:
+    if label in DATES_ENCODED_ANEW or (release == "1.2.0" and label in FITTED_ANEW):
         assert (reproduced.status, "the code of tabular-runner" in reproduced.text) == (1, True)
-    elif label == "tweedie":  # its gradients were rounded from double precision
-        now, then = re.search(r"is ([\d.]+), and was ([\d.]+)\.", reproduced.text).groups()
-        assert float(now) == pytest.approx(float(then), abs=1e-7)
     else:
         assert reproduced.status in (0, int(label in FLAT_OPTIMA)), reproduced.text
 

@@ -18,7 +18,7 @@ from runner._files import explained, no_wider_than, replacing
 from runner._io.formats import local_files
 from runner._pipeline.predict import Extras, predict_file
 from runner._store.folder import find_run, read_run
-from runner._store.prediction_files import check_output, prediction_writer
+from runner._store.prediction_files import check_output, mark_as_predictions, prediction_writer
 from runner._store.saved_model import SavedModel, choose_problem, saved_model_folder
 from runner._text.notices import sentences
 from runner._threads import thread_budget
@@ -32,8 +32,9 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     words = parse_words(arguments, 2, 2, READER_KEYS)
     run, source = read_run(find_run(words.operands[0], words.output_dir)), words.operands[1]
     output = arguments.output and Path(arguments.output).expanduser()
+    keep = [name for text in arguments.keep for name in _columns(text)]
     if output:
-        check_output(output, source, arguments.force)
+        check_output(output, source, keep, arguments.force)
     if arguments.reasons is not None and arguments.reasons < 1:
         raise ConfigError(f"--reasons {arguments.reasons} is not valid. Give how many, such as 3.")
     terminal = Terminal(reserved=not output)
@@ -41,7 +42,6 @@ def execute(arguments: Namespace, terminal: Terminal) -> int:
     model = SavedModel(folder, arguments.trust.split(","), thread_budget(None), terminal.note)
     if arguments.interval is not None:
         model.check_level(arguments.interval)
-    keep = [name for text in arguments.keep for name in _columns(text)]
     extras = Extras(keep, arguments.interval, arguments.reasons or 0, arguments.force)
     problem, as_parquet = (
         choose_problem(run, arguments.problem),
@@ -76,6 +76,7 @@ def _held_back(output: Path | None) -> Iterator[BinaryIO]:
     if output:
         with replacing(output) as scratch, scratch.open("wb") as file:
             yield file
+        mark_as_predictions(output)
         return
     with (
         explained(Path(tempfile.gettempdir())),

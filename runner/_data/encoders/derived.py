@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from runner._data.dataset import Inputs
-from runner._data.encoders.base import Encoder, Learned, Output, TrainingRows
+from runner._data.encoders.base import FOLDS, Encoder, Learned, Output, TrainingRows
 from runner._data.encoders.many_values import TargetStatistics, many_valued, places_among
 from runner._data.encoders.text import TextScore
 from runner._data.schema import Schema
@@ -19,18 +19,18 @@ from runner._records import Floats, Integers
 
 _MOST_DATES = 6
 _MOST_NUMBERS, _MOST_CATEGORIES = 6, 4  # the most useful ones, which are combined
-_RANKING_ROWS, _RANKING_ROUNDS = 10_000, 40
+_RANKING_ROWS = 10_000
 _OPERATIONS: dict[str, np.ufunc] = {"-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
 def feature_gains(training: TrainingRows) -> np.ndarray:
-    """Each feature's share of what a small booster gains on the training rows."""
+    """Each feature's worth to a small booster, measured within the training rows."""
     names = tuple(feature.name for feature in training.dataset.schema.features)
     return training.shared(("gains", names), partial(_gains, training))
 
 
 def _gains(training: TrainingRows) -> np.ndarray:
-    from algorithms._boosting.ranking import quick_importances
+    from algorithms._boosting.ranking import held_out_importances
 
     schema, step = training.dataset.schema, 1 + len(training.rows) // _RANKING_ROWS
     features = training.dataset.features[training.rows[::step]]
@@ -46,7 +46,8 @@ def _gains(training: TrainingRows) -> np.ndarray:
         features[:, index], is_category[index] = scores[::step, 0], False
     weights = None if training.weights is None else training.weights[::step]
     target, classes = training.target[::step], len(schema.classes)
-    return quick_importances(features, is_category, target, classes, weights, _RANKING_ROUNDS)
+    half = training.folds[0][::step] < FOLDS / 2
+    return held_out_importances(features, is_category, target, classes, weights, half)
 
 
 def _most_useful(training: TrainingRows, kind: str, most: int) -> list[int]:
@@ -85,9 +86,10 @@ class Arithmetic(Encoder):
         dates = [i for i, f in training.features("number", free=True) if f.part == "date"]
         numbers = _most_useful(training, "number", _MOST_NUMBERS) if training.derives else []
         pairs = {operation: list(combinations(numbers, 2)) for operation in _OPERATIONS}
-        pairs["-"] += combinations(dates[:_MOST_DATES], 2)
         if training.takes_sparse:  # a linear model forms differences by itself
-            del pairs["-"]
+            pairs["-"] = []
+        # But not that of two dates: beside their years it is so small that a penalty hides it.
+        pairs["-"] += combinations(dates[:_MOST_DATES], 2)
         for operation, chosen in pairs.items():
             if chosen:
                 yield Learned(cls._learn(operation, chosen, training))

@@ -6,6 +6,7 @@ which for a training row comes from other rows only.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,24 +24,51 @@ _JUMPS_OF_TOTAL = 0.15  # of the variance between the levels
 _LEAST_CURVE, _MOST_CURVED_LEVELS = 0.1, 60
 _LEVELS_FOR_TREES = 16  # a tree can set fewer apart by itself
 _MANY_CLASSES = 8  # each has a coefficient for every level, which is slow to fit
-_MOST_JUDGED_ROWS = 40_000
+_MOST_JUDGED_ROWS, _MOST_AMOUNTS = 40_000, 100
+_FEWEST_HIDDEN_LEVELS = 5
 _LEAST_PRIOR, _MOST_PRIOR = 1.0, 100.0  # in rows
 
 
 def many_valued(training: TrainingRows) -> list[int]:
     """The positions of the features whose values each count on their own."""
     found = [i for i, f in training.features("category") if len(f.categories) > MOST_LABELS]
-    schema, step = training.dataset.schema, 1 + len(training.rows) // _MOST_JUDGED_ROWS
+    schema = training.dataset.schema
     for column in schema.inputs:
         if column.may_be_codes and column.name in training.columns - training.monotone:
             index = schema.first_features[column.name]
-
-            def judge(index: int = index) -> LevelEffects:
-                return level_effects(training.values(index)[::step], training.signal[::step])
-
-            if _serves_as_category(training.shared(("levels", column.name), judge), training):
+            effects = training.shared(("levels", column.name), partial(_effects, index, training))
+            if _serves_as_category(effects, training):
                 found.append(index)
     return found
+
+
+def _effects(index: int, training: TrainingRows) -> LevelEffects:
+    """The effects of a feature's levels. A stronger column may hide their jumps, until removed."""
+    step = 1 + len(training.rows) // _MOST_JUDGED_ROWS
+    values = training.values(index)[::step]
+    effects = level_effects(values, training.signal[::step])
+    if effects.jumps or effects.levels < _FEWEST_HIDDEN_LEVELS or training.dataset.schema.classes:
+        return effects
+    names = tuple(feature.name for feature in training.dataset.schema.features)
+    left = training.shared(("residuals", names), partial(_beyond_the_amounts, training, step))
+    hidden = level_effects(values, left)
+    return hidden._replace(curve=effects.curve) if hidden.jumps else effects
+
+
+def _beyond_the_amounts(training: TrainingRows, step: int) -> np.ndarray:
+    """What a straight line in the numbers leaves of the signal."""
+    features = training.dataset.schema.features
+    numbers = [i for i, feature in enumerate(features) if feature.kind == "number"][:_MOST_AMOUNTS]
+    table, signal = (
+        training.dataset.features[training.rows[::step]][:, numbers],
+        training.signal[::step],
+    )
+    table = table / np.fmax.reduce(np.abs(table), initial=1e-300)
+    blank = np.isnan(table)
+    table = np.where(
+        blank, 0, table - np.nansum(table, axis=0) / np.maximum((~blank).sum(axis=0), 1)
+    )
+    return signal - table @ np.linalg.lstsq(table.T @ table, table.T @ signal)[0]
 
 
 def _serves_as_category(effects: LevelEffects, training: TrainingRows) -> bool:

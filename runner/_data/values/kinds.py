@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from runner._data.schema import InputKind
 from runner._data.values.dates import parse_dates
 from runner._data.values.numbers import DURATION
-from runner._io.cells.date_shapes import looks_like_date
+from runner._io.cells.date_shapes import PACKED_DATE, UNIX_TIME, looks_like_date
 from runner._io.cells.numbers import hours_of, unit_of
 from runner._io.cells.raw_column import RawColumn
 from runner._io.cells.text import without_zero_decimals
@@ -22,6 +23,9 @@ _ROWS_OF_A_UNIT = 30  # in a second unit on so many rows, the model can learn wh
 _STRAY_SHARE = 0.05
 _STRAY_SHARE_AMONG_FRACTIONS = 0.25  # codes seldom have decimals
 _DATE_SHARE = 0.8
+_DATE_NAME = re.compile(
+    r"(?i:date|time|period|month|datum|fecha|(?<![a-z])(day|dt|ts|ym|epoch)(?![a-z])|_at$)|日|时间"
+)
 _CODE = re.compile(r"[A-Z][A-Z./]* ?\d[\d.]*")  # such as V57: the numbers beside many are codes too
 
 
@@ -43,6 +47,8 @@ def infer_kind(column: RawColumn) -> Kind:
         return Kind("category")
     if column.values.dtype.kind == "M":
         return Kind("date")
+    if _holds_dates_in_digits(column):
+        return Kind("date")
     if column.holds_numbers or not column.filled.any():
         return Kind("number")
     filled = np.flatnonzero(column.filled)
@@ -62,6 +68,17 @@ def number_kind(column: RawColumn) -> Kind:
     texts = [] if column.holds_numbers else column.cells.texts
     units = Counter(unit for unit in map(unit_of, texts) if unit is not None)
     return Kind("number", max(units, key=units.__getitem__, default=""))
+
+
+def _holds_dates_in_digits(column: RawColumn) -> bool:
+    """Whether it is named as a date, and all its cells are like 20190131, 201901 or Unix times."""
+    if not _DATE_NAME.search(column.name):
+        return False
+    for cells in replace(column, values=column.values.dropna().iloc[:_SAMPLE]), column:
+        texts = list(compress(cells.cells.texts, cells.filled))
+        if not any(all(map(shape.fullmatch, texts)) for shape in (PACKED_DATE, UNIX_TIME)):
+            return False
+    return bool(texts)
 
 
 def _holds_durations(column: RawColumn, sample: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """The ways in which one date or time of day is written."""
 
 import re
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,16 @@ _TIME_OF_DAY = re.compile(
     r"([01]?\d|2[0-3])(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|\.([0-5]\d)\.([0-5]\d))(?: ?([ap])m)?",
     re.I,
 )
+# The groups of each are the year and its quarter, month or week.
+_QUARTER = re.compile(r"(?=.*((?:19|20)\d\d))(?=.*Q([1-4]))(?:\d{4}[-/ ]?Q\d|Q\d[-/ ]?\d{4})", re.I)
+_NUMBERED_MONTH = re.compile(r"((?:19|20)\d\d)[- ]?M(0?[1-9]|1[0-2])", re.I)
+_WEEK = re.compile(r"((?:19|20)\d\d)[- ]?W(0?[1-9]|[1-4]\d|5[0-3])", re.I)
+# Digits alone are a date only where their column shows it.
+PACKED_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
+UNIX_TIME = re.compile(r"([6-9]\d{8}|[12]\d{9})(\d{3})?")  # seconds, and any milliseconds
 _SURE_SHAPES = (
     *(_YEAR_FIRST, _YEAR_AND_MONTH, _DAY_THEN_NAME, _NAME_THEN_DAY, _YEAR_THEN_NAME),
-    _TIME_OF_DAY,
+    *(_QUARTER, _NUMBERED_MONTH, _WEEK, _TIME_OF_DAY),
 )
 
 
@@ -60,7 +68,9 @@ def is_compact(text: str) -> bool:
 
 
 def split_date(text: str, dayfirst: bool | None, yearfirst: bool) -> WrittenDate | None:
-    if found := _YEAR_FIRST.fullmatch(text):
+    if not (found := _YEAR_FIRST.fullmatch(text)):
+        found = _YEAR_FIRST.fullmatch(_first_moment(text))
+    if found:
         year, month, day, *clock = found.groups()
     elif found := THREE_NUMBERS.fullmatch(text):
         first, _, second, year, *clock = found.groups()
@@ -89,6 +99,22 @@ def split_date(text: str, dayfirst: bool | None, yearfirst: bool) -> WrittenDate
     ahead = 3600 * int(digits[:3]) + 60 * int(digits[0] + digits[3:])
     written = f"{date}T{_hour_of_day(hour, half):02}{rest}{offset}"
     return WrittenDate(year, written, bool(zone), ahead)
+
+
+def _first_moment(text: str) -> str:
+    """The start of a quarter, a week or a date in digits, in ISO 8601; '' for any other text."""
+    if found := _QUARTER.fullmatch(text):
+        return f"{found[1]}-{3 * int(found[2]) - 2}-1"
+    if found := _NUMBERED_MONTH.fullmatch(text):
+        return f"{found[1]}-{found[2]}-1"
+    if found := _WEEK.fullmatch(text):
+        first_week = datetime.fromisocalendar(int(found[1]), 1, 1)
+        return str(first_week + timedelta(weeks=int(found[2]) - 1))
+    if found := PACKED_DATE.fullmatch(text):
+        return f"{found[1]}-{found[2]}-{found[3] or 1}"
+    if found := UNIX_TIME.fullmatch(text):
+        return str(datetime(1970, 1, 1) + timedelta(seconds=int(found[1])))
+    return ""
 
 
 def since_midnight(text: str) -> float:

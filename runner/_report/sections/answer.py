@@ -130,7 +130,10 @@ def comparison(problem: ProblemRecord) -> Iterator[Table]:
             if c.is_judged
         ]
         header = ["candidate", "behind the best", "p", "training"]
-        yield Table(header, rows, [1, 2, 3], "Against the best", caption, "compact")
+        if all(math.isnan(c.means["train_score"]) for c in problem.candidates):
+            header, rows = header[:-1], [Row(row.cells[:-1]) for row in rows]
+            caption = "p is the adjusted p-value against the best."
+        yield Table(header, rows, range(1, len(header)), "Against the best", caption, "compact")
 
 
 def _particulars(candidate: CandidateRecord) -> list[str]:

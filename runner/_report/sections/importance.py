@@ -50,6 +50,8 @@ def _summary(problem: ProblemRecord, measured: Sequence[Importance]) -> str:
     if not clear:
         return f"Shuffling no single column makes the {problem.metric} worse by more than chance."
     names = ", then ".join(fitted(name, 40) for name in clear[:3])
+    if not measured[0].is_driver:
+        return f"{problem.explained} relies on {names}. The larger figures below may be chance."
     return f"{problem.explained} relies most on {names}."
 
 
@@ -84,7 +86,7 @@ def _related(related: Sequence[Importance], measured: Sequence[Importance]) -> T
         hide &= each.mean > _HIDING * sum(max(alone.get(column, 0), 0) for column in each.columns)
         columns = sorted(each.columns, key=lambda column: -alone.get(column, 0))
         more = len(columns) - _MOST_IN_A_SET
-        names = ", ".join(fitted(column, 26) for column in columns[:_MOST_IN_A_SET])
+        names = ", ".join(fitted(column, 48) for column in columns[:_MOST_IN_A_SET])
         if more > 0:
             names += f" and {more} more"
         most = difference(alone.get(columns[0], math.nan))

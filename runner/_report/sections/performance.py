@@ -13,7 +13,7 @@ from runner._report.sections.classification import classification
 from runner._report.sections.regression import regression
 from runner._store.record import ProblemRecord
 from runner._store.tables import Tables
-from runner._wording import figure
+from runner._wording import difference, figure
 
 _OTHER_SCORES = {"train_score": "training", "oob_score": "out-of-bag"}
 
@@ -53,4 +53,4 @@ def _scores(problem: ProblemRecord, candidate: CandidateRecord) -> Table:
 
 
 def _spread(std: float) -> str:
-    return "" if math.isnan(std) else f"± {figure(std)}"
+    return "" if math.isnan(std) else f"± {difference(std)}"

@@ -50,6 +50,13 @@ def new_code(column: str, *, table: str, value: str) -> str:
     )
 
 
+def out_of_range(column: str, *, table: str, value: str, usual: tuple[float, float]) -> str:
+    return (
+        f"Column {column} has values such as {value} in {table}, where nearly all of training's "
+        f"lay from {usual[0]:,.6g} to {usual[1]:,.6g}; check their unit, sign and coding."
+    )
+
+
 def unseen_labels(column: str, *, table: str, labels: list[str], rows: int) -> str:
     return (
         f"{column} has unseen categories in {counted(rows, 'row')} of {table} (such as "
@@ -85,3 +92,10 @@ def rows_unscored(_: str, *, rows: int) -> str:
 
 def training_rows_unscored(_: str, *, rows: int) -> str:
     return f"The scores leave out {counted(rows, 'row')} that a model was trained on."
+
+
+def scores_unweighted(column: str) -> str:
+    return (
+        f"These scores are not weighted, so they cannot be compared with the run's; for that, give "
+        f"every row a weight in {column}."
+    )

@@ -22,6 +22,6 @@ def rows_cut(_: str, *, share: float) -> str:
 
 def no_ensemble(_: str) -> str:
     return (
-        "There is no ensemble: it needs two candidates that ran on every split and, for "
-        "classes, give probabilities. Try more candidates, or give them more time."
+        "There is no ensemble: it needs two candidates that ran on every split, can be saved in "
+        "time and, for classes, give probabilities. Try more candidates, or give them more time."
     )

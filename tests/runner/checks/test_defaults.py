@@ -197,3 +197,75 @@ def test_a_dropped_date_gives_way_to_a_year_and_month():
 def test_a_column_named_like_weights_is_pointed_out():
     run = run_on(plain().eval("sample_weight = abs(b) + 1"), "split.repeats=2")
     assert "dataset.weight=sample_weight" in run.info["warnings"][0]
+
+
+WRITTEN_TIMES = {
+    "packed days": ("D", lambda days: days.strftime("%Y%m%d").astype(int)),
+    "packed months": ("MS", lambda days: days.strftime("%Y%m").astype(int)),
+    "unix seconds": ("D", lambda days: days.as_unit("s").asi8),
+    "unix milliseconds": ("D", lambda days: days.as_unit("ms").asi8),
+    "numbered months": ("MS", lambda days: days.strftime("%YM%m")),
+    "quarters": ("QS", lambda days: days.to_period("Q").astype(str)),
+    "quarters first": ("QS", lambda days: [f"Q{day.quarter} {day.year}" for day in days]),
+    "weeks": ("W-MON", lambda days: days.strftime("%G-W%V")),
+}
+
+
+@pytest.mark.parametrize("name", WRITTEN_TIMES)
+def test_a_date_in_any_notation_gives_the_run_of_its_plain_form(name):
+    step, write = WRITTEN_TIMES[name]
+    random, days = np.random.default_rng(0), pd.date_range("2001-01-01", periods=200, freq=step)
+    frame = pd.DataFrame({"x": random.normal(size=200), "y": random.normal(size=200).cumsum()})
+    plainly, written = (
+        run_on(frame.assign(date=dates)[:190].sample(frac=1, random_state=0))
+        for dates in (days, write(days))
+    )
+    assert written.info["problems"][0]["split"]["scheme"] == "time"
+    later = [frame.assign(date=dates)[190:] for dates in (days, write(days))]
+    np.testing.assert_allclose(written.model.predict(later[1]), plainly.model.predict(later[0]))
+
+
+@pytest.mark.parametrize(("table", "scheme"), [(visits, "group"), (sales, "time")])
+def test_a_few_blanks_in_the_column_that_divides_stop_nothing(table, scheme):
+    frame = table()
+    column = "patient" if scheme == "group" else frame.select_dtypes("datetime").columns[0]
+    found = record(frame.assign(**{column: frame[column].mask(frame.index % 100 == 7)}))
+    assert (found["split"]["scheme"], found["rows"]) == (scheme, len(frame))
+    assert any(f"Rows without a {column}" in line for line in found["description"])
+
+
+def test_labels_that_hold_a_number_are_no_copies():
+    random = np.random.default_rng(0)
+    product = random.integers(0, 100, 1000)
+    frame = pd.DataFrame({"product": [f"Product {number}" for number in product]})
+    frame["y"] = random.normal(0, 25, 100)[product] + random.normal(0, 5, 1000)
+    for table in frame, frame.assign(price=random.random(1000)):
+        assert record(table, "split.repeats=2")["split"]["scheme"] == "random"
+
+
+def test_leaks_by_a_date_with_gaps_or_under_the_name_of_a_lag():
+    classes, random = plain(), np.random.default_rng(1)
+    days = pd.Series(pd.Timestamp("2024") + pd.to_timedelta(random.integers(0, 300, 400), "D"))
+    amounts = classes.assign(y=classes["a"] + random.normal(size=400))
+    tables = {
+        "cancelled": classes.assign(cancelled=days.where(classes["y"] == 1)),
+        "tax": amounts.assign(tax=(amounts["y"] / 5).where(random.random(400) < 0.7)),
+        "last_bill": amounts.assign(last_bill=amounts["y"] * 1.2),
+    }
+    for column, frame in tables.items():
+        with pytest.raises(runner.DataError, match=f"'{column}' nearly gives away"):
+            run_on(frame)
+
+
+@pytest.mark.parametrize(("main", "stray", "rows"), [("yes", "yse", 4), ("typical", "atypical", 2)])
+def test_a_rare_near_miss_of_a_class_is_neither_kept_nor_guessed(main, stray, rows):
+    frame = plain(800)
+    frame["y"] = frame["y"].map({0: "no", 1: main}).mask(frame.index < rows, stray)
+    with pytest.raises(runner.DataError, match=f"{rows} rows of '{stray}'"):
+        run_on(frame)
+
+
+def test_counts_that_peak_or_start_at_one_are_counts():
+    frame, random = plain(800), np.random.default_rng(0)
+    for y in random.poisson(2.4, 800).clip(max=6), 1 + random.poisson(0.5, 800):
+        assert record(frame.assign(y=y), "split.repeats=1")["task"] == "regression"

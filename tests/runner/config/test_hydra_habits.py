@@ -68,3 +68,27 @@ def test_mlflows_own_variable_names_the_experiment(cli, monkeypatch):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "ours")
     assert cli("split.repeats=2", "save_model=none").status == 0
     assert runner.load().info["tracking"]["experiment"] == "ours"
+
+
+def test_a_setting_of_the_step_can_be_swept(sweep):
+    step = "prepare.step={_target_:sklearn.decomposition.PCA}"
+    run = sweep(step, "prepare.step.n_components=2,5", "split.repeats=1")
+    assert sorted(name[-2] for name in run.summary["candidate"]) == ["2", "5"]
+
+
+def test_a_run_of_several_grids_can_be_compared(sweep, cli):
+    write("conf/experiment/paired.yaml", "sweep:\n- {C: [1]}\n- {model: [tree], depth: [2]}")
+    paired = sweep("--config-dir", "conf", "experiment=paired", "split.repeats=2")
+    done = cli("compare", paired.name, sweep("C=5", "split.repeats=2").name)
+    assert (done.status, "tree" in done.text) == (0, True)
+
+
+def test_a_loss_from_yaml_must_be_declared_and_meets_its_best_trivial_rule(sweep, cli):
+    words = ("dataset=diabetes", "metric=own", "C=1,1e6", "split.repeats=2", "tracking=none", "-m")
+    loss = "metrics.own={_target_:sklearn.metrics.median_absolute_error}"
+    assert "metrics.own.greater_is_better=false" in cli(*words, loss).text
+    run = sweep(*words[:-1], loss, "metrics.own.greater_is_better=false")
+    assert run.info["problems"][0]["saved_model"] == "linreg C=1"
+    f2 = "metrics.own={_target_:sklearn.metrics.fbeta_score,beta:2}"
+    (problem,) = sweep("metric=own", f2, "split.repeats=2").info["problems"]
+    assert problem["baseline"] == pytest.approx(5 * 75 / (5 * 75 + 125))  # 75 of 200 are positive

@@ -75,7 +75,7 @@ def test_spellings_of_a_class_are_merged_and_named(load):
 
 def test_a_class_with_one_row_is_named(load):
     assert "only one row of class 'rare'" in load(table("abc") + "3,rare\n").warnings[0]
-    with pytest.raises(DataError, match="two classes, and one row of 'rare'"):
+    with pytest.raises(DataError, match="two classes, and 1 row of 'rare'"):
         load(table("ab") + "3,rare\n")
 
 

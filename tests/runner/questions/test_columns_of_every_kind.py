@@ -113,3 +113,39 @@ def test_coin_flips_score_at_chance(model, split):
     ]
     (found,) = run_on(frame, *words).info["problems"]
     assert found["expected_score"]["estimate"] == pytest.approx(0.5, abs=0.04)
+
+
+def expected_rmse(sweep, frame, *words):
+    frame.to_csv("rows.csv", index=False)
+    run = sweep("dataset=rows.csv", "dataset.target=y", "split.repeats=2", *words)
+    return run.summary["rmse"].min()
+
+
+def test_a_linear_model_sees_a_few_days_between_dates_that_span_years(sweep):
+    random = np.random.default_rng(0)
+    ordered = pd.Timestamp("2018") + pd.to_timedelta(random.integers(0, 2000, 600), "D")
+    days = random.integers(1, 8, 600)
+    frame = pd.DataFrame({"ordered": ordered, "sent": ordered + pd.to_timedelta(days, "D")})
+    assert expected_rmse(sweep, frame.assign(y=10 * days + random.normal(0, 5, 600))) < 6
+
+
+def test_a_code_is_found_behind_a_stronger_column(sweep):
+    random = np.random.default_rng(0)
+    store, x = random.integers(1, 46, 1500), random.normal(0, 100, 1500)
+    y = x + random.normal(0, 10, 46)[store] + random.normal(0, 2, 1500)
+    assert (
+        expected_rmse(sweep, pd.DataFrame({"store": store, "x": x, "y": y}), "dataset.keep=[x]")
+        < 2.5
+    )
+
+
+def test_the_top_columns_are_not_the_noise_that_offers_most_cuts(sweep):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(1000, 7)), columns=["debt", "income", *"abcde"])
+    frame["monthly"] = random.integers(0, 2, 1000)
+    frame["branch"] = [f"b{number}" for number in random.integers(0, 100, 1000)]
+    odds = frame["debt"] - frame["income"] + 1.5 * frame["monthly"] - 0.75
+    frame.assign(y=random.logistic(size=1000) < odds).to_csv("rows.csv", index=False)
+    run = sweep("dataset=rows.csv", "dataset.target=y", "split.repeats=1", "prepare.top=3")
+    used = pd.read_csv(run.path / "coefficients.csv")["column"][1:]
+    assert set(used) == {"debt", "income", "monthly"}
