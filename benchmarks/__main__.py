@@ -13,6 +13,7 @@ NAMES = (
     "extra_trees",
     "forest_size",
     "boosting",
+    "network",
     "actuarial",
     "automl",
     "logistic",

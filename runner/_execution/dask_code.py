@@ -36,11 +36,13 @@ class _Code(distributed.WorkerPlugin):
 
 
 class CodeSender:
+    """Sends the user's modules as worker plugins, whose names are in `plugins`."""
+
     def __init__(self, client: Any) -> None:
         self._client = client
         self._candidates: set[str] = set()
         self._files: set[str] = set()
-        self._plugins: list[str] = []
+        self.plugins: list[str] = []
 
     def send(self, candidates: Iterable[Candidate]) -> None:
         """Send what these Candidates need and the workers do not have yet."""
@@ -50,9 +52,5 @@ class CodeSender:
         files = {name: text for own in code for name, text in own.items()}
         if files.keys() - self._files:
             self._files.update(files)
-            self._plugins.append(f"tabular-runner-code-{uuid.uuid4().hex}")
-            self._client.register_plugin(_Code(files), name=self._plugins[-1])
-
-    def withdraw(self) -> None:
-        for name in self._plugins:
-            self._client.unregister_worker_plugin(name)
+            self.plugins.append(f"tabular-runner-code-{uuid.uuid4().hex}")
+            self._client.register_plugin(_Code(files), name=self.plugins[-1])

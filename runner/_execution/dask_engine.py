@@ -4,6 +4,7 @@ import logging
 import pickle
 import queue
 import sys
+import threading
 import time
 import uuid
 import warnings
@@ -37,6 +38,7 @@ _CONNECT_SECONDS = 5
 _IN_FLIGHT = 2_000
 _GRACE_SECONDS = 1.0  # past a round's time, for its last results to arrive
 _PATIENCE_SECONDS = 20  # without any worker
+_SILENT_SECONDS = 3  # without a heartbeat, after which a worker's Jobs are also given to others
 _COMPILING_SECONDS = 120
 _SAME_INSTALL = "Install the same versions on every machine of the cluster, and restart it."
 
@@ -81,9 +83,21 @@ def dask_cluster(
             ) from error
         finally:
             if cluster.code and client.status == "running":
-                with suppress(Exception):
-                    client.unregister_worker_plugin(supplies)
-                    cluster.code.withdraw()
+                _unregister(client, [supplies, *cluster.code.plugins])
+
+
+def _unregister(client: Any, plugins: Sequence[str]) -> None:
+    """Take our plugins off the cluster, without waiting for a host that is cut off."""
+
+    def unregister(name: str) -> None:
+        with suppress(Exception):
+            client.unregister_worker_plugin(name)
+
+    threads = [threading.Thread(target=unregister, args=[name], daemon=True) for name in plugins]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(_GRACE_SECONDS)
 
 
 @dataclass
@@ -93,6 +107,7 @@ class Cluster:
     client: Any
     supplies: str
     code: CodeSender | None
+    _answering: list[str] | None = None  # the workers to prefer, while some others are silent
 
     def workers(self) -> int:
         """How many Jobs can run at once."""
@@ -106,42 +121,75 @@ class Cluster:
                 model.prepare, str, workers=[address], allow_other_workers=True, pure=False
             )
             for model in ours
-            for address in self.client.nthreads()
+            for address in self._answering or self.client.nthreads()
         ]
         deadline = time.monotonic() + _COMPILING_SECONDS
-        while not all(future.done() for future in futures) and time.monotonic() < deadline:
-            time.sleep(0.05)
+        while waiting := {future.key for future in futures if not future.done()}:
+            if waiting <= self._stranded() or time.monotonic() > deadline:
+                return
+            time.sleep(0.1)
 
     def run(self, tasks: Sequence[Task]) -> Generator[tuple[int, list[Result]]]:
         """Yield each task's position and Results as it finishes, until the round's time is up."""
         if self.code:
             self.code.send(candidate for _, job in tasks for candidate in job.candidates)
         versions = {model: code_versions(model) for model in {job.model for _, job in tasks}}
-        waiting, batch = iter(enumerate(tasks)), uuid.uuid4().hex
-        running: dict[Any, int] = {}
+        waiting = iter(range(len(tasks)))
+        running: dict[Any, int] = {}  # each future's position
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def submit(position: int) -> None:
+            dataset, job = tasks[position]
+            call = _Call(self.supplies, dataset.fingerprint, job, versions[job.model])
+            future = self.client.submit(
+                call,
+                key=f"job-{uuid.uuid4().hex}",
+                workers=self._answering,
+                allow_other_workers=self._answering is not None,
+            )
+            running[future] = position
+            future.add_done_callback(finished.put)
+
         # By this machine's clock alone, so that a host that is cut off holds nothing up.
         deadline = time.monotonic() + max(job.seconds for _, job in tasks) + _GRACE_SECONDS
-        staffed = time.monotonic()
+        staffed, pending, repeated = time.monotonic(), set(range(len(tasks))), set[Any]()
         try:
-            while True:
-                for position, (dataset, job) in islice(waiting, _IN_FLIGHT - len(running)):
-                    call = _Call(self.supplies, dataset.fingerprint, job, versions[job.model])
-                    future = self.client.submit(call, key=f"job-{batch}-{position}")
-                    running[future] = position
-                    future.add_done_callback(finished.put)
-                if not running or time.monotonic() > deadline:
-                    return
+            while pending and time.monotonic() <= deadline:
+                for position in islice(waiting, max(_IN_FLIGHT - len(running), 0)):
+                    submit(position)
                 try:
                     future = finished.get(timeout=_GRACE_SECONDS / 2)
                 except queue.Empty:
-                    staffed = self._last_staffed(staffed)
+                    staffed, stranded = self._last_staffed(staffed), self._stranded()
+                    # The worker may only be busy, so whichever copy ends first is taken.
+                    for future, position in list(running.items()):
+                        if future.key in stranded and position in pending - repeated:
+                            repeated.add(position)
+                            submit(position)
                     continue
                 position, staffed = running.pop(future), time.monotonic()
-                yield position, _results_of(future, tasks[position][1])
+                if position in pending:
+                    pending.remove(position)
+                    yield position, _results_of(future, tasks[position][1])
         finally:
             for future in running:
                 future.release()
+
+    def _stranded(self) -> set[str]:
+        """The keys of the tasks that silent workers hold, if there are other workers."""
+
+        def ask(dask_scheduler: Any) -> dict[str, tuple[float, list[str]]]:
+            # Nested, so that it travels whole. It reads the scheduler's clock alone.
+            return {
+                address: (time.time() - worker.last_seen, [task.key for task in worker.processing])
+                for address, worker in dask_scheduler.workers.items()
+            }
+
+        workers = self.client.run_on_scheduler(ask)
+        patience = _SILENT_SECONDS + len(workers) / 50  # a large cluster's heart beats more slowly
+        silent = {address for address, (seconds, _) in workers.items() if seconds > patience}
+        self._answering = (sorted(workers.keys() - silent) or None) if silent else None
+        return {key for address in silent for key in workers[address][1] if self._answering}
 
     def _last_staffed(self, before: float) -> float:
         """When the cluster last had a worker. Raises if that was too long ago."""

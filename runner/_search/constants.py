@@ -10,7 +10,7 @@ CLOSING_SECONDS, CLOSING_SECONDS_EACH = 0.3, 1e-6  # the verdict and tables; eac
 UNTRIED_SHARE = 0.6  # of the free time; a fit that takes longer could not be made again to save
 NEWCOMER_WEIGHT = 0.25  # in an ensemble, which a Candidate is taken to get before it is known
 GRACE_SHARE = 0.04  # of the budget, by which saving a better ensemble may overrun it
-JOBS_A_WORKER = 2  # in a round, so that few wait for its slowest Job
+JOBS_A_WORKER = 4  # at most, in a round; the more workers, the more would wait for its slowest Job
 A_TURN_BEHIND = 0.1  # of the leader's loss, for a model to wait twice as long for a turn
 OVERRUN_DELAY = 4  # times longer, for each fit of a model that was cut off
 

@@ -21,7 +21,7 @@ def job_seconds(results: Results, position: int, growth: float = 1) -> float:
 def round_seconds(results: Results, positions: Iterable[int], count: int, workers: int) -> float:
     """The seconds to take these Candidates to `count` Splits."""
     jobs = [
-        _likely_seconds(results, p) for p in positions for _ in range(count - len(results.of(p)))
+        likely_seconds(results, p) for p in positions for _ in range(count - len(results.of(p)))
     ]
     return max(sum(jobs) / workers, max(jobs, default=0))
 
@@ -40,8 +40,8 @@ def closing_seconds(results: Results) -> float:
     return CLOSING_SECONDS + CLOSING_SECONDS_EACH * fits * outputs
 
 
-def _likely_seconds(results: Results, position: int) -> float:
-    """An untried Candidate is taken to be like the tried ones of its model, or else to be free."""
+def likely_seconds(results: Results, position: int) -> float:
+    """The seconds of its next Job. An untried Candidate is like its model's others, or free."""
     if results.of(position):
         return job_seconds(results, position)
     untried = results.candidates[position]

@@ -117,7 +117,7 @@ class Scheduler:
     def jobs_a_round(self) -> int:
         """How many Jobs keep the workers busy."""
         workers = self.budget.workers if self.budget else 1
-        return 1 if workers == 1 else JOBS_A_WORKER * workers
+        return workers * min(workers, JOBS_A_WORKER)
 
     def _saving_seconds(self) -> float:
         """For the ensemble or for the best Candidate alone, since either may win."""

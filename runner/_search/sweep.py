@@ -21,6 +21,7 @@ from runner._models.base import Model
 from runner._notices import Notice
 from runner._observer import Observer
 from runner._search.base import Search
+from runner._search.costs import likely_seconds
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ class _Fitter:
                     for work in plan_jobs(results, proposals, self._cache)
                     if work.job.seconds > 0
                 ]
+                # The longest first, so that no worker waits for one that began last.
+                planned.sort(key=lambda work: -likely_seconds(results, work.positions[0][0]))
                 start = time.monotonic()
                 if (
                     self._load(planned, " It does not count against the budget." if budget else "")
