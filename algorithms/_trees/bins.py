@@ -1,10 +1,9 @@
 """Turning a node's ranks in a numeric feature into bins, without sorting.
 
 A *key* is a row's rank in the whole column. Bins keep the keys' order and their ties exactly, but
-are few: about as many as the node has rows. Some may be empty. There are three routes:
+are few: about as many as the node has rows. Some may be empty. There are two routes:
 
 direct    the keys lie close together, so the bin is the key less the lowest key.
-compared  the node is small, so the bin is the number of smaller keys.
 bitmap    the bin is the number of distinct smaller keys, found by counting bits.
 """
 
@@ -12,9 +11,7 @@ import numpy as np
 
 from algorithms._kernels.instructions import choose, count_bits, plain_loop
 from algorithms._kernels.jit import signed, step, unsigned
-from algorithms._trees.layout import LANES, Routes, Scratch
-
-_NO_KEY = 0xFFFFFFFF  # above every key
+from algorithms._trees.layout import Routes, Scratch
 
 
 @step
@@ -42,9 +39,6 @@ def bin_values(routes: Routes, scratch: Scratch, low: int, high: int, bins: np.n
         for i in range(bins.size):
             bins[i] = scratch.keys[i] - low
         return span
-    if bins.size <= routes.compared_rows:
-        _count_smaller(scratch.keys, bins)
-        return bins.size
     return _count_distinct_smaller(scratch, low, span, bins)
 
 
@@ -53,19 +47,6 @@ def move_missing_first(keys: np.ndarray, missing_rank: int, bins: np.ndarray) ->
     """Give the missing values a new bin below all others."""
     for i in range(bins.size):
         bins[i] = 0 if keys[i] == missing_rank else bins[i] + 1
-
-
-@step
-def _count_smaller(keys: np.ndarray, bins: np.ndarray) -> None:
-    # Loops of a fixed length compile to a few vector instructions.
-    for lane in range(LANES):
-        keys[unsigned(bins.size + lane)] = _NO_KEY
-    for i in range(bins.size):
-        plain_loop()
-        smaller = np.int32(0)
-        for lane in range(LANES):
-            smaller = np.int32(smaller + (keys[lane] < keys[i]))
-        bins[i] = smaller
 
 
 @step

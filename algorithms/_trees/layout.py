@@ -29,7 +29,6 @@ BY_RANK, BY_VALUE, BY_THRESHOLD = range(2, 5)  # see `Split.source`
 MISSING_CATEGORY = 255
 MOST_CLASSES = 2**16
 SET_BYTES = 32  # a set of categories has a bit for each code
-LANES = 32  # the most rows that are ranked by comparing each with all
 
 
 class Ranks(NamedTuple):
@@ -64,7 +63,6 @@ class Routes(NamedTuple):
     narrow_ranks: int = 2**16  # a column with fewer distinct values has narrow ranks
     direct_span: int = 17  # ranks serve as bins when they span no more than this...
     direct_span_per_row: int = 2  # ...plus this for each row of the node
-    compared_rows: int = LANES  # up to this many rows are ranked by comparison
     table_cells: int = 128  # classes are tallied in a table of up to this size...
     table_cells_per_row: int = 6  # ...plus this for each row of the node
     small_rows: int = 8  # a node is small with up to this many rows...
@@ -73,7 +71,6 @@ class Routes(NamedTuple):
     together_ranks_per_row: int = 8  # ...plus this for each row of the node...
     most_together_ranks: int = 2048  # ...and never more than this
     tall_rows: int = 16  # extra trees give lanes to rows, not features, above this many rows
-    unlisted_bins: int = 12  # a scan of more bins first lists those that hold rows
     shortcuts: bool = True  # skip features known to offer no cut, and stop at a perfect cut
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from algorithms._trees.lanes import WIDTH
 from algorithms._trees.layout import (
-    LANES,
     MISSING_CATEGORY,
     NODE_TYPES,
     SET_BYTES,
@@ -58,7 +57,7 @@ def new_scratch(data: Training, rules: Rules) -> Scratch:
         drawn_amounts=np.empty(small_rows, np.int64),
         masses=aligned((n_rows + WIDTH,), np.int64),
         amounts=aligned((n_rows + WIDTH,), np.int64),
-        keys=np.empty(n_rows + LANES, np.uint32),
+        keys=np.empty(n_rows, np.uint32),
         bins=np.empty((2, n_rows + WIDTH), np.uint32),
         spare=np.empty(most_bins + 2 * WIDTH, np.uint32),
         table=aligned((6 * most_bins,), np.int64),

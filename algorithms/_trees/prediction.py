@@ -7,7 +7,7 @@ import numpy as np
 from algorithms._kernels.jit import read_only
 from algorithms._kernels.threads import map_spans, spans
 from algorithms._trees.junctions import Map, Payouts
-from algorithms._trees.traversal import ABREAST, GAPS, NUMBERS, SETS, Block, add_trees
+from algorithms._trees.traversal import ABREAST, Block, add_trees
 
 BLOCK_ROWS, GROVE_NODES, STRIDE = 131_072, 32_768, 4
 SQUAD_CELLS, LEAST_SQUAD = 2048, 64  # a squad's part of X should stay in the fastest cache
@@ -31,15 +31,14 @@ def average(
 
     def average_block(rows: range) -> None:
         block, own = _new_block(X, rows, depths, n_groups, n_outputs), slice(rows.start, rows.stop)
-        numeric_case = GAPS if np.isnan(block.X.min()) else NUMBERS
         remaining, first, stop, added = iter(batches()), 0, 0, 0  # the batch's trees: first to stop
         for place, size in enumerate(sizes.tolist()):
             while added < size:
                 if added == stop:
                     trees, payouts = next(remaining)
                     first, stop = stop, stop + trees.tree_start.size - 1
-                case, last = SETS if trees.category_sets.size else numeric_case, min(size, stop)
-                add_trees((trees, payouts, block), added - first, last - first, case, bags[first:])
+                last = min(size, stop)
+                add_trees((trees, payouts, block), added - first, last - first, bags[first:])
                 added = last
             np.divide(block.sums[0], size, out=means[0, :, place, own])
             if in_bag is not None:

@@ -2,10 +2,10 @@
 
 A scan moves the bins to the left side one at a time. It returns the highest score and the first cut
 that reaches it, or minus infinity and NO_CUT. An empty bin repeats the score before it, so it is
-never chosen. Every scan leaves its table all zero. There are four:
+never chosen. Every scan leaves its table all zero. There are three:
 
-pairs   regression, and two labels of equal weight: reads the table that tallies.py fills.
-listed  the same, for many bins: lists those that hold rows, then scores the list.
+listed  regression, and two labels of equal weight: lists the bins of the table that tallies.py
+        fills, those that hold rows, and then scores the list.
 labels  other classes: reads the same table.
 sorted  more than two labels, where that table would be mostly empty: the rows are put in bin order,
         and each updates the terms of its own label.
@@ -20,7 +20,6 @@ from algorithms._trees.criteria import class_score, entropy_score, leaves_enough
 from algorithms._trees.lanes import (
     WIDTH,
     as_bits,
-    choose_real,
     count_from,
     greatest,
     least,
@@ -40,33 +39,7 @@ def scan_table(
     """Scan the tallied bins from `low` to `high`."""
     if node.n_labels > 2 or rules.weighted:
         return _scan_labels(rules, scratch, table, node, low, high)
-    if high - low > rules.routes.unlisted_bins:
-        return _scan_listed(rules, scratch, node, _list_cuts(scratch, table, low, high))
-    return _scan_pairs(rules, table, node, low, high)
-
-
-@step
-def _scan_pairs(
-    rules: Rules, table: np.ndarray, node: Node, low: int, high: int
-) -> tuple[float, int]:
-    # `first` and `second` add up the two cells of the bins on the left.
-    best, cut, first, second = -np.inf, NO_CUT, 0, 0
-    for bin_ in range(low, high):
-        plain_loop()
-        first += table[unsigned(2 * bin_)]
-        second += table[unsigned(2 * bin_ + 1)]
-        table[unsigned(2 * bin_)] = table[unsigned(2 * bin_ + 1)] = 0
-        left_mass, left_amount = first, second
-        if rules.criterion != MSE:
-            left_mass, left_amount = first + second, second & DRAWS
-        if rules.criterion == ENTROPY:
-            score = entropy_score(rules.terms, node, left_mass & DRAWS, left_amount)
-        else:
-            score = variance_score(left_mass & DRAWS, left_amount, node.mass & DRAWS, node.amount)
-        allowed = leaves_enough(left_mass, node.mass, rules.min_leaf)
-        best, cut = _better(best, cut, choose_real(allowed, score, -np.inf), bin_)
-    table[unsigned(2 * high)] = table[unsigned(2 * high + 1)] = 0
-    return best, cut
+    return _scan_listed(rules, scratch, node, _list_cuts(scratch, table, low, high))
 
 
 @step

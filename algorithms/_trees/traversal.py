@@ -20,8 +20,6 @@ from algorithms._trees.layout import MISSING_CATEGORY
 from algorithms._trees.references import by_reference
 
 ABREAST = 4
-# What a test must look out for. Each case includes those before it.
-NUMBERS, GAPS, SETS = range(3)
 
 
 class Block(NamedTuple):
@@ -44,9 +42,7 @@ class Block(NamedTuple):
 
 
 @kernel
-def add_trees(
-    given: tuple[Map, Payouts, Block], first: int, last: int, case: int, in_bag: np.ndarray
-) -> None:
+def add_trees(given: tuple[Map, Payouts, Block], first: int, last: int, in_bag: np.ndarray) -> None:
     """Add the map's trees from `first` up to `last` to the block's sums and votes.
 
     Group 0 counts every tree; group 1, if there is one, only those whose sample left the row out.
@@ -62,7 +58,7 @@ def add_trees(
                 n_left_out = 0
                 if block.sums.shape[0] == 2:
                     n_left_out = _list_left_out(in_bag[tree], block, start, squad.shape[0])
-                _add_tree(trees, payouts, tree_start[tree], squad, start, n_left_out, case, block)
+                _add_tree(trees, payouts, tree_start[tree], squad, start, n_left_out, block)
         first = stop
 
 
@@ -74,7 +70,6 @@ def _add_tree(
     squad: np.ndarray,
     start: int,
     n_left_out: int,
-    case: int,
     block: Block,
 ) -> None:
     """Add what one tree gives at each depth to the sums of the squad, which begins at `start`."""
@@ -87,13 +82,11 @@ def _add_tree(
             levels = choose(
                 depths[depth] - level < block.stride, depths[depth] - level, block.stride
             )
-            # A constant case gives each call its own loop, with no test of the case inside.
-            if case == NUMBERS:
-                n_active = _descend(NUMBERS, trees, root, squad, block, n_active, levels)
-            elif case == GAPS:
-                n_active = _descend(GAPS, trees, root, squad, block, n_active, levels)
+            # A constant gives each call its own loop, with no test of it inside.
+            if trees.category_sets.size:
+                n_active = _descend(True, trees, root, squad, block, n_active, levels)
             else:
-                n_active = _descend(SETS, trees, root, squad, block, n_active, levels)
+                n_active = _descend(False, trees, root, squad, block, n_active, levels)
             level += levels
         for group in range(block.sums.shape[0]):
             rows = block.members[group, : n_left_out if group else n_rows]
@@ -115,7 +108,7 @@ def _list_left_out(in_bag: np.ndarray, block: Block, start: int, n_rows: int) ->
 
 @step
 def _descend(
-    case: int, trees: Map, root: int, X: np.ndarray, block: Block, n_active: int, levels: int
+    has_sets: bool, trees: Map, root: int, X: np.ndarray, block: Block, n_active: int, levels: int
 ) -> int:
     """Move the active rows down, note where they are, and return how many are not at a leaf."""
     words, active, at = trees.words[unsigned(2 * root) :], block.active, block.at
@@ -129,10 +122,10 @@ def _descend(
         row_a, row_b, row_c, row_d = X[active[i]], X[active[j]], X[active[k]], X[active[m]]
         for _ in range(levels):
             plain_loop()
-            a = _follow(case, words, halves, sets, row_a, a)
-            b = _follow(case, words, halves, sets, row_b, b)
-            c = _follow(case, words, halves, sets, row_c, c)
-            d = _follow(case, words, halves, sets, row_d, d)
+            a = _follow(has_sets, words, halves, sets, row_a, a)
+            b = _follow(has_sets, words, halves, sets, row_b, b)
+            c = _follow(has_sets, words, halves, sets, row_c, c)
+            d = _follow(has_sets, words, halves, sets, row_d, d)
         remaining = _retire(halves, block, active[i], a, remaining)
         remaining = _retire(halves, block, active[j], b, remaining)
         remaining = _retire(halves, block, active[k], c, remaining)
@@ -142,20 +135,24 @@ def _descend(
 
 @step
 def _follow(
-    case: int, words: np.ndarray, halves: np.ndarray, sets: np.ndarray, row: np.ndarray, place: int
+    has_sets: bool,
+    words: np.ndarray,
+    halves: np.ndarray,
+    sets: np.ndarray,
+    row: np.ndarray,
+    place: int,
 ) -> int:
     threshold, test = words[unsigned(place)], signed(halves[unsigned(2 * place + 3)])
     value, right = row[unsigned(test >> 2)], signed(halves[unsigned(2 * place + 2)])
     passes = value <= threshold
-    if case == SETS:
+    if has_sets:
         on_set = test & ON_CATEGORIES != 0
         members = sets[unsigned(choose(on_set, signed(threshold), 0))]
         # The missing code is in no set, so it stands in for all that is out of range.
         code = choose((value >= 0) & (value < MISSING_CATEGORY), signed(value), MISSING_CATEGORY)
         is_member = (code == value) & (members[unsigned(code >> 3)] >> (code & 7) & 1 != 0)
         passes = choose(on_set, is_member, passes) != 0
-    if case != NUMBERS:
-        passes |= (value != value) & (test & MISSING_LEFT != 0)
+    passes |= (value != value) & (test & MISSING_LEFT != 0)
     return signed(choose(passes, place + 2, right))
 
 

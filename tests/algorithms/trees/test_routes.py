@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import rankdata
 
 from algorithms._trees import fitting, junctions, prediction
-from algorithms._trees.layout import LANES, Routes
+from algorithms._trees.layout import Routes
 from algorithms._trees.ranks import rank_columns
 from tests.algorithms.trees.cases import assert_same_forest, grow, random_case
 
@@ -15,24 +15,20 @@ PLAIN = Routes(
     narrow_ranks=0,
     direct_span=ALWAYS,
     direct_span_per_row=0,
-    compared_rows=0,
     table_cells=0,
     table_cells_per_row=0,
     small_rows=0,
     small_rows_per_lane=0,
     most_together_ranks=0,
-    unlisted_bins=ALWAYS,
     shortcuts=False,
 )
 FORCED = {
     "narrow ranks": PLAIN._replace(narrow_ranks=2**16),
-    "compared": PLAIN._replace(direct_span=0, compared_rows=LANES),
     "bitmap": PLAIN._replace(direct_span=0),
     "table": PLAIN._replace(table_cells=ALWAYS),
     "tallied at once": PLAIN._replace(narrow_ranks=2**16, table_cells=ALWAYS),
     "small nodes": PLAIN._replace(small_rows=400),
     "tallied together": PLAIN._replace(narrow_ranks=2**16, most_together_ranks=ALWAYS),
-    "listed": PLAIN._replace(unlisted_bins=0),
     "shortcuts": PLAIN._replace(shortcuts=True),
     "as shipped": Routes(),
 }
