@@ -4,8 +4,9 @@ import gc
 import logging
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 
 from runner._cli.arguments import PROGRAM, parse
@@ -14,25 +15,28 @@ from runner._cli.streams import guard_streams, require_output
 from runner._cli.terminal import Terminal
 from runner._errors import RunnerError
 from runner._secrets import hide_passwords, safe_argument
+from runner._tracking.launch import early_worker
 
 
 def start() -> None:
+    """The entry of `python -m runner` and of the installed program."""
     # Most objects come from imports and live to the end; sweeping them again and again is slow.
     gc.set_threshold(100_000)
     guard_streams()
     with stop_on_interrupt():
-        status = main(sys.argv[1:])
+        status = main(sys.argv[1:], is_own_process=True)
     gc.freeze()
     sys.exit(status)
 
 
-def main(argv: Sequence[str]) -> int:
-    arguments = None
+def main(argv: Sequence[str], is_own_process: bool = False) -> int:
+    """Run one command, and return its exit status."""
     try:
         arguments = parse(argv)
         _set_up_logging(arguments.debug)
-        command = import_module(f"runner._cli.commands.{arguments.command}")
-        status = int(command.execute(arguments, Terminal(getattr(arguments, "json", False))))
+        with early_worker() if is_own_process and _may_log(arguments) else nullcontext():
+            command = import_module(f"runner._cli.commands.{arguments.command}")
+            status = int(command.execute(arguments, Terminal(getattr(arguments, "json", False))))
         with suppress(BrokenPipeError):
             require_output(
                 f"The work is done and nothing is lost; `{PROGRAM} list` shows the runs."
@@ -49,6 +53,13 @@ def main(argv: Sequence[str]) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 0
     return 2
+
+
+def _may_log(arguments: Namespace) -> bool:
+    """Whether the arguments alone leave it likely that a sweep will be sent to MLflow."""
+    if arguments.command != "sweep" or "tracking=none" in arguments.words:
+        return False
+    return not (arguments.cfg or arguments.info or arguments.dry_run or arguments.shell_completion)
 
 
 def _without_secrets(message: str, argv: Sequence[str]) -> str:

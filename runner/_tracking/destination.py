@@ -1,16 +1,21 @@
 """Where Runs are logged."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
-from runner._config.experiment import Tracking
 from runner._errors import ConfigError
 from runner._secrets import safe_address
 from runner._tracking.ports import HOST, port_of
+
+if TYPE_CHECKING:  # the worker reads this module, and should not wait for Hydra
+    from runner._config.experiment import Tracking
 
 Pages = Sequence[tuple[str, str]]  # each Problem's label, and its leaderboard's place in the UI
 
@@ -37,7 +42,7 @@ class Destination:
     restores_versions: bool = True
 
     @classmethod
-    def of(cls, tracking: Tracking, output_dir: Path) -> "Destination":
+    def of(cls, tracking: Tracking, output_dir: Path) -> Destination:
         return cls(tracking.uri, tracking.experiment, tracking.register, str(output_dir))
 
     def __post_init__(self) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from runner._errors import StorageError
 from runner._secrets import passwords_in, scrub
 from runner._tracking.destination import Destination, mlflow_environment
-from runner._tracking.tracker import import_path
+from runner._tracking.launch import import_path
 from runner._wording import shown
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from runner._tracking.fetch import main; main()"

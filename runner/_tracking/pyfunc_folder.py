@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow.pyfunc
+import mlflow.utils.environment
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
@@ -32,6 +33,8 @@ _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean
 def pyfunc_folder(run: RunRecord, problem: ProblemRecord, identity: Model) -> Iterator[Path]:
     described = read_model_record(run.model_folder(problem))
     users_code = sorted((run.model_folder(problem) / CODE_FOLDER).glob("*"))
+    # It would read every installed package's files, for a warning that this process never shows.
+    vars(mlflow.utils.environment)["warn_dependency_requirement_mismatches"] = lambda names: None
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch, "tabular_runner.tar.gz")
         package.write_bytes(_own_source())
@@ -86,7 +89,7 @@ def _requirements(run: RunRecord, described: ModelRecord) -> list[str]:
 def _own_source() -> bytes:
     """What predicting imports, as one file, since a server takes a request for each."""
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=6) as archive:
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=3) as archive:
         for package in ("runner", "algorithms"):
             for file in sorted((_ROOT / package).rglob("*.py")):
                 name = file.relative_to(_ROOT)

@@ -5,12 +5,9 @@ and lets a server that hangs be given up on. Requests and replies are lines of J
 """
 
 import json
-import logging
 import math
 import os
 import queue
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -23,7 +20,8 @@ from runner._config.experiment import Experiment
 from runner._files import folder_mode
 from runner._observer import Observer
 from runner._secrets import passwords_in, scrub
-from runner._tracking.destination import Destination, Pages, mlflow_environment
+from runner._tracking.destination import Destination, Pages
+from runner._tracking.launch import take_worker
 
 Part = Literal["scores", "models", "summary"]
 PARTS: tuple[Part, ...] = ("scores", "models", "summary")
@@ -32,7 +30,6 @@ PARTS: tuple[Part, ...] = ("scores", "models", "summary")
 _REQUEST_LIMITS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "6"}
 # Seconds without a word from the worker, before it is stopped.
 _SERVER_PATIENCE, _OTHER_PATIENCE, _LOCAL_PATIENCE = 9.0, 60.0, 300.0
-_START = "import sys; sys.path[:] = sys.argv[1:]; from runner._tracking.worker import main; main()"
 _WORTH_A_BAR = 40  # runs
 
 
@@ -60,12 +57,15 @@ class Tracker:
         self._started = False
         self._patience = _patience(destination)
         self._failure: str | None = None
-        self._process = _start_worker(destination)
+        self._process = take_worker()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def open(self, keep_deleted: bool = False) -> None:
         """With `keep_deleted`, a run that was deleted in MLflow does not count as missing."""
-        self._ask(open=asdict(self._destination), keep_deleted=keep_deleted, mode=folder_mode())
+        # A managed service counts on retries, with which it limits the rate of requests.
+        limits = {} if self._destination.is_service else _REQUEST_LIMITS | _users_limits()
+        how = {"keep_deleted": keep_deleted, "mode": folder_mode(), "limits": limits}
+        self._ask(open=asdict(self._destination), **how)
 
     def send(self, run: Path, part: Part) -> None:
         self._ask(run=str(run), part=part)
@@ -158,33 +158,3 @@ def _patience(destination: Destination) -> float:
     if destination.database:
         return _LOCAL_PATIENCE
     return _SERVER_PATIENCE if destination.site else _OTHER_PATIENCE
-
-
-def import_path() -> list[str]:
-    """This process's own, in its order, without a working folder that may hold an mlflow.py."""
-    root, here = Path(__file__).resolve().parents[2], Path.cwd().resolve()
-    places = [str(place) for place in sys.path if here == root or Path(place).resolve() != here]
-    return [*places, str(root)]
-
-
-def _start_worker(destination: Destination) -> "subprocess.Popen[str]":
-    environment = {
-        **mlflow_environment(),
-        # A managed service counts on retries, with which it limits the rate of requests.
-        **({} if destination.is_service else _REQUEST_LIMITS),
-        **_users_limits(),
-        "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it fetches each run to print its link
-        "MLFLOW_ENABLE_ASYNC_LOGGING": "false",
-        "MLFLOW_UV_AUTO_DETECT": "false",  # it would copy the working directory's lock file
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    debugging = logging.getLogger("runner").level == logging.DEBUG
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", _START, *import_path()],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=None if debugging else subprocess.DEVNULL,
-        text=True,
-        env=environment,
-        start_new_session=True,  # Ctrl-C is for the parent
-    )

@@ -54,6 +54,7 @@ def _serve(parent: Parent, loaded: Callable[[], None]) -> None:
     for request in iter(parent.requests.get, None):
         parent.check()
         if "open" in request:
+            os.environ.update(request["limits"])
             destination = Destination(**request["open"])
             with _files_no_wider_than(request["mode"]):
                 keep_deleted = request["keep_deleted"]
