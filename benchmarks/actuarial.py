@@ -1,10 +1,13 @@
 """Losses, weights, reasons and single requests, against LightGBM and scikit-learn."""
 
 import tempfile
+import time
 import warnings
 from functools import partial
 
+import lightgbm
 import numpy as np
+import optuna
 import pandas as pd
 from sklearn import ensemble, linear_model, metrics
 from sklearn.model_selection import GridSearchCV, KFold
@@ -177,6 +180,56 @@ def poisson_path(options: Options) -> None:
     print(f"\n20 values of C with the Poisson loss are {we.speedup_over(they):.1f}x GridSearchCV.")
 
 
+def tuned_lightgbm(X: pd.DataFrame, count: np.ndarray, exposure: np.ndarray, seconds: float):
+    """The five fold models of the best Optuna trial, each stopped early."""
+    deadline, trials = time.perf_counter() + seconds, {}
+
+    def objective(trial: optuna.Trial) -> float:
+        settings = {
+            "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.3, log=True),
+            "num_leaves": trial.suggest_int("num_leaves", 2, 64, log=True),
+            "min_data_in_leaf": trial.suggest_int("min_data_in_leaf", 10, 1000, log=True),
+            "feature_fraction": trial.suggest_float("feature_fraction", 0.3, 1),
+        }
+        found = lightgbm.cv(
+            {"objective": "poisson", "verbose": -1, "num_threads": 1, **settings},
+            lightgbm.Dataset(X, count / exposure, weight=exposure),
+            2000,
+            stratified=False,
+            callbacks=[lightgbm.early_stopping(30, verbose=False)],
+            return_cvbooster=True,
+        )
+        trials[trial.number] = found["cvbooster"]
+        return found["valid poisson-mean"][-1]
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
+    while time.perf_counter() < deadline:
+        study.optimize(objective, n_trials=1)
+    return trials[study.best_trial.number]
+
+
+def search_on_claims(options: Options, seconds: int = 30) -> None:
+    rows = []
+    for name in CLAIMS:
+        frame, count, _, exposure = claims(options, name)
+        frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+        table, cut = frame.assign(count=count, exposure=exposure), 2 * len(frame) // 3
+        words = ["experiment=auto", f"search.budget={seconds}", "engine.workers=1", "tracking=none"]
+        words += ["dataset.target=count", "dataset.exposure=exposure"]
+        with tempfile.TemporaryDirectory() as folder:
+            ours = runner.run([*words, f"output_dir={folder}"], table[:cut]).model.predict(
+                table[cut:]
+            )
+        folds = tuned_lightgbm(frame[:cut], count[:cut], exposure[:cut], seconds)
+        rates = np.mean(folds.predict(frame[cut:], num_iteration=folds.best_iteration), axis=0)
+        flat = count[:cut].sum() / exposure[:cut].sum()
+        said = ours, rates * exposure[cut:], flat * exposure[cut:]
+        rows.append([name, *(f"{MEASURES['poisson'](count[cut:], each):.5f}" for each in said)])
+    header = ["data", "experiment=auto", "tuned LightGBM", "a flat rate"]
+    print_table(f"Poisson deviance on a third held back, after {seconds} s", header, rows)
+
+
 def reasons_and_requests(options: Options) -> None:
     frame = pd.read_csv(options.data / "credit_card_default.csv").drop(columns="ID")
     y = frame.pop(target := "default_payment_next_month")
@@ -222,4 +275,5 @@ def main(options: Options) -> None:
     with warnings.catch_warnings(action="ignore"):
         losses(options)
         poisson_path(options)
+        search_on_claims(options)
         reasons_and_requests(options)

@@ -15,6 +15,7 @@ def digest(*values: Any) -> str:
 
 
 def digest_bytes(content: bytes) -> str:
+    """Return the first 32 hex digits of the content's SHA-256."""
     return hashlib.sha256(content).hexdigest()[:32]
 
 
@@ -28,4 +29,5 @@ def source_digest(*places: str) -> str:
 
 
 def code_digest() -> str:
+    """Return a digest of all our source code."""
     return source_digest("runner", "algorithms")

@@ -84,5 +84,6 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
 
 def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Write a file whole, or not at all."""
     with replacing(path, durable=durable) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)

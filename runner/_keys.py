@@ -64,17 +64,21 @@ def spell(value: Any, exact: bool = False) -> str:
 
 
 def require(condition: bool) -> None:
+    """Raise ValueError unless the condition holds. The Key words the message."""
     if not condition:
         raise ValueError
 
 
 def as_number(value: Any) -> float:
+    """Return a value as a float. Raises ValueError if it is no number."""
     require(isinstance(value, int | float | str) and not isinstance(value, bool))
     require(math.isfinite(float(value)))
     return float(value) + 0.0  # -0.0 and 0.0 are one value
 
 
 def number(help: str, expects: str, allowed: Callable[[float], bool], **more: Any) -> Key:
+    """Return a Key that takes a number."""
+
     def convert(value: Any) -> float:
         require(allowed(as_number(value)))
         return as_number(value)
@@ -83,6 +87,8 @@ def number(help: str, expects: str, allowed: Callable[[float], bool], **more: An
 
 
 def whole(help: str, least: int, most: int = 2**31 - 1, **more: Any) -> Key:
+    """Return a Key that takes a whole number within limits."""
+
     def convert(value: Any) -> int:
         real = as_number(value)
         require(real.is_integer() and least <= real <= most)
@@ -92,6 +98,8 @@ def whole(help: str, least: int, most: int = 2**31 - 1, **more: Any) -> Key:
 
 
 def one_of(help: str, *choices: str, **more: Any) -> Key:
+    """Return a Key that takes one of these words."""
+
     def convert(value: Any) -> str:
         require(value in choices)
         return str(value)
@@ -100,6 +108,8 @@ def one_of(help: str, *choices: str, **more: Any) -> Key:
 
 
 def flag(help: str, **more: Any) -> Key:
+    """Return a Key that takes true or false."""
+
     def convert(value: Any) -> bool:
         require(spell(value).lower() in ("true", "false"))
         return spell(value).lower() == "true"
@@ -108,9 +118,11 @@ def flag(help: str, **more: Any) -> Key:
 
 
 def as_text(value: Any) -> str:
+    """Return a single value as text."""
     require(isinstance(value, str | int | float) and value != "")
     return spell(value)
 
 
 def text(help: str, **more: Any) -> Key:
+    """Return a Key that takes a text."""
     return Key(help, "a text", as_text, **{"shape": "text", **more})

@@ -16,6 +16,7 @@ _OURS = Path(__file__).resolve().parents[1] / _NAME
 
 
 def share_name() -> None:
+    """Make our subpackages importable from whichever module is named `algorithms`."""
     module = sys.modules.get(_NAME)
     spec = find_spec(_NAME) if module is None else module.__spec__
     if spec is None or spec.origin is None or Path(spec.origin).resolve().parent == _OURS:

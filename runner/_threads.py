@@ -22,6 +22,7 @@ def thread_budget(workers: int | None) -> int:
 
 @contextmanager
 def preparing_with(workers: int | None) -> Iterator[None]:
+    """Within this, reading and preprocessing use at most so many threads."""
     token = _preparing.set(workers)
     try:
         yield
@@ -30,6 +31,7 @@ def preparing_with(workers: int | None) -> Iterator[None]:
 
 
 def preparing_threads() -> int:
+    """Return how many threads reading and preprocessing may use now."""
     return min(thread_budget(_preparing.get()), _MOST_FOR_PREPARING)
 
 

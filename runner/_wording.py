@@ -8,10 +8,12 @@ from pathlib import Path
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, as in 1 row or 1,200 rows."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def abridge(items: Iterable[str], limit: int = 6) -> str:
+    """A list of about `limit` items, with a count of any others."""
     listed = list(items)
     if len(listed) <= limit + 1:
         return ", ".join(listed)
@@ -59,6 +61,7 @@ def figure(value: float) -> str:
 
 
 def interval(low: float, high: float) -> str:
+    """The two ends of a score's interval."""
     return "-" if math.isnan(low) else f"{figure(low)} to {figure(high)}"
 
 
@@ -68,10 +71,12 @@ def difference(value: float) -> str:
 
 
 def difference_interval(low: float, high: float) -> str:
+    """The two ends of a difference's interval."""
     return "-" if math.isnan(low) else f"{difference(low)} to {difference(high)}"
 
 
 def listed(names: Sequence[str]) -> str:
+    """Up to three names, with a count of any others."""
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
 

@@ -43,6 +43,7 @@ class Bins:
 
 
 def learn_bins(X: np.ndarray, categorical: np.ndarray) -> Bins:
+    """Return bins of about equal counts for each number, and one for each category."""
     edges = np.full((X.shape[1], BINS), np.inf)
     sample: slice | np.ndarray = slice(None)
     if len(X) > _SAMPLE:  # one row at random from each of as many stretches

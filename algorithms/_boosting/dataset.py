@@ -15,6 +15,8 @@ _SPARSE_SAVING = 16  # additions that a row must save to pay for a list of its o
 
 @dataclass(frozen=True)
 class BinnedData:
+    """Training rows as bins, with the Bins that made them."""
+
     bins: Bins
     table: Table
 
@@ -72,6 +74,7 @@ def _grouped(varies: np.ndarray, sparse: np.ndarray, bins: Bins) -> list[np.ndar
 
 @kernel
 def count_bins(columns: np.ndarray, n_rows: int, counts: np.ndarray) -> None:
+    """Count the rows in each bin of each feature."""
     for feature in range(len(columns)):
         for row in range(n_rows):
             counts[feature, columns[feature, row]] += 1

@@ -50,6 +50,7 @@ def partition(column: np.ndarray, sides: np.ndarray, rows: np.ndarray, out: np.n
 
 @step
 def add_rows(table: Table, words: np.ndarray, rows: np.ndarray, histogram: np.ndarray) -> None:
+    """Add these rows' packed words to a histogram."""
     dense, stride = table.dense, table.dense.shape[1]
     for start in range(0, rows.size, _CHUNK):
         stop = min(start + _CHUNK, rows.size)
@@ -102,5 +103,6 @@ def gather_group(
 
 @step
 def subtract(whole: np.ndarray, part: np.ndarray, start: int, height: int) -> None:
+    """Turn a parent's histogram into one child's, by taking away the other's."""
     for cell in range(start, start + height * LANES, LANES):
         store(whole, cell, load(whole, cell, LANES) - load(part, cell, LANES))

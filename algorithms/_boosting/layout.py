@@ -121,6 +121,7 @@ class Trees(NamedTuple):
 
 
 def padded(n_rows: int) -> int:
+    """Return a number of rows, rounded up to whole strips."""
     return -(-n_rows // STRIP) * STRIP
 
 

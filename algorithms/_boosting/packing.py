@@ -39,21 +39,25 @@ def count_bits(n_rows: int, min_leaf: int) -> int:
 
 @step
 def field_bits(rules: Rules) -> int:
+    """Return how many bits of a word the gradient has, and so the Hessian."""
     return (64 - rules.count_bits) >> 1
 
 
 @step
 def gradient_of(word: Any, bits: int) -> Any:
+    """Return the gradient in a packed word."""
     return (word << (64 - 2 * bits)) >> (64 - bits)
 
 
 @step
 def hessian_of(word: Any, bits: int) -> Any:
+    """Return the Hessian in a packed word."""
     return word & ((1 << bits) - 1)
 
 
 @step
 def count_of(word: Any, bits: int) -> Any:
+    """Return the count of rows in a packed word."""
     # A negative gradient has borrowed 1 from the count.
     return ((word + (1 << (2 * bits - 1))) >> (2 * bits)) & ((1 << (64 - 2 * bits)) - 1)
 
@@ -70,6 +74,7 @@ def unpack_lanes(words: Any, bits: int) -> tuple[Any, Any, Any]:
 
 @step
 def set_scales(block_sums: np.ndarray, output: int, bits: int, scales: np.ndarray) -> None:
+    """Choose the factors that turn gradients and Hessians into integers whose sums fit."""
     gradients = hessians = 0.0
     for block in range(len(block_sums)):
         gradients += block_sums[block, 1 + output, 0]

@@ -49,6 +49,7 @@ exchange: Any = intrinsic(_exchange)
 
 @step
 def post(signals: np.ndarray, task: int, first: int, second: int, third: int, fourth: int) -> None:
+    """Offer a task, with its four arguments, for every shard."""
     signals[0, TASK], signals[0, FIRST] = task, first
     signals[0, SECOND], signals[0, THIRD], signals[0, FOURTH] = second, third, fourth
     for row in range(len(signals) - 1, 0, -1):
@@ -58,11 +59,13 @@ def post(signals: np.ndarray, task: int, first: int, second: int, third: int, fo
 
 @step
 def take(signals: np.ndarray, shard: int) -> bool:
+    """Claim a shard's task, and return whether it was still on offer."""
     return read(signals, 1 + shard, POSTED) == 1 and exchange(signals, 1 + shard, POSTED, 0) == 1
 
 
 @step
 def finish(signals: np.ndarray, shard: int, answer: int) -> None:
+    """Report that a shard's task is done, with its answer."""
     signals[1 + shard, ANSWER] = answer
     exchange(signals, 1 + shard, UNFINISHED, 0)
 

@@ -41,6 +41,7 @@ def _build_digest(package: Path) -> str:
 
 
 def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk."""
     # numba names the cache files after the function, so another build never finds them.
     function.__qualname__ += f"_{_build_digest(Path(function.__code__.co_filename).parent)}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
@@ -50,6 +51,7 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
+    """Compile a function that only compiled code calls, inlined there."""
     # Unlike njit, this does not compile another copy for each constant that a caller passes.
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 

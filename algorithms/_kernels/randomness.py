@@ -12,6 +12,7 @@ from algorithms._kernels.jit import signed, step, unsigned
 
 @step
 def derive(key: int, index: int) -> int:
+    """Return the key's index-th random number, which is a key too."""
     bits = unsigned(key) + unsigned(index + 1) * unsigned(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB)

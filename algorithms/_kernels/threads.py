@@ -26,5 +26,6 @@ def stream_spans(
 
 
 def map_spans(work: Callable[[range], None], pieces: Sequence[range], threads: int) -> None:
+    """Do the work on each piece, for its effect."""
     for _ in stream_spans(work, pieces, threads):
         pass

@@ -9,6 +9,8 @@ FAR_OFF_CENTRE = 100.0
 
 
 class Columns(NamedTuple):
+    """The features, with each column's mean and variance."""
+
     X: np.ndarray
     means: np.ndarray
     variances: np.ndarray

@@ -69,6 +69,8 @@ def two_loop(
 
 
 class Curvature(ABC):
+    """An estimate of the objective's Hessian, which turns a gradient into a step."""
+
     def __init__(self, loss: Loss) -> None:
         self.loss = loss
         self._penalty = np.zeros(loss.size)

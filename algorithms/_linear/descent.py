@@ -21,6 +21,7 @@ CALM_EPOCHS = 3  # one small change between noisy epochs may be luck
 def gradient_descent(
     loss: Loss, penalty: Penalty, alpha: float, tol: float, max_iter: int
 ) -> Solution:
+    """Minimise the objective by steps of a fixed rate on all the rows."""
     theta = np.zeros(loss.size)
     objective, gradient = _objective(loss, penalty, theta)
     slope = penalty.slope(theta, gradient)

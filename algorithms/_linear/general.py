@@ -1,8 +1,9 @@
 """Any linear model: every loss, a sparse X, and coefficients whose signs are given.
 
 It minimises `sum(w * loss) + C * (l1_ratio * |coef|₁ + (1 - l1_ratio) / 2 * |coef|²)`.
-A smooth problem takes Newton steps: exact ones for few dense columns, and else by conjugate
-gradients. An L1 penalty or a given sign makes bounds, which L-BFGS-B keeps exactly.
+C is the penalty's strength, the inverse of scikit-learn's.
+A smooth problem takes Newton steps: exact ones for one output and few dense columns, and else by
+conjugate gradients. An L1 penalty or a given sign makes bounds, which L-BFGS-B keeps exactly.
 
 `theta` is (features + 1, outputs), with the intercepts last. Raw outputs are (rows, outputs).
 """
@@ -49,7 +50,7 @@ def fit_objective_path(
             losses, gradient, hessian = objective.loss_and_derivatives(y[:, None], raw)
             return losses[:, 0], gradient, hessian
 
-        spread = float(y.std()) or 1.0 if objective.link == "identity" else 1.0
+        spread = 1.0 if objective.link == "log" else (float(y.std()) or 1.0)
         return _Solver(X, weights, l1_ratio, monotone, spread).path(
             [row_loss], np.array([start]), strengths
         )
@@ -79,14 +80,22 @@ def fit_logistic_path(
     tol: float | None = None,
     max_iter: int | None = None,
 ) -> list[LinearFit]:
-    """A logistic regression for each C in `strengths`. `rows` is the m that divides C."""
+    """A logistic regression for each C in `strengths`. The objective is divided by `rows`."""
     sizes = np.log(np.bincount(y, weights))
-    solver = _Solver(X, weights, l1_ratio, monotone, rows=rows, tol=tol, max_iter=max_iter)
+    solver = _Solver(
+        X,
+        weights,
+        l1_ratio,
+        monotone,
+        rows=rows,
+        tol=tol,
+        max_iter=max_iter,
+        is_softmax=n_classes > 2,
+    )
     if n_classes == 2:
         return solver.path(
             [partial(_binary_loss, 1.0 - 2.0 * y[:, None])], np.diff(sizes), strengths
         )
-    solver.is_softmax = True
     return solver.path([partial(_softmax_loss, y)], sizes - sizes.mean(), strengths)
 
 
@@ -130,8 +139,6 @@ class _Point(NamedTuple):
 class _Solver:
     """Solves for one strength after another, each from the last one's optimum."""
 
-    is_softmax = False
-
     def __init__(
         self,
         X: Any,
@@ -142,8 +149,10 @@ class _Solver:
         rows: float | None = None,
         tol: float | None = None,
         max_iter: int | None = None,
+        is_softmax: bool = False,
     ) -> None:
         self.X, self.l1_ratio, self.unit = X, l1_ratio, unit
+        self.is_softmax = is_softmax
         self.is_dense = isinstance(X, np.ndarray)
         weights = np.ones(X.shape[0]) if weights is None else weights
         self.rows = rows or float(weights.sum())
@@ -339,14 +348,15 @@ class _Solver:
 
         l1, l2 = factor * self.l1_ratio, factor * (1 - self.l1_ratio)
         total, means, squares = self._moments(point)
-        scales, unit = self.unit / np.sqrt(squares + l2 + 1e-12 * total), self.unit / np.sqrt(total)
+        scales = self.unit / np.sqrt(squares + l2 + 1e-12 * total)
+        intercept_scale = self.unit / np.sqrt(total)
         signs = np.broadcast_to(0 if self.signs is None else self.signs[:, None], scales.shape)
         count = len(scales)
 
         def theta_of(flat: np.ndarray) -> np.ndarray:
             parts = flat.reshape(-1, len(total))
             coef = (parts[:count] - parts[count:-1]) * scales
-            return np.vstack([coef, parts[-1] * unit - (means * coef).sum(axis=0)])
+            return np.vstack([coef, parts[-1] * intercept_scale - (means * coef).sum(axis=0)])
 
         def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
             at = self._at(row_loss, theta_of(flat))
@@ -358,18 +368,17 @@ class _Solver:
                 + l1 * np.vdot(parts[:count] + parts[count:-1], scales)
             )
             gradient = np.vstack(
-                [(l1 + slopes) * scales, (l1 - slopes) * scales, at.gradient[-1] * unit]
+                [(l1 + slopes) * scales, (l1 - slopes) * scales, at.gradient[-1] * intercept_scale]
             )
-            return min(float(value), 1e300) / self.unit**2, np.nan_to_num(
-                gradient.ravel()
-            ) / self.unit**2
+            finite = np.nan_to_num(gradient.ravel())
+            return min(float(value), 1e300) / self.unit**2, finite / self.unit**2
 
         coef, free = point.theta[:-1], np.full((1, len(total)), np.inf)
         start = np.vstack(
             [
                 coef.clip(0) / scales,
                 (-coef).clip(0) / scales,
-                (point.theta[-1] + (means * coef).sum(axis=0)) / unit,
+                (point.theta[-1] + (means * coef).sum(axis=0)) / intercept_scale,
             ]
         )
         lowest = np.vstack([np.zeros((2 * count, len(total))), -free])
@@ -385,8 +394,9 @@ class _Solver:
             objective, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
         curve = [objective(start.ravel())[0] * self.unit**2, found.fun * self.unit**2]
-        return (
-            self._at(row_loss, theta_of(found.x)),
-            curve,
-            Stop.OUT_OF_ITERATIONS if found.status == 1 else Stop.CONVERGED,
-        )
+        # Its line search also ends abnormally at an optimum, once rounding hides all progress.
+        downhill = np.clip(found.x - found.jac, bounds.lb, bounds.ub) - found.x
+        has_stalled = found.status == 2 and np.abs(downhill).max() > _CG_TOL
+        stop = Stop.STALLED if has_stalled else Stop.CONVERGED
+        stop = Stop.OUT_OF_ITERATIONS if found.status == 1 else stop
+        return self._at(row_loss, theta_of(found.x)), curve, stop

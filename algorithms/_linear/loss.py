@@ -164,6 +164,8 @@ class Loss(ABC):
 
 
 class BinaryLoss(Loss):
+    """The log-loss of two classes, with one row of coefficients."""
+
     def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
         super().__init__(X, y, 1, weights)
         self._against = 1.0 - 2.0 * y  # turns a score into the log-odds of the wrong class
@@ -192,6 +194,8 @@ class BinaryLoss(Loss):
 
 
 class MultinomialLoss(Loss):
+    """The log-loss of more classes, with a row of coefficients for each."""
+
     def hessian(self, theta: np.ndarray) -> np.ndarray:
         table = theta.reshape(self.shape)
         if table[:, :-1].any():
@@ -242,6 +246,7 @@ class MultinomialLoss(Loss):
 def make_loss(
     X: np.ndarray, y: np.ndarray, n_classes: int, weights: np.ndarray | None = None
 ) -> Loss:
+    """Return the log-loss for this number of classes."""
     y = np.asarray(y, np.intp)
     if n_classes == 2:
         return BinaryLoss(X, y, weights)

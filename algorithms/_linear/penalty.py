@@ -4,6 +4,8 @@ import numpy as np
 
 
 class Penalty:
+    """The L1 and L2 penalties on the coefficients."""
+
     def __init__(self, l1: np.ndarray, l2: np.ndarray) -> None:
         self.l1, self.l2 = l1, l2
         self._is_smooth = not l1.any()
@@ -25,4 +27,5 @@ class Penalty:
 
 
 def soft_threshold(values: np.ndarray, by: np.ndarray | float) -> np.ndarray:
+    """Return the values moved toward 0 by this much, and no further."""
     return values - np.minimum(np.maximum(values, -by), by)

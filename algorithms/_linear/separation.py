@@ -6,6 +6,8 @@ FLAT = 1e-10  # once the loss falls by less, a finite optimum leaves no margin f
 
 
 class SeparationWatch:
+    """Watches a fit's steps for the sign that a plane separates the classes."""
+
     def __init__(self, loss: Loss) -> None:
         self._loss = loss
         self._flat_from: Point | None = None

@@ -8,6 +8,8 @@ import numpy as np
 
 
 class Limits(NamedTuple):
+    """When a solver stops."""
+
     tol: float
     max_iter: int
 
@@ -21,6 +23,7 @@ DEFAULT_LIMITS = {
 
 
 def limits(solver: str, tol: float | None, max_iter: int | None) -> Limits:
+    """Return the given limits, with the solver's own for any that is None."""
     default = DEFAULT_LIMITS[solver]
     return Limits(
         default.tol if tol is None else tol, default.max_iter if max_iter is None else max_iter
@@ -69,6 +72,8 @@ class Stop(Enum):
 
 
 class Solution(NamedTuple):
+    """Where a solver ended, and how it got there."""
+
     theta: np.ndarray
     curve: list[float]  # the objective at the start and after each iteration
     stop: Stop
@@ -76,6 +81,8 @@ class Solution(NamedTuple):
 
 @dataclass(frozen=True)
 class LinearFit:
+    """The coefficients for one strength of the penalty, and how their solver fared."""
+
     coef: np.ndarray  # (classes, features) for more than two classes, else (1, features)
     intercept: np.ndarray
     stop: Stop

@@ -19,6 +19,8 @@ DOUBT = 10_000
 
 
 class StoppingRule:
+    """Tells from the sizes of a solver's steps when it is within `tol` of the optimum."""
+
     def __init__(self, solver: str, tol: float, columns: Columns, outputs: int) -> None:
         self._solver, self._tol = solver, tol
         spreads = np.append(np.sqrt(np.maximum(columns.variances, 1)), 1)

@@ -12,6 +12,7 @@ Layers = list[tuple[np.ndarray, np.ndarray]]  # the weights and the biases of ea
 
 
 def count_parameters(sizes: Sequence[int]) -> int:
+    """Return the number of weights and biases in layers of these sizes."""
     return sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
 
 
@@ -39,6 +40,7 @@ def forward(layers: Layers, inputs: np.ndarray, gate_type: type | None = None) -
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Return each row's scores as probabilities."""
     shares = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
     shares /= shares.sum(axis=1, keepdims=True)
     return shares

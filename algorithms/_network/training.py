@@ -27,6 +27,8 @@ _PATIENCE_SHARE = 0.25  # of the checks before a stall, that are added to the op
 
 @dataclass(frozen=True)
 class NetworkSettings:
+    """The shape of a network, and how it is trained."""
+
     width: int = 128
     layers: int = 2
     bins: int = 0

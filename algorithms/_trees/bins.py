@@ -28,6 +28,7 @@ def gather_keys(column: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple
 
 @step
 def is_direct(routes: Routes, n_rows: int, span: int) -> bool:
+    """Whether ranks that span this many values are few enough to serve as bins."""
     return span <= routes.direct_span + routes.direct_span_per_row * n_rows
 
 

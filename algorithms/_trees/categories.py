@@ -18,6 +18,7 @@ MAX_ORDERINGS = 8
 
 @step
 def count_orderings(node: Node) -> int:
+    """Return how many orderings of a category column the node tries."""
     return 1 if node.n_labels == 2 else min(node.n_labels, MAX_ORDERINGS)
 
 

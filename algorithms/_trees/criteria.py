@@ -30,6 +30,7 @@ def tabulate_terms(criterion: int, n_rows: int) -> tuple[np.ndarray, float]:
 
 @kernel
 def fill_entropy_terms(terms: np.ndarray, scale: float) -> None:
+    """Write n * log2(n) in fixed point for each count n."""
     # Not numpy's logarithm, whose last bit depends on the processor's vector instructions.
     for count in range(1, terms.size):
         terms[count] = int(count * math.log2(count) * scale + 0.5)
@@ -37,6 +38,7 @@ def fill_entropy_terms(terms: np.ndarray, scale: float) -> None:
 
 @step
 def leaves_enough(left_mass: int, mass: int, min_leaf: int) -> bool:
+    """Whether both sides of a cut have at least `min_leaf` rows."""
     least = min_leaf * ONE_ROW
     return (left_mass >= least) & (mass - left_mass >= least)
 
@@ -68,6 +70,7 @@ def pair_entropy(terms: np.ndarray, draws: int, second: int) -> int:
 
 @step
 def purity(criterion: int, terms: np.ndarray, term_sum: int, draws: int) -> float:
+    """Return the purity of a side, from its sum of terms and its draws."""
     if criterion == ENTROPY:
         return float(term_sum - terms[unsigned(draws)])
     return term_sum / draws

@@ -22,6 +22,7 @@ class Column(NamedTuple):
 def outline_tree(
     layout: Layout, categorical: np.ndarray, n_classes: int, tree: int, max_depth: int | None
 ) -> Outline:
+    """Return the top of a tree as nested plain values."""
     nodes, (root, stop) = layout.nodes, layout.map.tree_start[tree : tree + 2].tolist()
     kinds, rights = nodes.kind[root:stop], layout.map.halves[4 * root + 2 : 4 * stop : 4] // 2
     splits_before = (root - tree) // 2 + starts(kinds != LEAF)

@@ -166,7 +166,7 @@ class Scratch(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """Consecutive trees as flat arrays. docs/trees.md defines each under "Stored arrays"."""
+    """Consecutive trees as flat arrays. docs/formats.md defines each."""
 
     tree_size: np.ndarray
     kind: np.ndarray

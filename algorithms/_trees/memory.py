@@ -25,6 +25,7 @@ _OWN_PAGES_BYTES = 2**19
 
 
 def new_scratch(data: Training, rules: Rules) -> Scratch:
+    """Return one thread's working memory."""
     n_rows, n_features = data.X.shape
     n_classes = data.class_weight.size
     most_bins = max(n_rows + 2, _CODES)
@@ -89,6 +90,7 @@ def most_nodes(data: Training, rules: Rules) -> int:
 
 
 def new_nodes(data: Training, rules: Rules, n_trees: int, values_per_node: int) -> Trees:
+    """Return room for so many trees of the largest size."""
     n_nodes, n_classes = n_trees * most_nodes(data, rules), data.class_weight.size
     n_values = n_nodes * values_per_node + n_classes + 1
     n_splits = (n_nodes - n_trees) // 2

@@ -32,6 +32,7 @@ class _Sort(NamedTuple):
 
 
 def rank_columns(X: np.ndarray, categorical: np.ndarray, routes: Routes, threads: int) -> Ranks:
+    """Return the ranks of every column."""
     n_rows, n_features = X.shape
     # A column is written to one of the two tables. Pages never written take no memory.
     ranks = Ranks(

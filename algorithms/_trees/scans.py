@@ -127,6 +127,7 @@ def _scan_labels(
 def scan_sorted(
     rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray, n_bins: int
 ) -> tuple[float, int]:
+    """Scan the rows in the order of their bins, without a table."""
     order, left_draws, terms = scratch.spare, scratch.left_draws, rules.terms
     _sort_by_bin(bins, scratch.table[:n_bins], order)
     best, cut, left_mass, left_terms, right_terms = -np.inf, NO_CUT, 0, 0, 0

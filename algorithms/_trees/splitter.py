@@ -56,6 +56,7 @@ _FIRST_DRAW = 2  # a node's first two random numbers are its children's keys
 def find_split(
     data: Training, rules: Rules, scratch: Scratch, node: Node, start: int, stop: int, key: int
 ) -> Split:
+    """Return the best split of a node, whose feature is NO_FEATURE if it has none."""
     rows, n_features, routes = scratch.rows[start:stop], scratch.features.size, rules.routes
     best = Split(NO_FEATURE, -np.inf, 0, NO_CUT, 0.0, False, False)
     in_pairs = node.n_labels == 2 and not rules.weighted

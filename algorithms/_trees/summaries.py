@@ -62,6 +62,7 @@ def summarise_target(
 def summarise_classes(
     data: Training, rules: Rules, scratch: Scratch, rows: np.ndarray, out: Trees, at: int
 ) -> Node:
+    """Write a node's shares of the classes, and return what its search needs."""
     masses, labels, class_mass = scratch.masses, scratch.amounts, scratch.class_mass
     n_classes = data.class_weight.size
     total = second = lanes.spread(0)

@@ -23,6 +23,7 @@ def fits_table(routes: Routes, table: np.ndarray, node: Node, n_rows: int, n_bin
 
 @step
 def tally_bins(rules: Rules, scratch: Scratch, node: Node, bins: np.ndarray) -> None:
+    """Add each row of the node to the cells of its bin."""
     table, masses, amounts = scratch.table, scratch.masses, scratch.amounts
     if rules.criterion == MSE:
         for i in range(bins.size):

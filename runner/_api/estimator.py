@@ -29,17 +29,16 @@ class Estimator:
         if saved.schema.classes:
             self.classes_ = saved.labels
 
-    def predict(self, frame: Any) -> np.ndarray:
+    def predict(self, frame: Any, force: bool = False) -> np.ndarray:
         """A class label or a number for each row, after the decision rule."""
         saved = self._saved
-        values = saved.predictions(checked_inputs(saved, frame, self._force)).values
+        values = saved.predictions(checked_inputs(saved, frame, force or self._force)).values
         return saved.labels[values] if saved.schema.classes else values
 
-    def predict_proba(self, frame: Any) -> np.ndarray:
+    def predict_proba(self, frame: Any, force: bool = False) -> np.ndarray:
         """A column for each of `classes_`."""
-        chances = self._saved.predictions(
-            checked_inputs(self._saved, frame, self._force)
-        ).probabilities
+        inputs = checked_inputs(self._saved, frame, force or self._force)
+        chances = self._saved.predictions(inputs).probabilities
         if chances is None or (len(chances) and math.isnan(chances[0, 0])):
             raise ConfigError(f"{self._name} gives no probabilities. Use predict.")
         return chances

@@ -135,7 +135,7 @@ class Run:
         """
         model = self._saved_model(problem, trust)
         values = shapley_values(model.fitted, checked_inputs(model, frame, force), model.threads)
-        names = [column.written or column.name for column in model.schema.inputs]
+        names = [column.original_name for column in model.schema.inputs]
         index = frame.index if isinstance(frame, pd.DataFrame) else None
         columns = ["base", *("input_base" if name == "base" else name for name in names)]
         return pd.DataFrame(np.roll(values, 1, axis=1), index, columns)

@@ -1,1 +1,1 @@
-"""What could make a result wrong. Each check gives a Notice, whose code names it."""
+"""Checks of the data, the splits, the scores and new rows."""

@@ -15,6 +15,7 @@ from runner._models.fitted import Fitted
 _FALSE_ALARM = 0.02  # for all the columns together
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _REFIT_SHIFT = 0.15  # of their spread, by which the saved model's predictions differ from a Split's
+_BEYOND_RANGE, _WITHIN_RANGE = 0.1, 0.9  # of training's range; of the new values
 _BLANKS = 0.1  # by which the share of blanks must change, beyond chance
 
 
@@ -23,7 +24,7 @@ class Drift:
     """A column whose values differ from training's by more than chance.
 
     `effect` is how far that moves the predictions, as a share of their spread. It `is_expected` of
-    a date, or of a column that kept changing in training too.
+    a date, of a column that kept changing in training too, and of a season that training had.
     """
 
     column: str
@@ -31,6 +32,10 @@ class Drift:
     was: str
     now: str
     is_expected: bool
+
+    def fails(self, limit: float) -> bool:
+        """Whether it was not to be expected, and has an effect of at least this limit."""
+        return self.effect >= limit and not self.is_expected
 
 
 def drifted_columns(watch: RowWatch, predict: Predict | None, spread: float | None) -> list[Drift]:
@@ -56,12 +61,16 @@ def drifted_columns(watch: RowWatch, predict: Predict | None, spread: float | No
             effect = (
                 trial.effect(column.name, tried) if trial and column.kind != "text" else math.inf
             )
-            now = _described(column, feature, present[:, 0], blank_share)
-            was = _described(column, feature, np.array(feature.typical), column.blank_share)
-            is_expected = (
-                column.kind == "date" or column.keeps_changing
-            ) and column.name not in suspects
+            now = _described(column, feature, present[:, 0], len(present), blank_share)
+            was = _described(
+                column, feature, np.array(feature.typical), schema.sampled_units, column.blank_share
+            )
+            is_usual = not has_new_blanks and _is_a_usual_period(column, feature, present[:, 0])
+            moves_on = column.kind == "date" or column.keeps_changing
+            is_expected = is_usual or (moves_on and column.name not in suspects)
             found.append(Drift(column.name, effect, was, now, is_expected))
+    if (exposure := schema.exposure) and exposure.name in suspects:
+        found.append(Drift(exposure.name, math.inf, "one unit", "another unit", False))
     return sorted(found, key=lambda drift: -drift.effect)
 
 
@@ -96,6 +105,15 @@ def _certainty(tests: int) -> float:
     return math.sqrt(math.log(2 * max(tests, 1) / _FALSE_ALARM) / 2)
 
 
+def _is_a_usual_period(column: InputColumn, feature: Feature, values: np.ndarray) -> bool:
+    """Whether the values lie where training's did, in a column that has seasons or spells."""
+    if not (column.moves_in_time and feature.typical and len(values)):
+        return False
+    low, high = feature.typical[0], feature.typical[-1]
+    reach = _BEYOND_RANGE * (high - low)
+    return bool(np.mean((values >= low - reach) & (values <= high + reach)) >= _WITHIN_RANGE)
+
+
 def _distance(typical: Sequence[float], values: np.ndarray) -> float:
     """The largest gap between two distribution functions, less what so few quantiles can hide."""
     values, points = np.sort(values), np.unique(typical)
@@ -108,15 +126,16 @@ def _distance(typical: Sequence[float], values: np.ndarray) -> float:
 
 
 def _described(
-    column: InputColumn, feature: Feature, values: np.ndarray, blank_share: float
+    column: InputColumn, feature: Feature, values: np.ndarray, rows: int, blank_share: float
 ) -> str:
+    """What values that stand for so many `rows` are like. No label of a few rows is named."""
     blanks = f"{blank_share:.0%} blank{' or new' if column.kind == 'category' else ''}"
     if not len(values) or column.kind == "text":
         return blanks
     if column.kind == "category":
         counts = np.bincount(values.astype(int))
         text = f"{counts.max() / len(values):.0%} {feature.categories[counts.argmax()]}"
-        text = text if counts.max() >= FEW_ROWS else "rare values"
+        text = text if rows * counts.max() / len(values) >= FEW_ROWS else "rare values"
     elif column.kind == "number":
         text = f"mean {values.mean():,.4g}"
     else:

@@ -42,12 +42,30 @@ class _Signs(NamedTuple):
 
 def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]:
     """The columns that give the target away, other than those `known` before the outcome."""
-    dataset = neighbours.dataset
-    schema, info = dataset.schema, dataset.row_info.take(neighbours.rows)
+    schema, info = neighbours.dataset.schema, neighbours.dataset.row_info.take(neighbours.rows)
     if len(schema.inputs) < 2:
         return []
+    found = _signs_by_column(neighbours, info)
+    left = _left_by_the_telling(found, bool(schema.classes))
+    if left:
+        left |= dict.fromkeys(_parts_of_target(neighbours), 0.0)
+    # A column that is named as a lag is trusted, unless it is in the target's very order.
+    exact = 0 if schema.classes else _EXACT_ORDER / len(neighbours.rows) ** 2
+    lags = [c for c, signs in found if name_words(c) & _EARLIER_WORDS and signs.disorder > exact]
+    suspects = [column for column in left if column not in known and column not in lags]
+    if not suspects:
+        return []
+    rest = _left_by_the_rest(neighbours, suspects, info)
+    leaks = [column for column in suspects if rest > max(_REST_LEAVES * left[column], _LEAST_LEFT)]
+    # The date of a status is known no sooner than the status.
+    prefixes = tuple(f"{leak}_" for leak in leaks)
+    companions = [c for c in schema.input_columns if c not in known and c.startswith(prefixes)]
+    return list(dict.fromkeys([*leaks, *companions]))
+
+
+def _signs_by_column(neighbours: Neighbours, info: RowInfo) -> list[tuple[str, _Signs]]:
+    schema, found = neighbours.dataset.schema, []
     rows = np.random.default_rng(0).permutation(len(neighbours.rows))
-    classes, found = len(schema.classes), []
     for feature, column in zip(schema.features, neighbours.features.T, strict=True):
         values, target = column[rows], neighbours.target[rows]
         if feature.kind == "text" or feature.part == "date":
@@ -57,36 +75,29 @@ def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]
         if info.groups is not None:
             # What a subject repeats is one piece of evidence, however many rows it has.
             cells = pd.DataFrame({"unit": info.groups[rows], "x": values, "y": target})
-            values, target = values[~cells.duplicated()], target[~cells.duplicated()]
-        signs = _signs(values, target, classes)
+            is_first = ~cells.duplicated()
+            values, target = values[is_first], target[is_first]
+        signs = _signs(values, target, len(schema.classes))
         if _MOSTLY_FILLED <= (filled := ~np.isnan(values)).mean() < 1:
-            signs = min(signs, _signs(values[filled], target[filled], classes))
+            signs = min(signs, _signs(values[filled], target[filled], len(schema.classes)))
         found.append((feature.column, signs))
-    outstanding = min(_STRAYS, [*sorted(signs.strays for _, signs in found), 0, 0][1] / _LEAD)
-    left = {
+    return found
+
+
+def _left_by_the_telling(found: list[tuple[str, _Signs]], has_classes: bool) -> dict[str, float]:
+    """The columns that nearly reproduce the target, each with the share that it leaves."""
+    strays = sorted(signs.strays for _, signs in found)
+    outstanding = min(
+        _STRAYS, strays[1] / _LEAD if strays[1:] else 0
+    )  # far ahead of the second best
+    most_disorder = _DISORDER_OF_CLASSES if has_classes else _DISORDER_OF_NUMBERS
+    return {
         column: min(signs.disorder, signs.strays, 2 * (1 - signs.agreement))
         for column, signs in found
-        if signs.disorder <= (_DISORDER_OF_CLASSES if classes else _DISORDER_OF_NUMBERS)
+        if signs.disorder <= most_disorder
         or (signs.strays < outstanding and signs.disorder <= _DISORDER_WITH_STRAYS)
         or signs.agreement >= _AGREEMENT
     }
-    parts = _parts_of_target(neighbours) if left else []
-    left |= dict.fromkeys(parts, 0.0)
-    # A column that is named as a lag is trusted, unless it is in the target's very order.
-    exact = 0 if classes else _EXACT_ORDER / len(rows) ** 2
-    lags = [c for c, signs in found if name_words(c) & _EARLIER_WORDS and signs.disorder > exact]
-    suspects = [column for column in left if column not in known and column not in lags]
-    if not suspects:
-        return []
-    rest = _left_by_the_rest(neighbours, suspects, info)
-    leaks = [column for column in suspects if rest > max(_REST_LEAVES * left[column], _LEAST_LEFT)]
-    # The date of a status is known no sooner than the status.
-    companions = [
-        c
-        for c in schema.input_columns
-        if c not in known and any(c.startswith(f"{leak}_") for leak in leaks)
-    ]
-    return list(dict.fromkeys([*leaks, *companions]))
 
 
 def _left_by_the_rest(neighbours: Neighbours, suspects: Collection[str], info: RowInfo) -> float:

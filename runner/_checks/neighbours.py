@@ -77,8 +77,9 @@ class Neighbours:
     def points(self, parts: Sequence[np.ndarray], sharpened_at: np.ndarray | None) -> np.ndarray:
         """The rows' coordinates, weighted by how well the neighbours of some rows agree in each."""
         points = np.hstack([np.zeros((len(self.rows), 1)), *parts], dtype=np.float32)
-        for _ in range(0 if sharpened_at is None else 2):
-            assert sharpened_at is not None
+        if sharpened_at is None:
+            return points
+        for _ in range(2):
             closest = squared_distances(points, sharpened_at).argmin(axis=1)
             scatter = [
                 ((part[sharpened_at] - part[closest]) ** 2).sum(axis=1).mean() for part in parts

@@ -1,7 +1,7 @@
 """Whether the rows have an order in time, and whether they depend on it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -13,6 +13,7 @@ from runner._checks.linear_probe import residuals
 from runner._checks.neighbours import Neighbours, nearest
 from runner._data.identifiers import TIME_WORDS
 from runner._data.split_column import joint_ranks
+from runner._data.values.years import BIRTH
 
 _PERIODS = 8
 _ADVANTAGE = 0.15  # see Neighbours.advantage
@@ -22,12 +23,12 @@ _SORTED = 0.99  # the share of steps from row to row that go one way
 _MOSTLY_SORTED = 0.97  # within each of some long series, or for the most part
 _FEWEST_TIMES = 5
 _MOST_BLANKS = 0.05  # a date with more is that of an event which not every row has
-_MOST_ENTITY_COLUMNS = 6
+_MOST_DATES, _MOST_NUMBERS, _MOST_ENTITY_COLUMNS = 3, 5, 6
+_SHORT_CORRELATION = 0.6
 # A date that belongs to the row's subject, and does not say when the row arose.
 _ATTRIBUTE = re.compile(
-    r"birth|born|\bdob\b|geb(urt|oren)|naiss|nac[ie]m|出生|hire|join|found|built|construct|"
-    r"regist|enrol|sign "
-    r"?up|since|release|publish|edition|manufact|expir|death|licen[cs]e|\blast\b|\bfirst\b"
+    f"{BIRTH.pattern}|hire|join|found|built|construct|regist|enrol|sign ?up|since|release|publish|"
+    r"edition|manufact|expir|death|licen[cs]e|\blast\b|\bfirst\b"
 )
 _WITHIN_A_YEAR = ("week", "month", "quarter", "day")
 
@@ -45,33 +46,37 @@ class TimeOrder:
         return int(self.ranks.max()) + 1
 
 
-def time_orders(columns: Sequence[TableColumn]) -> Iterator[TimeOrder]:
+def time_orders(columns: Sequence[TableColumn]) -> list[TimeOrder]:
     """The rows' possible orders, the likeliest first: dates, then numbers named as times."""
-    usable = [
-        c for c in columns if not _ATTRIBUTE.search(" ".join(sorted(c.words)) + c.name.casefold())
-    ]
-    dates = [(c,) for c in usable if c.kind == "date" and np.isnan(c.values).mean() < _MOST_BLANKS]
-    dates.sort(key=lambda found: (not found[0].is_feature, -_sortedness(found[0].values)))
-    named = [
-        c
-        for c in usable
-        if c.kind == "number" and c.words & TIME_WORDS and not np.isnan(c.values).any()
-    ]
+    usable = [c for c in columns if not _ATTRIBUTE.search(" ".join([*c.words, c.name.casefold()]))]
+    dates = [c for c in usable if c.kind == "date" and np.isnan(c.values).mean() < _MOST_BLANKS]
+    dates = sorted(dates, key=lambda c: (not c.is_feature, -_sortedness(c.values)))[:_MOST_DATES]
+    named = [c for c in usable if c.kind == "number" and c.words & TIME_WORDS]
+    named = [c for c in named if not np.isnan(c.values).any()]
+    numbered = [_order_of(c) for c in named[-_MOST_NUMBERS:]]
     years = [c for c in named if c.words & {"year", "yr"}]
     parts = [c for word in _WITHIN_A_YEAR for c in named if word in c.words and "of" not in c.words]
-    numbers: list[tuple[TableColumn, ...]] = [(c,) for c in named]
-    numbers += [(year, part) for year in years[:1] for part in parts[:1] if part is not year]
-    orders = [
-        TimeOrder(found, joint_ranks([c.values for c in found]))
-        for found in dates[:3] + numbers[-6:]
-    ]
-    counted = sorted(orders[len(dates[:3]) :], key=lambda order: -order.count)
-    ordered = [o for o in orders[: len(dates[:3])] if o.columns[0].is_feature]
-    ordered += counted
+    if years and parts and parts[0] is not years[0]:
+        numbered.append(_order_of(years[0], parts[0]))
+
+    orders = [_order_of(date) for date in dates if date.is_feature]
+    orders += sorted(numbered, key=lambda order: -order.count)
     # A date may have been dropped for following the outcome, so it serves only for want of another.
-    if not any(map(stands_in_order, ordered)):
-        ordered += [o for o in orders[: len(dates[:3])] if not o.columns[0].is_feature]
-    yield from (order for order in ordered if order.count > 1)
+    if not any(map(stands_in_order, orders)):
+        orders += [_order_of(date) for date in dates if not date.is_feature]
+    return [order for order in orders if order.count > 1]
+
+
+def _order_of(*columns: TableColumn) -> TimeOrder:
+    return TimeOrder(columns, joint_ranks([column.values for column in columns]))
+
+
+def is_short_series(order: TimeOrder, target: np.ndarray) -> bool:
+    """Whether each row has a time of its own and a target like the last one's. Few rows show it."""
+    if order.count < len(target) or not stands_in_order(order):
+        return False
+    ranks = pd.Series(target[np.argsort(order.ranks)]).rank().to_numpy()
+    return _correlation(ranks - ranks.mean()) >= _SHORT_CORRELATION
 
 
 def stands_in_order(order: TimeOrder) -> bool:

@@ -11,6 +11,7 @@ from runner._checks.neighbours import Neighbours
 from runner._checks.order import (
     TimeOrder,
     depends_on_time,
+    is_short_series,
     lingers_in_file,
     panel_of,
     stands_in_order,
@@ -20,7 +21,9 @@ from runner._checks.subjects import has_near_copies, named_subject, shares_its_t
 from runner._data.loading import LoadedTable
 from runner._data.splits import COPIES, NEAR_COPIES, ROW_ORDER
 
-FEWEST_ROWS = 30  # fewer show nothing of their structure
+FEWEST_ROWS = 30  # fewer show nothing of their structure, unless they are one series
+_FEWEST_OF_A_SERIES = 12
+_ALIKE_IN_TIME = "rows that are close in time are alike"
 _FEWEST_TIMES = 8  # of a panel that is split by time
 _FEWEST_SERIES = 10  # of one that is split by series
 _SERIES_FOR_EACH_TIME, _SUBJECTS_FOR_EACH_TIME = 2, 0.5  # from which it is about new series
@@ -39,10 +42,12 @@ class Structure(NamedTuple):
 
 def find_structure(table: LoadedTable, neighbours: Neighbours) -> Structure:
     """The Structure that the data shows. Evidence that can name a column goes first."""
-    if len(table.dataset.target) < FEWEST_ROWS:
-        return Structure()
-    columns = columns_of(table)
-    orders = list(time_orders(columns))
+    columns, target = columns_of(table), table.dataset.target
+    orders = time_orders(columns)
+    if len(target) < FEWEST_ROWS:
+        series = [order for order in orders if is_short_series(order, target)]
+        is_long_enough = len(target) >= _FEWEST_OF_A_SERIES
+        return _in(series[0], _ALIKE_IN_TIME) if series and is_long_enough else Structure()
     subject = named_subject(columns)
     for order in orders:
         if (panel := panel_of(order.ranks, columns)) and (
@@ -57,7 +62,7 @@ def find_structure(table: LoadedTable, neighbours: Neighbours) -> Structure:
         return _by(shown)
     for order in filter(stands_in_order, orders):
         if depends_on_time(neighbours, order):
-            return _in(order, "rows that are close in time are alike")
+            return _in(order, _ALIKE_IN_TIME)
     if subject:
         return _by(subject)
     if is_copied:

@@ -34,8 +34,9 @@ _DEVIATIONS = 4.5  # by which a median must stray; high, since a table has many 
 _CHANCE = 1e-3  # below which a column of blanks is no accident
 _ANOTHER_UNIT = 1.5  # miles and kilometres differ by 1.6
 _ANOTHER_SCALE = 5
+_ANOTHER_EXPOSURE = 10  # months and years differ by 12
 _ANOTHER_ORDER = 100  # for a column that kept growing in training
-_FAR_OFF = 10  # times the largest size in training, or more where that had a long tail
+_FAR_OFF = 30  # times the largest size in training, or more where that had a long tail
 _MOSTLY, _FEWEST_UNSEEN = 0.4, 3  # the share and the number of rows with new labels
 
 
@@ -67,6 +68,7 @@ class RowWatch:
         self._zones: set[str] = set()
         self._codes: dict[str, np.ndarray] = {}
         self._far_off: dict[str, np.ndarray] = {}
+        self._exposures: list[float] = []  # the median of each chunk
         self._notices: list[Notice] = []
 
     def add(self, rows: NewRows) -> None:
@@ -76,6 +78,8 @@ class RowWatch:
             self.columns = [parsed.column for parsed in rows.columns]
         self.rows += len(rows.inputs)
         self._notices += rows.warnings
+        if (exposure := rows.inputs.exposure) is not None and exposure.any():
+            self._exposures.append(float(np.median(exposure[exposure > 0])))
         for parsed in rows.columns:
             name = parsed.column.name
             self._unseen[name] += parsed.unseen
@@ -119,6 +123,7 @@ class RowWatch:
         """Each way in which a column differs from training's by more than chance."""
         resized = list(self._of_another_size())
         yield from resized
+        yield from self._exposure_in_another_unit()
         yield from self._out_of_range({suspect.column for suspect in resized} | set(self._codes))
         for column in self.columns:
             name, features = column.name, self.schema.positions[column.name]
@@ -192,6 +197,17 @@ class RowWatch:
                     notice, column.name, self.sample[:, self.schema.positions[column.name]]
                 )
 
+    def _exposure_in_another_unit(self) -> Iterator[Suspect]:
+        """A whole year may well be asked for after parts of one, so only a wide gap counts."""
+        if not (self._exposures and (column := self.schema.exposure) and column.sizes):
+            return
+        median, usual = float(np.median(self._exposures)), column.sizes[_MEDIAN]
+        is_larger = median > max(_ANOTHER_EXPOSURE * usual, 2 * column.sizes[-1])
+        is_smaller = median < min(usual / _ANOTHER_EXPOSURE, column.sizes[1] / 2)
+        if is_larger or (is_smaller and self.rows >= _FEWEST_TRAINED):
+            notice = self._notice("other_size", column.name, median=median, usual=usual)
+            yield Suspect(notice, column.name)
+
     def _out_of_range(self, told: Collection[str]) -> Iterator[Suspect]:
         """Numbers that are far too large in some rows, or written another way in many."""
         for column in self.columns:
@@ -210,8 +226,10 @@ class RowWatch:
         """What leaves the predictions right. A model of the raw frame deals with gaps itself."""
         for _, notice in self._sizes([self.schema.target_column], self.sample[:, -1:]):
             yield notice
+        if takes_frame:
+            return
         told = {suspect.column for suspect in suspects}
-        for column in () if takes_frame else (c for c in self.columns if c.name not in told):
+        for column in (c for c in self.columns if c.name not in told):
             if unseen := self._unseen[column.name]:
                 labels = [Private(label) for label, _ in unseen.most_common(3)]
                 yield self._notice("unseen_labels", column.name, labels=labels, rows=unseen.total())

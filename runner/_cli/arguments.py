@@ -86,6 +86,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def parser_of(command: str) -> argparse.ArgumentParser:
+    """Return the parser of one command's arguments."""
     parser = _sweep_parser() if command == "sweep" else _command_parser(command)
     flag = parser.add_argument
     if command in ("sweep", "list"):

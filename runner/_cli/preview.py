@@ -20,6 +20,7 @@ _MOST_LISTED = 200
 
 
 def preview(experiment: Experiment, observer: Observer, terminal: Terminal, as_json: bool) -> None:
+    """Print what a sweep would do, and fit nothing."""
     experiment, problems, warnings = understand(experiment, observer)
     cache = Cache(experiment.output_dir) if experiment.cache else None
     plans = []

@@ -24,6 +24,7 @@ class _Forgiving(io.FileIO):
 
 
 def guard_streams() -> None:
+    """Make the standard streams bear being closed or full."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         stream = getattr(sys, name)
         if stream is None:  # closed, so the next file to be opened would take its number

@@ -131,6 +131,7 @@ def shipped_defaults(group: str, name: str) -> Mapping[str, Any]:
 
 
 def is_inline(group: str, value: Any) -> bool:
+    """Whether a group's value defines an option in place, and does not name one."""
     return isinstance(value, dict) and any(key in value for key in IDENTITY[group])
 
 

@@ -203,6 +203,7 @@ def interpolate(tree: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def to_yaml(tree: Mapping[str, Any]) -> str:
+    """Return a tree of values as Hydra prints it."""
     return OmegaConf.to_yaml(OmegaConf.create(dict(tree)))
 
 

@@ -68,6 +68,7 @@ def secrets_in(text: str) -> dict[str, str]:
 
 
 def nest(values: Mapping[str, Any], bare_settings: bool = False) -> dict[str, Any]:
+    """Return values with dotted keys as a tree."""
     tree: dict[str, Any] = {}
     for key, value in values.items():
         section, _, inner = key.partition(".")

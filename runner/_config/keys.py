@@ -75,6 +75,7 @@ def _as_label(value: Any) -> str:
 
 
 def metric_key(*scorers: str) -> Key:
+    """Return the Key `metric`, which also allows these names of the user's."""
     help = "the metric that ranks; null suits the target"
     return one_of(help, *METRICS, "auto", *scorers, nullable=True)
 
@@ -260,6 +261,7 @@ def empties_list(values: list[Any]) -> bool:
 
 
 def without_sweep_prefix(key: str) -> str:
+    """Return a key without a prefix such as `sweep.`."""
     for prefix in SWEEP_PREFIXES:
         key = key.removeprefix(prefix)
     return key
@@ -272,5 +274,6 @@ def full_name(key: str) -> str:
 
 
 def short_name(key: str) -> str:
+    """Return a key as the user types it."""
     bare = key.removeprefix("model.")
     return bare if full_name(bare) == key else key

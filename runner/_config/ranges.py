@@ -14,6 +14,8 @@ _INTERVAL = re.compile(r"\s*((tag\(.*|int\(|float\()\s*)*interval\(.*\)\s*")
 
 @dataclass(frozen=True)
 class Range:
+    """The numbers from `low` to `high`, which may be `whole` or sampled by their `log`."""
+
     low: float
     high: float
     log: bool

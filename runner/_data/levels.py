@@ -65,7 +65,8 @@ def level_effects(values: np.ndarray, signal: np.ndarray) -> LevelEffects:
 
 def has_no_order(target: np.ndarray, features: np.ndarray) -> bool:
     """Whether rows with neighbouring values of a target are no more alike than any others."""
-    step = 1 + len(target) // 20_000
-    ranks = pd.DataFrame(features[::step, :100]).rank(pct=True).fillna(0.5).to_numpy()
-    effects = level_effects(target[::step], ranks)
+    rows = np.flatnonzero(target)  # in a count, no event at all may be a case apart
+    rows = rows[:: 1 + len(rows) // 20_000]
+    ranks = pd.DataFrame(features[rows, :100]).rank(pct=True).fillna(0.5).to_numpy()
+    effects = level_effects(target[rows], ranks)
     return effects.jumps > max(0.5 * effects.total, 0.02)

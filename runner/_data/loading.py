@@ -12,7 +12,7 @@ from runner._data.columns import Parsed
 from runner._data.dataset import Dataset
 from runner._data.inputs import InputColumns, read_inputs, stack
 from runner._data.levels import has_no_order
-from runner._data.profile import with_profile
+from runner._data.profile import size_quantiles, with_profile
 from runner._data.raw_frame import describe_column, raw_frame
 from runner._data.roles import Roles, assign_roles
 from runner._data.row_info import RowInfo
@@ -149,7 +149,12 @@ def _build(
         target = as_codes(source.column(table.rows, roles.target, options), source.typed)
     weight = None if roles.weight is None else source.names[roles.weight]
     schema = _schema(source, target, columns.used, options)
-    schema = replace(schema, exposure=table.exposure, weight=weight)
+    schema = replace(schema, weight=weight)
+    if table.exposure and table.row_info.exposure is not None:
+        sizes, _ = size_quantiles(table.row_info.exposure[:, None])
+        schema = replace(
+            schema, exposure=replace(table.exposure, sizes=tuple(sizes[:, 0].tolist()))
+        )
     return Dataset(
         name=options.name,
         features=features,

@@ -1,7 +1,7 @@
 """Read further rows under a schema that training decided."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,6 +54,7 @@ class Wanted:
     needed: Collection[str] | None = None
     keep: Sequence[str | int] = ()
     force: bool = False
+    needs_weights: bool = False  # a weight that cannot be read is refused, and not passed over
 
 
 def read_frame(frame: pd.DataFrame, schema: Schema, wanted: Wanted) -> NewRows:
@@ -90,6 +91,7 @@ class RowReader:
         self, source: Source, schema: Schema, options: DatasetOptions, wanted: Wanted
     ) -> None:
         self.source, self.schema, self.options = source, schema, options
+        self._needs_weights = wanted.needs_weights
         self.positions = match_columns(source, schema, wanted.needed)
         if not wanted.force:
             refuse_ambiguous_layout(source, schema, options, self.positions)
@@ -148,7 +150,7 @@ class RowReader:
         if target is None or self.schema.weight is None:
             return None
         weights, scored = np.zeros(len(rows)), ~np.isnan(target)
-        with suppress(DataError):
+        with nullcontext() if self._needs_weights else suppress(DataError):
             if (position := self.source.lookup(self.schema.weight)) is not None:
                 column = self.source.column(rows[scored], position, self.options)
                 weights[scored] = read_sizes(column, "weight").values if scored.any() else []

@@ -34,7 +34,7 @@ class PlainRowReader:
         self._categories: list[tuple[str, int, dict[object, float]]] = []
         self._others: list[InputColumn] = []
         for column in (c for c in schema.inputs if c.name in needed):
-            key, (index, *further) = column.written or column.name, schema.positions[column.name]
+            key, (index, *further) = column.original_name, schema.positions[column.name]
             feature = schema.features[index]
             if column.kind == "number" and feature.typical:
                 self._numbers.append(
@@ -55,7 +55,7 @@ class PlainRowReader:
             texts: dict[str, Any] = {}
             for column in self._others:
                 texts |= self._read_other(
-                    column, [row[column.written or column.name] for row in rows], features
+                    column, [row[column.original_name] for row in rows], features
                 )
             exposure = self._exposure(rows)
         except (KeyError, TypeError, ValueError, OverflowError):
@@ -109,7 +109,8 @@ class PlainRowReader:
         if (column := self._schema.exposure) is None:
             return None
         cells = [row[column.name] for row in rows]
-        require(all(cell >= 0 for cell in cells))
+        largest = column.sizes[-1] if column.sizes else math.inf
+        require(all(0 <= cell <= largest for cell in cells))
         return np.array(cells, float)
 
 

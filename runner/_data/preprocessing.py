@@ -125,8 +125,8 @@ class Preprocessor:
 
         parts = []
         for encoder, values in zip(self.encoders, known, strict=True):
-            transform = getattr(encoder, "transform_sparse", encoder.transform)
-            parts.append(sparse.csr_matrix(transform(inputs) if values is None else values))
+            encoded = encoder.transform_sparse(inputs) if values is None else values
+            parts.append(sparse.csr_matrix(encoded))
         return sparse.hstack(parts, format="csr")
 
     def to_json(self) -> dict[str, Any]:

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from runner._data.schema import SIZE_LEVELS, Schema
 
 MOST_SAMPLED = 5000
 _FEWEST_SAMPLED, _SAMPLED_CELLS = 50, 300_000
 _QUANTILES, _QUANTILES_IF_WIDE, _WIDE = 100, 20, 200
+_PERIODS, _SHARE_OF_PERIODS = 48, 0.25  # of the variance; chance gives at most about 0.1
 _NEW_LABELS = 0.1  # of the later half's rows, in a column that keeps changing
 
 
@@ -107,3 +109,13 @@ def _moves_on(sample: np.ndarray) -> np.ndarray:
 def _brings_new_labels(codes: np.ndarray) -> bool:
     earlier, later = np.array_split(codes[~np.isnan(codes)], 2)
     return bool(np.count_nonzero(~np.isin(later, earlier)) > _NEW_LABELS * len(later))
+
+
+def with_periods(schema: Schema, features: np.ndarray, times: np.ndarray) -> Schema:
+    """The Schema, which says of each column whether it differs much from period to period."""
+    rows = np.argsort(times, kind="stable")[:: 1 + len(times) // sample_size(schema)]
+    ranks = pd.DataFrame(features[rows][:, list(schema.first_features.values())]).rank()
+    periods = np.arange(len(rows)) * min(_PERIODS, len(rows) // 10) // len(rows)
+    between = ranks.groupby(periods).transform("mean").var() / ranks.var()
+    pairs = zip(schema.inputs, (between > _SHARE_OF_PERIODS).tolist(), strict=True)
+    return replace(schema, inputs=tuple(replace(c, moves_in_time=moves) for c, moves in pairs))

@@ -34,6 +34,7 @@ def describe_column(
 
 
 def raw_frame(columns: Sequence[tuple[FrameColumn, RawColumn, InputColumn | None]]) -> pd.DataFrame:
+    """Return these columns as a DataFrame, with the names and types that training had."""
     return pd.DataFrame({own.written: _typed(own, raw, known) for own, raw, known in columns})
 
 
@@ -49,7 +50,8 @@ def _typed(wanted: FrameColumn, column: RawColumn, known: InputColumn | None) ->
     if wanted.dtype == "category":
         levels = pd.Index(wanted.levels, dtype=object)
         levels = pd.to_numeric(levels) if wanted.has_number_levels else levels.infer_objects()
-        return values.astype(pd.CategoricalDtype([*levels, *set(values.dropna()) - set(levels)]))
+        unseen = sorted(set(values.dropna()) - set(levels), key=str)
+        return values.astype(pd.CategoricalDtype([*levels, *unseen]))
     has_fractions = dtype.kind in "iu" and bool((values.dropna() % 1).any())
     lacks_room = isinstance(dtype, np.dtype) and dtype.kind in "iub" and values.hasnans
     return values if has_fractions or lacks_room else values.astype(dtype)

@@ -47,6 +47,12 @@ class InputColumn:
     sized_rows: int = 0  # numbers other than zero
     sizes: tuple[float, ...] = ()  # of those numbers without their sign, at SIZE_LEVELS
     keeps_changing: bool = False  # later rows brought new labels or sizes
+    moves_in_time: bool = False  # under a split by time, it differed from period to period
+
+    @property
+    def original_name(self) -> str:
+        """Its name as the user wrote it."""
+        return self.written or self.name
 
 
 @dataclass(frozen=True)
@@ -114,10 +120,8 @@ class Schema:
 
     @cached_property
     def features_by_column(self) -> dict[str, list[Feature]]:
-        grouped: dict[str, list[Feature]] = {}
-        for feature in self.features:
-            grouped.setdefault(feature.column, []).append(feature)
-        return grouped
+        """Each input column's features."""
+        return {name: [self.features[i] for i in own] for name, own in self.positions.items()}
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:

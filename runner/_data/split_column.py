@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from runner._data.dataset import Dataset
+from runner._data.profile import with_periods
 from runner._data.values.categories import read_categories
 from runner._data.values.dates import read_dates
 from runner._data.values.kinds import infer_kind
@@ -61,6 +62,7 @@ def with_times(dataset: Dataset, columns: Sequence[RawColumn], allows_blanks: bo
             dates = np.unique(values[0])
     return replace(
         dataset,
+        schema=with_periods(dataset.schema, dataset.features, times),
         row_info=replace(dataset.row_info, times=times),
         dates=dates,
         notes=(*dataset.notes, f"Split in the order of {name}: each test is on later rows"),

@@ -76,6 +76,7 @@ class Scheme:
 
 
 def make_splits(dataset: Dataset, options: SplitOptions, seed: int) -> list[Split]:
+    """Return the Splits that the options' Scheme makes of the Dataset."""
     masks = SCHEMES[options.scheme].masks(dataset, options, seed)
     return [Split(np.flatnonzero(train), np.flatnonzero(test)) for train, test in masks]
 

@@ -30,6 +30,7 @@ def describe(
 
 
 def summarize_columns(schema: Schema, features: np.ndarray) -> list[dict[str, Any]]:
+    """Return each input column's name, kind, missing cells and summary."""
     summaries = []
     for column in schema.inputs:
         index = schema.first_features[column.name]

@@ -35,8 +35,10 @@ _DASHES = ("-", "--", "–", "—")
 _MOST_NAMED = 10  # classes in a remedy
 _MANY_MARKED = 0.08  # of the rows; from here on, a marker such as NA may well be a real value
 _TYPO_ROWS, _TYPO_RATIO = 2, 15  # a mistyped label's rows, and how many times more the true one has
+_VALUES_OF_A_COUNT = 8
 _RARE_SLIP = 50  # times more, for a label on further rows to be doubted
 _THIN_END, _THIN_END_OF_MANY = 0.05, 0.25  # a count's largest value, as a share of its commonest
+_GRADE = re.compile(r"[ _-](\w|[ivx]+)$|^(\w)\2*[+-]?$")  # as in grade b, stage iii and aaa
 _COUNT_WORDS = {
     "n",
     "num",
@@ -164,7 +166,8 @@ def _read_either(column: RawColumn, kind: Kind, typed: bool) -> Target:
         is_classes = distinct <= 2 or is_named_class or not _is_count(column, present)
     else:
         is_classes = is_named_class and is_dense
-    target = replace(amounts, may_be_codes=bool(is_dense and not few))
+    # Classes may be numbered by their size, and then thin out as a count does.
+    target = replace(amounts, may_be_codes=bool(is_dense and not _is_named_count(column)))
     if is_classes:
         # A cell such as "-" is missing among numbers, and must not come back as a class.
         blanked = column.values.where(~np.isnan(amounts.values))
@@ -184,20 +187,20 @@ def _is_count(column: RawColumn, values: np.ndarray) -> bool:
     """Whether a few whole numbers count events: they start at 0 or 1, and thin out."""
     if values.min() not in (0, 1):
         return False
-    name = column.name.casefold()
-    if (
-        column.options.exposure is not None
-        or name_words(column.name) & _COUNT_WORDS
-        or name.startswith("num")
-    ):
+    if _is_named_count(column):
         return True
     rows = np.unique(values, return_counts=True)[1]
-    if values.min() == 1 and rows.argmax():  # a rating, or the numbers of classes
+    if values.min() == 1 and rows.argmax() and len(rows) < _VALUES_OF_A_COUNT:  # as ratings do
         return False
     tail = rows[rows.argmax() :]
     last_share = _THIN_END if len(rows) <= _SURELY_CLASSES else _THIN_END_OF_MANY
     thins_out = (tail[1:] <= tail[:-1] + 2).all() and rows[-1] <= last_share * rows.max()
     return bool(len(tail) > 3 and thins_out)
+
+
+def _is_named_count(column: RawColumn) -> bool:
+    is_named = name_words(column.name) & _COUNT_WORDS or column.name.casefold().startswith("num")
+    return bool(is_named) or column.options.exposure is not None
 
 
 def _read_amounts(column: RawColumn, kind: Kind) -> Target:
@@ -287,6 +290,8 @@ def _strays_beside_two_classes(classes: tuple[str, ...], counts: np.ndarray) -> 
         return []
     for code in others:
         near = [m for m in main if _is_slip(classes[code].casefold(), classes[m].casefold())]
+        if counts[code] > _TYPO_ROWS:  # a label that recurs is real, unless its letters are swapped
+            near = [m for m in near if sorted(classes[code]) == sorted(classes[m])]
         if counts[code] > 1 and not any(counts[m] >= _RARE_SLIP * counts[code] for m in near):
             return []
     return [classes[code] for code in others]
@@ -318,7 +323,9 @@ def _without_typos(column: RawColumn, categories: Categories) -> Categories:
 
 
 def _is_slip(typed: str, label: str) -> bool:
-    """Whether one letter was added, left out, changed or moved. Digits are never slips."""
+    """Whether one letter was added, left out, changed or moved. Grades are never slips."""
+    if any(map(_GRADE.search, (typed, label))):
+        return False
     if max(len(typed), len(label)) < 3 or any(map(str.isdigit, typed + label)):
         return False
     shorter = [
@@ -328,6 +335,7 @@ def _is_slip(typed: str, label: str) -> bool:
 
 
 def choose_positive(column: RawColumn, target: Target) -> int | None:
+    """Return the positive class's code: that of dataset.positive, or the target's own."""
     wanted = column.options.positive
     if wanted is None:
         return target.positive

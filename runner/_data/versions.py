@@ -27,5 +27,6 @@ def restoring(stored: Any, newest: int, what: str) -> Iterator[None]:
 
 
 def expect(holds: object, otherwise: str) -> None:
+    """Raise ValueError with this text unless the condition holds."""
     if not holds:
         raise ValueError(otherwise)

@@ -29,6 +29,8 @@ _CHECKSUM_LENGTH = 32
 
 
 class Cache:
+    """The stored Results and files of one output folder."""
+
     def __init__(self, output_dir: Path) -> None:
         self.folder = output_dir / "cache"
         self._held: dict[Path, Collection[str]] = {}  # so that a search opens no entry in vain
@@ -64,7 +66,7 @@ class Cache:
         self._held[path] = list(done)
 
     def files(self, key: str) -> dict[str, bytes] | None:
-        """The files of a saved model."""
+        """The files that are stored under this key: a saved model, or an explanation."""
         entry = _read(self._shelf(key) / "model.entry")
         return {name: array.tobytes() for name, array in entry[1].items()} if entry else None
 

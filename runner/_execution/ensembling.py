@@ -17,14 +17,14 @@ _MANY_CLASSES = 5
 
 
 class Pool:
-    """The Candidates that may be members of the ensemble, other than the `barred`.
+    """The Candidates that may be members of the ensemble, other than the `unblended`.
 
     They have a Result on every Split, and give probabilities if there are classes.
     """
 
-    def __init__(self, results: Results, barred: Collection[int] = ()) -> None:
+    def __init__(self, results: Results, unblended: Collection[int] = ()) -> None:
         self.positions = [
-            p for p in results.complete() if p not in barred and _can_join(results, p)
+            p for p in results.complete() if p not in unblended and _can_join(results, p)
         ]
         self._problem = results.problem
         self._predictions = [results.undecided(position) for position in self.positions]
@@ -47,12 +47,12 @@ class Pool:
         )
 
 
-def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
+def add_ensemble(results: Results, unblended: Sequence[int]) -> bool:
     """Add the ensemble to the Results, and return whether there were two Candidates to make one.
 
     Its scores are cross-fitted. It takes the decision rule of its heaviest member.
     """
-    pool = Pool(results, excluded)
+    pool = Pool(results, unblended)
     if len(pool.positions) < 2:
         return False
     weights = pool.weights()
@@ -68,7 +68,7 @@ def add_ensemble(results: Results, excluded: Sequence[int]) -> bool:
         preparation=Preparation(standardize=False),
         decision=replace(heaviest.decision, tempers=has_many_classes),
         asked=tuple(key for key in heaviest.asked if key.startswith("decision.")),
-        origin={"unblended": list(excluded)},
+        origin={"unblended": list(unblended)},
     )
     position = results.enter(ensemble)
     results.members[position] = weights

@@ -45,6 +45,7 @@ def evaluate(dataset: Dataset, job: Job, threads: int) -> list[Result]:
 
 
 def reason_for(error: BaseException) -> str:
+    """Return why a fit failed, in one short line."""
     text = " ".join(str(error).split())[:500]
     return text if isinstance(error, FitFailed) else f"{type(error).__name__}: {text}"
 

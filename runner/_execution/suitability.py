@@ -8,8 +8,8 @@ from runner._config.decision_keys import EACH
 from runner._data.dataset import Dataset
 from runner._data.schema import Schema
 from runner._errors import ConfigError, did_you_mean
-from runner._execution.goal import (
-    Goal,
+from runner._execution.goal import Goal
+from runner._execution.target_checks import (
     check_logarithm,
     check_loss,
     described,
@@ -95,6 +95,12 @@ def _with_rule(candidate: Candidate, dataset: Dataset, goal: Goal) -> Candidate:
                 rule = replace(rule, balances=True)
             else:
                 rule, asked = replace(rule, threshold="auto"), (*asked, "decision.threshold")
+    elif goal.finds_rare and (goal.user_metrics.costs or goal.user_metrics.top):
+        key = "decision.costs" if goal.user_metrics.costs else "decision.top"
+        raise ConfigError(
+            f"{key} sets a threshold on probabilities, and model={model.name} gives none. Use a "
+            "model that has predict_proba, or add decision.threshold=null to score its own labels."
+        )
     return replace(candidate, decision=rule, asked=asked)
 
 
@@ -183,8 +189,9 @@ def _input_column(typed: str | int, schema: Schema, key: str) -> str:
         [c for c in schema.inputs if fold(c.name) == fold(str(typed))],
         [c for c in schema.inputs if typed in (c.position, c.position - schema.width)],
     )
-    for found in filter(lambda found: len(found) == 1, ways):
-        return found[0].name
+    for found in ways:
+        if len(found) == 1:
+            return found[0].name
     names = schema.input_columns
     listing = f" They are {', '.join(names[:20])}{', and more' if len(names) > 20 else ''}."
     raise ConfigError(

@@ -10,8 +10,8 @@ import numpy as np
 
 from runner._data.columns import COLUMNS, FEW_ROWS
 from runner._data.dataset import Dataset
+from runner._explain.binning import bands, common_labels
 from runner._explain.explanation import Dependence
-from runner._explain.subgroups import bands, common_labels
 from runner._predictions import Predictions
 
 _BANDS, _MOST_CATEGORIES = 10, 30

@@ -63,8 +63,3 @@ class Explanation:
     candidate: str | None = None  # None in an older Run, where it is the recommended one
     screening_rows: int | None = None
     unseen: list[UnseenScore] = field(default_factory=list)
-
-    @property
-    def drivers(self) -> list[Importance]:
-        """The columns whose importance chance does not explain, the largest first."""
-        return [importance for importance in self.importances if importance.is_driver]

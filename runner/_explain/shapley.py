@@ -17,7 +17,7 @@ from algorithms._objectives import inverse_link
 from runner._data.columns import COLUMNS
 from runner._data.dataset import Inputs
 from runner._data.profile import typical_rows
-from runner._data.schema import Feature, InputColumn, Schema
+from runner._data.schema import Schema
 from runner._errors import ConfigError
 from runner._models.ensemble import EnsemblePredictor
 from runner._models.fitted import Fitted
@@ -201,7 +201,7 @@ def _sampled(
             features = schema.positions[column.name]
             mixed.features[:, features] = inputs.features[:, features]
             if frame is not None and inputs.frame is not None:
-                frame[column.written or column.name] = inputs.frame[column.written or column.name]
+                frame[column.original_name] = inputs.frame[column.original_name]
             after = _quantity(fitted.predict(mixed, threads), classes, in_log_odds)
             total[:, place] += after - before
             before = after
@@ -212,7 +212,7 @@ def _typical_frame(schema: Schema, frame: pd.DataFrame, start: np.ndarray) -> pd
     """The raw frame with one typical row's values in every row."""
     typical = frame.copy()
     for column in schema.inputs:
-        name, index = column.written or column.name, schema.first_features[column.name]
+        name, index = column.original_name, schema.first_features[column.name]
         value: Any = start[index]
         if column.kind == "text":
             value = ""
@@ -225,28 +225,3 @@ def _typical_frame(schema: Schema, frame: pd.DataFrame, start: np.ndarray) -> pd
             values = values.astype(frame[name].dtype)
         typical[name] = values
     return typical
-
-
-def reasons(schema: Schema, inputs: Inputs, values: np.ndarray, count: int) -> dict[str, Any]:
-    """The columns `reason_1`, `reason_1_effect` and so on: each row's largest effects, in words."""
-    order, table = np.argsort(-np.abs(values[:, :-1]), axis=1, kind="stable"), {}
-    for rank in range(min(count, len(schema.inputs))):
-        texts = np.empty(len(inputs), object)
-        for place in np.unique(order[:, rank]):
-            rows, column = order[:, rank] == place, schema.inputs[place]
-            index = schema.first_features[column.name]
-            cells, codes = np.unique(inputs.features[rows, index], return_inverse=True)
-            texts[rows] = np.array(
-                [_reason(column, schema.features[index], cell) for cell in cells]
-            )[codes]
-        table[f"reason_{rank + 1}"] = texts
-        table[f"reason_{rank + 1}_effect"] = values[np.arange(len(values)), order[:, rank]]
-    return table
-
-
-def _reason(column: InputColumn, feature: Feature, value: float) -> str:
-    if np.isnan(value):
-        return f"{column.name} is missing{' or new' if column.kind == 'category' else ''}"
-    if column.kind == "text":
-        return f"the text of {column.name}"
-    return f"{column.name} = {COLUMNS[column.kind].spell(feature, value)}"

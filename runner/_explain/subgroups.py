@@ -1,34 +1,24 @@
 """explain.by: each group's score and errors, and which gaps are more than chance."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from runner._data.columns import FEW_ROWS
 from runner._data.row_info import effective_rows
-from runner._data.values.categories import read_categories
-from runner._data.values.dates import read_dates
-from runner._data.values.kinds import infer_kind
-from runner._data.values.numbers import read_numbers
 from runner._evaluation.bootstrap import unit_totals
 from runner._evaluation.comparison import SIGNIFICANCE
 from runner._evaluation.design import TestDesign
 from runner._evaluation.intervals import score_interval
 from runner._evaluation.ranks import holm
-from runner._io.cells.raw_column import RawColumn
 from runner._predictions import Predictions
 from runner._records import Score
-from runner._wording import counted
 
-_MOST_VALUES, _BANDS, _MOST_NUMBERS = 30, 4, 8
-_FEWEST_ROWS, _FEWEST_CASES = (
-    30,
-    10,
-)  # to tell a gap in a score; in a rate, among the rows that count
+_FEWEST_ROWS = 30  # to tell a gap in a score
+_FEWEST_CASES = 10  # to tell one in a rate, among the rows that count
 RATES = ("flagged", "false_positive_rate", "false_negative_rate")
 
 
@@ -50,62 +40,6 @@ class Subgroup:
     others: dict[str, Score] = field(default_factory=dict)
     differs: list[str] = field(default_factory=list)
     is_too_small: bool = False
-
-
-def subgroups_of(column: RawColumn) -> pd.Categorical:
-    """Each row's group: its label, or its band of numbers or dates. Rare labels are pooled."""
-    kind = infer_kind(column)
-    if kind.name in ("number", "date"):
-        is_date = kind.name == "date"
-        values = read_dates(column).seconds if is_date else read_numbers(column, kind.unit).values
-        if len(np.unique(values[~np.isnan(values)])) > _MOST_NUMBERS:
-            codes, labels = bands(values, _BANDS, _spell_date if is_date else "{:.6g}".format)
-            return _categorical(codes, labels)
-    categories = read_categories(column)
-    return _categorical(*common_labels(categories.codes, categories.labels, _MOST_VALUES))
-
-
-def _spell_date(seconds: float) -> str:
-    return str(np.datetime64(int(seconds // 86_400), "D"))
-
-
-def _categorical(codes: np.ndarray, labels: list[str]) -> pd.Categorical:
-    groups = pd.Series(np.array([*labels, "(missing)"], object)[codes])
-    return pd.Categorical(
-        groups, list(dict.fromkeys([*labels, "(missing)"]))
-    ).remove_unused_categories()
-
-
-def bands(
-    values: np.ndarray, count: int, spell: Callable[[float], str]
-) -> tuple[np.ndarray, list[str]]:
-    """Each value's band of about equally many rows (-1 if missing); and the bands' labels."""
-    present = np.sort(values[~np.isnan(values)])
-    tops = np.unique(present)
-    if len(tops) > count:
-        tops = np.unique(present[np.arange(1, count + 1) * len(present) // count - 1])
-    bottoms = (
-        present[np.append(0, np.searchsorted(present, tops[:-1], "right"))] if len(tops) else tops
-    )
-    labels = [
-        spell(a) if a == b else f"{spell(a)} to {spell(b)}"
-        for a, b in zip(bottoms, tops, strict=True)
-    ]
-    return np.where(np.isnan(values), -1, np.searchsorted(tops, values)), labels
-
-
-def common_labels(
-    codes: np.ndarray, labels: Sequence[str], most: int
-) -> tuple[np.ndarray, list[str]]:
-    """The codes with all but the commonest labels pooled, (-1 if missing), and the labels."""
-    whole = np.nan_to_num(codes, nan=-1).astype(np.intp)
-    counts = np.bincount(whole[whole >= 0], minlength=len(labels))
-    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
-    kept = kept[counts[kept] >= FEW_ROWS]
-    places = np.append(np.full(len(labels), len(kept)), -1)
-    places[kept] = np.arange(len(kept))
-    others = int(np.count_nonzero(counts)) - len(kept)
-    return places[whole], [*(labels[code] for code in kept), f"({counted(others, 'other value')})"]
 
 
 def score_subgroups(
@@ -141,44 +75,44 @@ def _measure(
     value: str,
 ) -> tuple[Subgroup, dict[str, float]]:
     """A Subgroup, and the p-value of each gap to the other rows that they are enough to test."""
-    (score, error, low, high), (other, other_error, *_) = (
-        _score(design, rows[side], pooled[side]) for side in (is_inside, ~is_inside)
-    )
-    sizes = [len(np.unique(rows[side])) for side in (is_inside, ~is_inside)]
-    rates, others, gaps = (
-        {},
-        {design.metric.name: other},
-        {design.metric.name: (score - other, math.hypot(error, other_error))},
-    )
-    if design.positive is not None:
-        is_flagged, is_positive = (
-            pooled.values == design.positive,
-            design.target[rows] == design.positive,
-        )
-        cases = (
-            (is_positive | True, is_flagged),
-            (~is_positive, is_flagged),
-            (is_positive, ~is_flagged),
-        )
-        for name, (counts, happens) in zip(RATES, cases, strict=True):
-            (rates[name], units), (others[name], other_units) = (
-                _rate(design, rows[side & counts], happens[side & counts])
-                for side in (is_inside, ~is_inside)
-            )
-            if min(units, other_units) >= _FEWEST_CASES:
-                both = (rates[name] * units + others[name] * other_units) / (units + other_units)
-                gap = max(abs(rates[name] - others[name]) - 0.5 / min(units, other_units), 0)
-                gaps[name] = gap, math.sqrt(both * (1 - both) * (1 / units + 1 / other_units))
-    is_too_small = sizes[0] < _FEWEST_ROWS
-    degrees = max(min(sizes) / 4, 1)  # scores of few rows have heavy tails
+    score, error, low, high = _score(design, rows[is_inside], pooled[is_inside])
+    other, other_error, _, _ = _score(design, rows[~is_inside], pooled[~is_inside])
+    size, other_size = (len(np.unique(rows[side])) for side in (is_inside, ~is_inside))
+    rates, others, gaps = _rate_gaps(design, rows, pooled, is_inside)
+    others = {design.metric.name: other, **others}
+    gaps = {design.metric.name: (score - other, math.hypot(error, other_error)), **gaps}
+    degrees = max(min(size, other_size) / 4, 1)  # scores of few rows have heavy tails
     p_values = {
         name: float(2 * stdtr(degrees, -abs(gap) / spread))
         for name, (gap, spread) in gaps.items()
-        if min(sizes) >= _FEWEST_ROWS and spread > 0 and math.isfinite(gap)
+        if min(size, other_size) >= _FEWEST_ROWS and spread > 0 and math.isfinite(gap)
     }
-    return Subgroup(
-        column, value, sizes[0], score, low, high, rates, others, [], is_too_small
-    ), p_values
+    found = Subgroup(column, value, size, score, low, high, rates, others, [], size < _FEWEST_ROWS)
+    return found, p_values
+
+
+def _rate_gaps(
+    design: TestDesign, rows: np.ndarray, pooled: Predictions, is_inside: np.ndarray
+) -> tuple[dict[str, float], dict[str, float], dict[str, tuple[float, float]]]:
+    """For two classes: the RATES inside and outside, and each gap with its standard error."""
+    rates: dict[str, float] = {}
+    others: dict[str, float] = {}
+    gaps: dict[str, tuple[float, float]] = {}
+    if design.positive is None:
+        return rates, others, gaps
+    is_flagged = pooled.values == design.positive
+    is_positive = design.target[rows] == design.positive
+    counted_rows = np.ones(len(rows), bool), ~is_positive, is_positive
+    events = is_flagged, is_flagged, ~is_flagged
+    for name, counts, happens in zip(RATES, counted_rows, events, strict=True):
+        inside, outside = is_inside & counts, ~is_inside & counts
+        rates[name], units = _rate(design, rows[inside], happens[inside])
+        others[name], other_units = _rate(design, rows[outside], happens[outside])
+        if min(units, other_units) >= _FEWEST_CASES:
+            both = (rates[name] * units + others[name] * other_units) / (units + other_units)
+            gap = max(abs(rates[name] - others[name]) - 0.5 / min(units, other_units), 0)
+            gaps[name] = gap, math.sqrt(both * (1 - both) * (1 / units + 1 / other_units))
+    return rates, others, gaps
 
 
 def _score(design: TestDesign, rows: np.ndarray, predictions: Predictions) -> tuple[float, ...]:

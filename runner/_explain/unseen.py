@@ -31,8 +31,8 @@ def unseen_scores(
     The values are dealt into parts. Each part's test rows get a fit without its values.
     """
     problem = results.problem
-    members = results.members.get(position)
-    candidate = results.candidates[next(iter(members)) if members else position]
+    position = next(iter(results.members.get(position, [position])))  # an ensemble's heaviest
+    candidate = results.candidates[position]
     dataset = candidate.preparation.view(problem.dataset)
     main = [d.columns[0] for d in drivers if d.mean >= _MAIN_SHARE * drivers[0].mean]
     column = next((name for name in main if _has_many_values(dataset, name)), None)

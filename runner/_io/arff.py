@@ -62,6 +62,7 @@ class _Attribute:
 
 
 def open_arff(path: Path, options: DatasetOptions, expected: Expected) -> Source:
+    """Open a dense or sparse ARFF file as a Source."""
     with open_text(path, options.encoding) as stream:
         lines = _content_lines(stream)
         attributes = _read_attributes(lines, path)

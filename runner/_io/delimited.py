@@ -37,6 +37,7 @@ _DOTTED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def open_delimited(path: Path, options: DatasetOptions, expected: Expected) -> Source:
+    """Open a text table as a Source, and find its separator and header."""
     top = _read_top(path, options, expected)
     rows = _sample_rows(top, path)
     layout = find_layout(rows, path.name, options, expected)

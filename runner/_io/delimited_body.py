@@ -33,6 +33,7 @@ _EXACT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 def blank_spellings(options: DatasetOptions) -> list[str]:
+    """Return every text that counts as a blank among numbers."""
     return ["", *USUAL_MARKERS, *GAP_SIGNS, *(options.missing or ())]
 
 
@@ -52,6 +53,8 @@ class _BlockStream(io.TextIOBase):
 
 @dataclass(frozen=True)
 class Body:
+    """The data rows of a text table, and how they are written."""
+
     path: Path
     options: DatasetOptions
     separator: str

@@ -17,6 +17,7 @@ _SPELLINGS |= {"comma": ",", "semicolon": ";"}
 
 
 def stated_separator(sep: str) -> str:
+    """Return the separator that dataset.sep names."""
     separator = _SPELLINGS.get(sep, sep)
     if len(separator) > 1:
         separator = separator.strip(" ") or WHITESPACE
@@ -29,6 +30,7 @@ def stated_separator(sep: str) -> str:
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    """Return the cells of each of these lines."""
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip(" \n") for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -132,6 +132,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 def encoding_error(path: Path, encoding: str | None) -> DataError:
+    """Return the error for a file that is not text in this encoding."""
     return DataError(
         f"{path.name} is not {encoding or 'UTF-8'} text. Name its encoding, as in "
         "dataset.encoding=gbk (Chinese), dataset.encoding=cp1252 (Western European) or "

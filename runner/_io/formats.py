@@ -85,12 +85,14 @@ def options_for_second_file(location: str, options: DatasetOptions) -> DatasetOp
 
 
 def refuse_options(options: DatasetOptions, keys: tuple[str, ...], subject: str) -> None:
+    """Raise DataError if any of these keys is set, since the subject has no use for it."""
     for key in keys:
         if getattr(options, key) is not None:
             raise DataError(f"dataset.{key} does not apply to {subject}. Remove it.")
 
 
 def check_marks(options: DatasetOptions) -> None:
+    """Raise DataError if the marks for decimals and thousands contradict each other."""
     if options.decimal not in (None, ".", ","):
         raise DataError(f"dataset.decimal must be '.' or ',', not {options.decimal!r}.")
     thousands = options.thousands
@@ -124,6 +126,7 @@ def _format_of(path: Path) -> _Format:
 
 
 def existing_file(location: str | Path) -> Path:
+    """Return the path of a data file. Raises DataError if it is not there."""
     path = Path(os.path.expanduser(location))  # Path.expanduser raises on Excel's ~$book.xlsx
     try:
         if not path.exists():

@@ -20,6 +20,7 @@ CHUNK_CELLS = 1 << 21
 
 
 def open_frame(frame: pd.DataFrame, label: str = "the DataFrame") -> Source:
+    """Open a DataFrame as a Source, without changing it."""
     if not isinstance(frame, pd.DataFrame):
         raise DataError(f"The data must be a pandas DataFrame, not {type(frame).__name__}.")
 
@@ -35,6 +36,7 @@ def open_frame(frame: pd.DataFrame, label: str = "the DataFrame") -> Source:
 
 
 def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Source:
+    """Open a Parquet file as a Source that is read in batches."""
     with _parquet_file(path) as file:
         # Parquet gives back only a dictionary of texts. The schema that Arrow saves has them all.
         saved = (file.metadata.metadata or {}).get(b"ARROW:schema")
@@ -52,6 +54,7 @@ def open_parquet(path: Path, options: DatasetOptions, expected: Expected) -> Sou
 
 
 def open_feather(path: Path, options: DatasetOptions, expected: Expected) -> Source:
+    """Open a Feather file as a Source."""
     with _explained(path, "Feather"), path.open("rb") as file:
         table = pyarrow.ipc.open_file(file).read_all()
         table.validate(full=True)

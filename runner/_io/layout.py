@@ -26,6 +26,8 @@ _YEAR = re.compile(r"(1[5-9]|2[01])\d\d")
 
 
 class Row(NamedTuple):
+    """One of the top rows of a table."""
+
     number: int  # from 1, as an editor or a spreadsheet shows it
     cells: list[str]  # cleaned
     lines: int = 1  # a quoted cell can run over several
@@ -46,6 +48,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """Which of the top rows is the header, and which are data."""
+
     header: Row | None
     body: list[Row]  # the sample's data rows
     warnings: tuple[Notice, ...]

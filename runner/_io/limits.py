@@ -10,6 +10,7 @@ MAX_EXPANSION = 100  # of a compressed file, beyond FREELY_UNPACKED_BYTES
 
 
 def check_size(label: str, rows: int, columns: int) -> None:
+    """Raise DataError if a table has more columns or cells than we take."""
     if columns > MAX_COLUMNS:
         raise DataError(
             f"{label} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Check that its "
@@ -23,4 +24,5 @@ def check_size(label: str, rows: int, columns: int) -> None:
 
 
 def expands_too_much(packed: int, unpacked: int) -> bool:
+    """Whether a compressed file unpacks to more than we take."""
     return unpacked > max(FREELY_UNPACKED_BYTES, MAX_EXPANSION * packed)

@@ -19,6 +19,8 @@ from runner._io.options import DatasetOptions
 from runner._io.source import Expected, Source
 from runner._wording import quote
 
+_CARD_BYTES = 80  # a transport file is a whole number of these
+
 
 def open_json_lines(path: Path, options: DatasetOptions, expected: Expected) -> Source:
     """`pandas.read_json` would round long whole numbers that have gaps, and names no line."""
@@ -56,10 +58,21 @@ def open_sas(path: Path, options: DatasetOptions, expected: Expected) -> Source:
     """A SAS data set or transport file, with its dates as dates."""
     import pyreadstat
 
-    read = pyreadstat.read_xport if path.suffix.lower() == ".xpt" else pyreadstat.read_sas7bdat
+    is_transport = path.suffix.lower() == ".xpt"
+    read = pyreadstat.read_xport if is_transport else pyreadstat.read_sas7bdat
     with _explained(path, "a SAS file"):
+        if is_transport:
+            _check_transport(path.read_bytes())
         frame, _ = read(path, encoding=options.encoding, dates_as_pandas_datetime=True)
     return open_frame(frame, path.name)
+
+
+def _check_transport(content: bytes) -> None:
+    """ReadStat would take a second table's header for rows, and a cut file for a whole one."""
+    if len(content) % _CARD_BYTES:
+        raise ValueError("it ends in the middle of a record")
+    if content.count(b"HEADER RECORD*******MEMB") > 1:
+        raise ValueError("it holds several tables")
 
 
 @contextmanager

@@ -20,6 +20,8 @@ BLOCK_CHARACTERS = 1 << 18  # stays in the processor's cache through the several
 
 
 class Block(NamedTuple):
+    """Some checked rows of a text table."""
+
     text: str  # whole rows
     numbers: np.ndarray  # the line on which each starts
 

@@ -34,6 +34,7 @@ class RealLabels:
 
 
 def read_rows(source: Source, as_text: Set[int], real: RealLabels) -> DataRows:
+    """Read all of a Source's data rows at once."""
     rows = _sift(source, _gather(source, as_text), real, at_end=True)
     if not len(rows.frame):
         raise DataError(f"{source.label} has a header but no data rows.")

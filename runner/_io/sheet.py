@@ -18,6 +18,8 @@ _MOST_STRAYS = 10
 
 @dataclass(frozen=True)
 class Sheet:
+    """The cells of one sheet."""
+
     name: str
     grid: dict[int, list[Any]]  # the rows that are not empty, by their number in the sheet
     percent_rows: dict[int, tuple[int, ...]]  # by position
@@ -31,6 +33,7 @@ class Sheet:
 
 
 def read_sheet(sheet: CalamineSheet, percentages: list[Cell], skip_rows: int) -> Sheet:
+    """Read one sheet of a workbook."""
     top, left = sheet.start or (0, 0)
     grid = {
         number: cells

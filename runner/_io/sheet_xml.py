@@ -23,6 +23,7 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:%s:1.0}%s"
 
 
 def cell_name(cell: Cell) -> str:
+    """Return a cell's address, such as B3."""
     letters, number = "", cell[1] + 1
     while number:
         number, letter = divmod(number - 1, 26)
@@ -31,6 +32,7 @@ def cell_name(cell: Cell) -> str:
 
 
 def check_archive(archive: zipfile.ZipFile, label: str) -> None:
+    """Raise DataError if a workbook unpacks to more than we take."""
     members = archive.infolist()
     packed, unpacked = sum(m.compress_size for m in members), sum(m.file_size for m in members)
     if expands_too_much(packed, unpacked):

@@ -27,6 +27,7 @@ _DAMAGE = (
 
 
 def open_workbook(path: Path, options: DatasetOptions, expected: Expected) -> Source:
+    """Open the sheet that holds the table as a Source."""
     with _explained(path), path.open("rb") as file:
         sheets, several = _read_sheets(file, path.name, options)
     sheet, warnings = _choose_sheet(sheets, path.name, expected)

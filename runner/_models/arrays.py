@@ -20,6 +20,7 @@ def pack(arrays: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> bytes:
 
 
 def unpack(content: bytes) -> dict[str, np.ndarray]:
+    """Return the arrays that `pack` stored, by name. No pickle is loaded."""
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         return dict(archive)
 

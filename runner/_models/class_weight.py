@@ -33,6 +33,7 @@ CLASS_WEIGHT = Key(
 
 
 def check_classes(setting: Any, schema: "Schema") -> None:
+    """Raise ConfigError unless class_weight suits the target's classes."""
     given = f"class_weight={spell(setting)}"
     if setting is not None and schema.task == "regression":
         raise ConfigError(f"{given} needs classes, but the target is a number. Leave it out.")
@@ -45,6 +46,7 @@ def check_classes(setting: Any, schema: "Schema") -> None:
 
 
 def weights_by_code(setting: Any, training: "Training") -> np.ndarray | None:
+    """Return the weight of each class code, or None if classes are not weighted."""
     if setting is None:
         return None
     classes = training.schema.classes

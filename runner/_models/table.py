@@ -33,6 +33,7 @@ def define_model(definition: Mapping[str, Any], declared: Mapping[str, Any]) -> 
 
 
 def model_class(kind: str | None) -> type[Model]:
+    """Return the class of the Models of this kind."""
     return Ensemble if kind == Ensemble.kind else MODELS.get(kind or "", External)
 
 

@@ -37,7 +37,7 @@ from runner._evaluation.scorers import own_metrics
 from runner._execution.goal import Goal, goal_for
 from runner._execution.problem import Problem, named
 from runner._execution.suitability import adapted
-from runner._explain.subgroups import subgroups_of
+from runner._explain.binning import subgroups_of
 from runner._io.options import is_address
 from runner._keys import spell
 from runner._models.candidate import Candidate
@@ -62,6 +62,17 @@ class _Bound:
     holdout: NewRows | None = None
 
 
+@dataclass(frozen=True)
+class _Fitting:
+    """How the request fits one Problem's data. `misfits` says why some Candidates do not."""
+
+    bound: _Bound
+    scorers: Mapping[str, Metric]
+    goal: Goal
+    candidates: Sequence[Candidate]
+    misfits: Mapping[int, RunnerError]
+
+
 def bind(
     experiment: Experiment, frame: pd.DataFrame | None = None, checks: bool = True
 ) -> tuple[Experiment, list[Problem]]:
@@ -73,30 +84,30 @@ def bind(
         bound = _bound_tables(experiment, frame, checks)
     if request := with_default_models(experiment.request, [b.dataset.schema.task for b in bound]):
         experiment = resolve_request(request)
-    metrics = [_scorers(experiment, each) for each in bound]
-    goals = [
-        goal_for(experiment, experiment.user_metrics, own, b.dataset)
-        for b, own in zip(bound, metrics, strict=True)
-    ]
-    suited = [
-        _suited(experiment.candidates, b.dataset, goal)
-        for b, goal in zip(bound, goals, strict=True)
-    ]
-    for position, candidate in enumerate(experiment.candidates):
-        reasons = [found.get(position) for _, found in suited]
-        serves = any(candidate.model.serves(each.dataset.schema.task) for each in bound)
-        is_mistake = all(isinstance(reason, ConfigError) for reason in reasons)
-        is_named = not experiment.request.globbed and (
-            "model" in experiment.given or not experiment.search.has_portfolio
-        )
-        if serves and is_mistake and is_named:
-            raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
-    problems = [
-        _problem(experiment, each, goal, own, *outcome)
-        for each, goal, own, outcome in zip(bound, goals, metrics, suited, strict=True)
-    ]
+    fitting = [_fit_to(each, experiment) for each in bound]
+    _refuse_unsuitable_candidates(experiment, fitting)
+    problems = [_problem(experiment, each) for each in fitting]
     _check_model_to_save(experiment, problems)
     return replace(experiment, config=_decided_config(experiment, problems)), problems
+
+
+def _fit_to(bound: _Bound, experiment: Experiment) -> _Fitting:
+    scorers = _scorers(experiment, bound)
+    goal = goal_for(experiment, scorers, bound.dataset)
+    return _Fitting(bound, scorers, goal, *_suited(experiment.candidates, bound.dataset, goal))
+
+
+def _refuse_unsuitable_candidates(experiment: Experiment, fitting: Sequence[_Fitting]) -> None:
+    """Raise for a Candidate that suits no data, if the user named its model and no list did."""
+    given, has_portfolio = experiment.given, experiment.search.has_portfolio
+    is_listed = has_portfolio and ("model" not in given or "search.portfolio" in given)
+    if is_listed or experiment.request.globbed:
+        return
+    for position, candidate in enumerate(experiment.candidates):
+        reasons = [each.misfits.get(position) for each in fitting]
+        serves = any(candidate.model.serves(each.bound.dataset.schema.task) for each in fitting)
+        if serves and all(isinstance(reason, ConfigError) for reason in reasons):
+            raise ConfigError(scrub(str(reasons[0]), experiment.secrets))
 
 
 def _bound_tables(experiment: Experiment, frame: pd.DataFrame | None, checks: bool) -> list[_Bound]:
@@ -145,15 +156,15 @@ def _with_split(table: LoadedTable, options: ProblemOptions, given: Collection[s
 def _stops(bound: _Bound) -> Iterator[str]:
     table, dataset = bound.table, bound.dataset
     yield from table.stops
-    if dataset.holdout_start is not None and not bound.options.split.force:
-        if share := shared_with_holdout(dataset):
-            yield (
-                f"{share:.0%} of the rows of split.test_path are also in "
-                f"{dataset.name}, so the model "
-                "would be tested on what it learned. Remove them from one of the files, or add "
-                "split.force=true if they are different records."
-            )
-        dataset = table.dataset
+    is_checked = dataset.holdout_start is not None and not bound.options.split.force
+    if is_checked and (share := shared_with_holdout(dataset)):
+        yield (
+            f"{share:.0%} of the rows of split.test_path are also in {dataset.name}, so the model "
+            "would be tested on what it learned. Remove them from one of the files, or add "
+            "split.force=true if they are different records."
+        )
+    if dataset.holdout_start is not None:
+        dataset = table.dataset  # the test file has no say in what is a leak
     by_name = {
         column.name: table.column(column.position).reference for column in dataset.schema.inputs
     }
@@ -264,14 +275,8 @@ def _suited(
     return list(suited.values()), reasons
 
 
-def _problem(
-    experiment: Experiment,
-    bound: _Bound,
-    goal: Goal,
-    scorers: Mapping[str, Metric],
-    candidates: Sequence[Candidate],
-    misfits: Mapping[int, RunnerError],
-) -> Problem:
+def _problem(experiment: Experiment, fitting: _Fitting) -> Problem:
+    bound, candidates, misfits = fitting.bound, fitting.candidates, fitting.misfits
     if not candidates:
         task = bound.dataset.schema.task
         serving = [at for at in misfits if experiment.candidates[at].model.serves(task)]
@@ -293,9 +298,9 @@ def _problem(
         dataset,
         splits,
         tuple(named(candidates)),
-        goal,
+        fitting.goal,
         (*dataset.warnings, *unlike, *unlearnable_columns(dataset, splits), *left_out),
-        {**goal.user_metrics.metrics, **scorers},
+        {**fitting.goal.user_metrics.metrics, **fitting.scorers},
         _subgroups(bound, experiment.explains_by),
     )
 

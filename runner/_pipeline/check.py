@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +24,13 @@ from runner._evaluation.user_metrics import UserMetrics
 from runner._io.options import DatasetOptions
 from runner._models.base import Note, Trust
 from runner._notices import Notice
-from runner._pipeline.predict import ScoredRows
+from runner._pipeline.scored_rows import ScoredRows
+from runner._pipeline.selection import design_of, mean_of
 from runner._predictions import Predictions
 from runner._records import read_record
-from runner._store.record import RunRecord, no_estimate
+from runner._store.record import ProblemRecord, RunRecord, no_estimate
 from runner._store.saved_model import SavedModel, choose_problem, saved_model_folder
+from runner._store.tables import Tables
 from runner._text.notices import sentences
 from runner._threads import thread_budget
 from runner._tracking.destination import DEFINITION_TAG, Destination
@@ -53,6 +55,7 @@ class Promise:
     user_metrics: UserMetrics
     expected: Mapping[str, float]
     scheme: str
+    without_weights: float = math.nan  # what its test score gains if the rows count equally
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,21 @@ def promise_of_run(run: RunRecord, which: str | None, trust: Trust, note: Note) 
         problem.user_metrics,
         problem.expected_score,
         problem.split["scheme"],
+        _gain_without_weights(run, problem) if model.schema.weight else 0.0,
     )
+
+
+def _gain_without_weights(run: RunRecord, problem: ProblemRecord) -> float:
+    if problem.metric not in METRICS:
+        return math.nan
+    tables, candidate = Tables(run.problem_folder(problem)), problem.candidate(problem.saved_model)
+    rows, metric = (
+        replace(tables.rows(), row_info=RowInfo()),
+        problem.user_metrics.metric(problem.metric),
+    )
+    design = design_of(rows, metric, "holdout", problem.classes, problem.positive, 0)
+    scores = design.scores(list(tables.predictions(candidate.position).values()))
+    return mean_of(scores) - candidate.means[problem.metric]
 
 
 def promise_of_version(
@@ -168,6 +185,8 @@ def check(promise: Promise, location: str, options: DatasetOptions, rival: Promi
     untested: str | None = "no_target" if np.isnan(new.truth).all() else "few_rows"
     if scored[0].rows >= _FEWEST_SCORED:
         (tested, comparison), untested = _test_scores(promise, scored), None
+        if comparison and math.isnan(comparison.reference):  # as for log_loss without probabilities
+            _, comparison = _test_scores(replace(promise, metric=None), scored)
         if tested.metric.endswith("_deviance"):
             totals = _test_totals(scored[0])
         if math.isnan(tested.score):
@@ -176,7 +195,7 @@ def check(promise: Promise, location: str, options: DatasetOptions, rival: Promi
     drift = _drift(model, new)
     limit = _MOST_DRIFT if SCHEMES[promise.scheme].unit == "row" else _MOST_DRIFT_IF_EXPECTED
     failed = {
-        "drift": any(each.effect >= limit and not each.is_expected for each in drift),
+        "drift": any(each.fails(limit) for each in drift),
         "score": tested and tested.verdict == "worse",
         "total": totals and totals.disagree,
         "labels": untested == "undefined" and _lacks_a_class(scored[0]),
@@ -200,7 +219,8 @@ def check(promise: Promise, location: str, options: DatasetOptions, rival: Promi
 
 def _read(model: SavedModel, location: str, options: DatasetOptions) -> _Predicted:
     watch, truths, weights, predictions, hashes = RowWatch(model.schema), [], [], [], []
-    for rows in read_new_rows(location, model.schema, options, model.wanted()):
+    wanted = replace(model.wanted(), needs_weights=True)
+    for rows in read_new_rows(location, model.schema, options, wanted):
         watch.add(rows)
         unknown = np.full(len(rows.inputs), np.nan)
         truths.append(unknown if rows.target is None else rows.target)
@@ -284,8 +304,9 @@ def _test_scores(
             metric.name, len(rows), float(scores[0]), low, high, reference, p_value, verdict
         )
 
-    is_comparable = is_known and (schema.weight is None or row_info.weights is not None)
-    expected = promise.expected if is_comparable else no_estimate()
+    expected = promise.expected if is_known else no_estimate()
+    if schema.weight and row_info.weights is None:
+        expected = {part: score + promise.without_weights for part, score in expected.items()}
     promised_error = abs(expected["low" if sign > 0 else "high"] - expected["estimate"]) / 1.96
     # A score that is better than its sample shows has the longer side of the interval to go.
     own_error = max(error, abs((high if sign > 0 else low) - scores[0]) / 1.96)

@@ -155,6 +155,8 @@ def _find(recorded: str | None, typed: str | None, key: str) -> str:
     if is_address(typed or recorded or ""):
         return typed or recorded or ""
     given = Path(typed or recorded or "").expanduser()
+    if given.is_dir() and not name:
+        raise ConfigError(f"The run was made from a DataFrame. Name a file of it: {key}=FILE.")
     path = given / name if given.is_dir() and any(given.glob(name)) else given
     if not (path.exists() or glob.glob(str(path), recursive=True)):
         raise DataError(f"The run's data is not at {path}. Say where it is now: {key}=FILE.")

@@ -203,10 +203,7 @@ def _explain_and_save(
     observer: Observer,
 ) -> list[Notice]:
     """Side by side where there are cores and memory for it. Neither result depends on that."""
-    steps = [
-        partial(step, run, record, results, experiment, cache, observer)
-        for step in (_explain, _save)
-    ]
+    steps = [partial(step, run, record, results, experiment, cache) for step in (_explain, _save)]
     threads = thread_budget(experiment.engine.workers)
     is_large = results.problem.dataset.features.nbytes > _MOST_BYTES_SIDE_BY_SIDE
     if record.selected:
@@ -228,7 +225,6 @@ def _explain(
     results: Results,
     experiment: Experiment,
     cache: Cache | None,
-    observer: Observer,
 ) -> list[Notice]:
     """Store what the selected Candidate relies on. The scores stand, whatever becomes of that."""
     if not experiment.explains or record.selected is None:
@@ -251,7 +247,6 @@ def _save(
     results: Results,
     experiment: Experiment,
     cache: Cache | None,
-    observer: Observer,
 ) -> list[Notice]:
     """Fit the selected Candidate on all rows, and store it."""
     if experiment.save_model == "none":

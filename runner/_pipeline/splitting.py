@@ -75,7 +75,8 @@ def divide(table: LoadedTable, asked: SplitOptions, given: Collection[str]) -> D
             options = replace(
                 options, repeats=min(options.repeats or 1, int(times.max() + 1 - max(tested, 1)))
             )
-    if options.horizon and "split.test_size" in given and options.test_size != 0.35:
+    usual_size = shipped_defaults("split", "time")["split.test_size"]
+    if options.horizon and "split.test_size" in given and options.test_size != usual_size:
         raise ConfigError("split.horizon and split.test_size both set the test windows. Keep one.")
     return Divided(dataset, options)
 
@@ -94,8 +95,8 @@ def _structure(
     structure = find_structure(table, Neighbours(table.dataset))
     if not is_timed or structure.unit == "time":
         return structure
-    for order in filter(stands_in_order, time_orders(columns_of(table))):
-        return Structure("time", tuple(column.position for column in order.columns))
+    if orders := list(filter(stands_in_order, time_orders(columns_of(table)))):
+        return Structure("time", tuple(column.position for column in orders[0].columns))
     key = "split.horizon" if asked.horizon else "split.gap"
     raise ConfigError(f"{key} needs the column of times. Name it: split=time split.column=COLUMN.")
 

@@ -58,9 +58,8 @@ def learn_calibration(out_of_fold: OutOfFold) -> Calibration | None:
         gradient = np.concatenate([(errors * logs) @ shares, errors @ shares])
         moved = (weights - unchanged) * firmness
         prior = moved @ moved / (2 * distinct_rows)
-        return prior - log_probabilities[
-            true_class
-        ] @ shares, gradient + moved * firmness / distinct_rows
+        loss = prior - log_probabilities[true_class] @ shares
+        return loss, gradient + moved * firmness / distinct_rows
 
     bounds = [(_LEAST_SLOPE, None)] * classes + [(None, None)] * classes
     found = minimize(loss_and_gradient, unchanged, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -11,18 +11,24 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph of text."""
+
     text: str
     style: str = ""
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list of texts."""
+
     items: Sequence[str]
     style: str = ""
 
 
 @dataclass(frozen=True)
 class Command:
+    """A command for the reader to copy."""
+
     text: str
 
 
@@ -48,6 +54,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Row:
+    """A row of a Table."""
+
     cells: Sequence[str | Cell]
     style: str = ""
     span: Span | None = None
@@ -73,6 +81,8 @@ def corner(down: str, across: str) -> str:
 
 @dataclass(frozen=True)
 class Chart:
+    """A drawing in SVG, with its title and caption."""
+
     file: str
     title: str
     caption: str
@@ -91,6 +101,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Tree:
+    """The top of a decision tree."""
+
     title: str
     caption: str
     root: Node
@@ -101,6 +113,8 @@ Block = Paragraph | Bullets | Command | Table | Chart | Tree
 
 @dataclass(frozen=True)
 class Section:
+    """A heading, and the blocks under it."""
+
     title: str
     blocks: Sequence[Block]
     level: int = 2
@@ -109,6 +123,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
+    """All that a report shows, before it becomes HTML or Markdown."""
+
     title: str
     byline: str
     sections: Sequence[Section]

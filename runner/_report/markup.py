@@ -24,6 +24,7 @@ _PLAIN_FIGURES = re.compile(r"-?\d[\d,]*(\.\d+)?|-")
 
 
 def escape_markdown(text: str) -> str:
+    """Return a text that Markdown shows as it is."""
     text = text.strip()  # an indent would open a block of code
     if _PLAIN_FIGURES.fullmatch(text):
         return text
@@ -38,6 +39,7 @@ def _fenced(command: str) -> str:
 
 @cache
 def template(name: str) -> Template:
+    """Return the report's template of this name."""
     is_html = name.endswith(".html")
     escape = str if is_html else escape_markdown
     environment = Environment(

@@ -76,20 +76,20 @@ class Scheduler:
 
     def too_slow_to_save(self) -> list[int]:
         """The Candidates that the ensemble must do without, for its members to be saved in time."""
-        barred: list[int] = []
+        unblended: list[int] = []
         if self.budget and self._saves:
             left = (
                 self.budget.left + GRACE_SHARE * self.budget.seconds - closing_seconds(self.results)
             )
-            while len(weights := Pool(self.results, barred).weights()) > 1:
+            while len(weights := Pool(self.results, unblended).weights()) > 1:
                 if self.refit_seconds(weights) <= left:
                     break
                 costs = {
                     p: self.refit_seconds({p: weight}) / weight for p, weight in weights.items()
                 }
                 # The first member is the heaviest, and always stays.
-                barred.append(max(list(costs)[1:], key=costs.__getitem__))
-        return barred
+                unblended.append(max(list(costs)[1:], key=costs.__getitem__))
+        return unblended
 
     def turn_penalties(self) -> dict[Model, float]:
         """How many times longer each model waits for a turn, for being behind the leader or slower.

@@ -16,6 +16,7 @@ _PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-learn", "hy
 
 
 def provenance(models: Iterable[Model]) -> dict[str, Any]:
+    """Return the versions of the code and the packages that a Run is made with."""
     classes = {path: found for model in models for path, found in model.classes().items()}
     return {
         "version": __version__,
@@ -29,6 +30,7 @@ def provenance(models: Iterable[Model]) -> dict[str, Any]:
 
 
 def installed_version(name: str) -> str | None:
+    """Return a package's version, or None if it is not installed."""
     if loaded := getattr(sys.modules.get(name), "__version__", None):
         return str(loaded)
     try:

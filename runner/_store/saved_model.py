@@ -154,6 +154,7 @@ def saved_model_folder(run: RunRecord, which: str | int | None) -> Path:
 
 
 def choose_problem(run: RunRecord, which: str | int | None) -> ProblemRecord:
+    """Return the Problem of this number or label, or the Run's only one."""
     if which is None and len(run.problems) == 1:
         return run.problems[0]
     for problem in run.problems:

@@ -63,7 +63,11 @@ def check_sentences(found: Check) -> Iterator[str]:
             "better": "This one is better",
         }
         other = rounded(compared.reference, (compared.high - compared.low) / 10)
-        yield f"On the same rows {found.against} has {other}. {words[compared.verdict]}."
+        own = rounded(compared.score, (compared.high - compared.low) / 10)
+        yield (
+            f"On the same rows the {compared.metric} of {found.against} is {other}, against {own}. "
+            f"{words[compared.verdict]}."
+        )
     if not found.drift:
         yield "No column has drifted."
 
@@ -72,13 +76,8 @@ def drift_table(found: Check) -> tuple[list[str], list[list[str]]]:
     """The header and rows of the drifted columns, with the largest effect first."""
     rows = []
     for drift in found.drift:
-        verdict = (
-            "expected"
-            if drift.is_expected
-            else "fails"
-            if drift.effect >= found.drift_limit
-            else "minor"
-        )
+        harmless = "expected" if drift.is_expected else "minor"
+        verdict = "fails" if drift.fails(found.drift_limit) else harmless
         effect = f"{drift.effect:.0%}" if math.isfinite(drift.effect) else "not known"
         rows.append([drift.column, drift.was, drift.now, effect, verdict])
     return ["drifted column", "in training", "now", "effect", ""], rows

@@ -32,11 +32,9 @@ def flagging(
     problem: ProblemRecord, is_positive: np.ndarray, flagged: np.ndarray, weights: np.ndarray | None
 ) -> Iterator[str]:
     """Whom the selected Candidate flags, from its test predictions."""
-    rightly, wrongly, missed = (
-        round(1000 * share, 0 if share >= 0.002 else 2)
-        for cell in (flagged & is_positive, flagged & ~is_positive, ~flagged & is_positive)
-        for share in [float(np.average(cell, weights=weights))]
-    )
+    rightly = _per_thousand(flagged & is_positive, weights)
+    wrongly = _per_thousand(flagged & ~is_positive, weights)
+    missed = _per_thousand(~flagged & is_positive, weights)
     yield (
         f"Of 1,000 rows, {rightly + wrongly:,g} are flagged as {problem.target} = "
         f"{problem.positive}, {rightly:,g} of them rightly, and {missed:,g} are missed."
@@ -63,6 +61,11 @@ def flagging(
             f"{1000 * top * chosen.means['precision_at_top']:,.{0 if top >= 0.01 else 1}f} have "
             f"{problem.target} = {problem.positive}."
         )
+
+
+def _per_thousand(rows: np.ndarray, weights: np.ndarray | None) -> float:
+    share = float(np.average(rows, weights=weights))
+    return round(1000 * share, 0 if share >= 0.002 else 2)
 
 
 def _purpose(problem: ProblemRecord) -> str:

@@ -119,10 +119,12 @@ class Destination:
 
 
 def is_database(address: str) -> bool:
+    """Whether an address is that of a database, and not of a server or a folder."""
     return bool(_DATABASE.match(address))
 
 
 def sqlite_uri(path: Path) -> str:
+    """Return the SQLAlchemy address of an SQLite file."""
     # SQLAlchemy would take these signs for the start of options and of escapes.
     return _SQLITE + "".join(quote(sign) if sign in "%?" else sign for sign in path.as_posix())
 

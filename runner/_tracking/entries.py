@@ -60,6 +60,7 @@ def sweep_key(run: RunRecord) -> str:
 
 
 def candidate_key(problem: ProblemRecord, candidate: CandidateRecord) -> str:
+    """Return the key by which a Candidate's MLflow run is found again."""
     return digest(problem.number, candidate.name)
 
 
@@ -138,6 +139,7 @@ def candidate_entry(run: RunRecord, sweep: str, problem: ProblemRecord, rank: in
 
 
 def summary_entry(run: RunRecord, sweep: str) -> Entry:
+    """Return the MLflow run that sums up a sweep."""
     answers = [
         f"{p.label}. {narration.headline(p)} {' '.join(narration.explanation(p))}"
         + (_LEADERS_ONLY if len(logged_ranks(p)) < len(p.candidates) else "")
@@ -175,6 +177,7 @@ def _as_markdown(text: str) -> str:
 
 
 def expected_metrics(problem: ProblemRecord) -> dict[str, float]:
+    """Return the expected score and its interval, under their names in MLflow."""
     keys = {"estimate": "expected_score", "low": "expected_low", "high": "expected_high"}
     return {key: problem.expected_score[part] for part, key in keys.items()}
 
@@ -197,10 +200,12 @@ def dataset_input(problem: ProblemRecord) -> DatasetInput:
 
 
 def as_params(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Return settings as MLflow's params, which are texts."""
     return {key: spell(value) for key, value in settings.items()}
 
 
 def defined(metrics: Mapping[str, float]) -> dict[str, float]:
+    """Return the metrics whose value is finite."""
     return {name: value for name, value in metrics.items() if math.isfinite(value)}
 
 

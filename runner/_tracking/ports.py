@@ -13,6 +13,7 @@ _USUAL = range(5000, 5100)
 
 
 def choose_port(wanted: int | None) -> int:
+    """Return a free port for the UI. Raises ConfigError if the one asked for is not."""
     for port in _USUAL if wanted is None else [wanted]:
         with suppress(OSError, OverflowError), socket.create_server((HOST, port)) as probe:
             return int(probe.getsockname()[1])

@@ -31,6 +31,7 @@ _LABEL_TYPES = {"text": "string", "integer": "long", "float": "double", "boolean
 
 @contextmanager
 def pyfunc_folder(run: RunRecord, problem: ProblemRecord, identity: Model) -> Iterator[Path]:
+    """Yield a temporary folder that holds a Problem's saved model as a pyfunc model."""
     described = read_model_record(run.model_folder(problem))
     users_code = sorted((run.model_folder(problem) / CODE_FOLDER).glob("*"))
     # It would read every installed package's files, for a warning that this process never shows.

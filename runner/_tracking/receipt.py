@@ -14,6 +14,7 @@ FORMAT = 1
 
 
 def write_receipt(run: Path, destination: Destination, pages: Pages) -> None:
+    """Note in a Run's folder where its leaderboards are in MLflow."""
     receipt = {"format": FORMAT, "store": _store(destination), "page": pages[0][1], "pages": pages}
     with suppress(StorageError):  # a read-only Run can be sent all the same
         write_file(run / "mlflow.json", to_json(receipt), durable=False)

@@ -47,5 +47,6 @@ class _Served:
 
 
 def load(folder: Path) -> _Served:
+    """Return the saved model in this folder, with the `predict` that MLflow calls."""
     # An MLflow model carries its loader's code, so whoever loads one has chosen to trust it.
     return _Served(SavedModel(folder, trust=True))

@@ -49,6 +49,8 @@ class Delivery:
 
 
 class Tracker:
+    """Sends Runs to one Destination through the worker process."""
+
     def __init__(self, destination: Destination, secrets: Mapping[str, str]) -> None:
         self._destination = destination
         self._secrets = {**secrets, **passwords_in(destination.uri or "")}
@@ -131,6 +133,7 @@ class Tracker:
 
 @contextmanager
 def tracking_to(destination: Destination, secrets: Mapping[str, str]) -> Iterator[Tracker]:
+    """Yield a Tracker, and end its worker afterwards."""
     tracker = Tracker(destination, secrets)
     try:
         yield tracker
@@ -140,6 +143,7 @@ def tracking_to(destination: Destination, secrets: Mapping[str, str]) -> Iterato
 
 @contextmanager
 def tracker_for(experiment: Experiment) -> Iterator[Tracker | None]:
+    """Yield a Tracker for the Experiment, or None under tracking=none."""
     if experiment.tracking is None:
         yield None
         return

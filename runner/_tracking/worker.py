@@ -18,6 +18,8 @@ class Abandoned(BaseException):
 
 
 class Parent:
+    """The Tracker, as its worker sees it: requests come from it and replies go to it."""
+
     def __init__(self, incoming: TextIO, replies: TextIO) -> None:
         self._incoming, self._replies = incoming, replies
         self.requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -106,6 +108,7 @@ def _resume_collecting() -> None:
 
 
 def main() -> None:
+    """Serve the requests on standard input."""
     gc.disable()  # it would sweep the imports' objects again and again
     incoming, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # MLflow prints, which must not be taken for a reply

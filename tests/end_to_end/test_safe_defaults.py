@@ -119,3 +119,16 @@ def test_a_served_model_answers_in_valid_json_or_with_400(cli):
     with pytest.raises(mlflow.MlflowException, match="weight") as refused:
         ask(parcels(50, 1).eval("weight = weight * 1000"))
     assert refused.value.get_http_status_code() == 400
+
+
+def test_a_transport_file_that_is_cut_or_holds_two_tables_is_refused(cli, here):
+    import pyreadstat
+
+    pyreadstat.write_xport(
+        pd.DataFrame({"x": np.arange(300) / 7, "y": np.arange(300) % 2}), "a.xpt"
+    )
+    whole = (here / "a.xpt").read_bytes()
+    second = whole[whole.index(b"HEADER RECORD*******MEMB") :]
+    for content, said in (whole[:-1001], "middle of a record"), (whole + second, "several tables"):
+        (here / "a.xpt").write_bytes(content)
+        assert said in cli("dataset=a.xpt", "dataset.target=y", "--dry-run").text

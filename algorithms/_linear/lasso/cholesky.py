@@ -16,6 +16,7 @@ JITTER = 1e-11
 
 @step
 def add_multiple(target: np.ndarray, multiple: float, source: np.ndarray) -> None:
+    """Add a multiple of `source` to `target`, in place."""
     for i in range(len(target)):
         target[i] += multiple * source[i]
 

@@ -11,6 +11,7 @@ from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Empty the cache, or under --dry-run say how large it is."""
     cache = Cache(parse_words(arguments, 0, 0).output_dir)
     size, place = decimal(cache.size()), shown(cache.folder)
     if arguments.dry_run:

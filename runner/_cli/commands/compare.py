@@ -13,6 +13,7 @@ from runner._store.record import RunRecord
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Print the comparison of the named Runs."""
     words = parse_words(arguments, 2, None, ["metric"])
     runs = [read_run(find_run(name, words.output_dir)) for name in words.operands]
     for number, run in enumerate(runs, start=1):

@@ -11,6 +11,7 @@ from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Write a stored Run's report again."""
     words = parse_words(arguments, 1, 1)
     run = read_run(find_run(words.operands[0], words.output_dir))
     with no_wider_than([run.path / "run.json"]):

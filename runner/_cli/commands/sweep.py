@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Run the sweep, or only show it. The status is 1 if a part of it failed."""
     if arguments.cfg and (arguments.json or arguments.dry_run):
         raise ConfigError("--cfg job prints YAML and stops. Leave out --json and --dry-run.")
     if (arguments.package or arguments.resolve) and not arguments.cfg:

@@ -15,6 +15,7 @@ from runner._wording import shown
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Serve MLflow's UI on this machine until it is interrupted."""
     words = parse_words(arguments, 0, 0, ["tracking.uri"])
     latest_first = finished_runs(words.output_dir)[::-1]
     tracked = (run for run in map(read_run, latest_first) if run.tracking and is_own(run))

@@ -10,6 +10,7 @@ from runner._models.kernels import BOOSTER, FOREST, NETWORK, load_kernels
 
 
 def execute(arguments: Namespace, terminal: Terminal) -> int:
+    """Compile every kernel that is not on disk yet."""
     parse_words(arguments, 0, 0, [])
     load_kernels([FOREST, BOOSTER, NETWORK], terminal.note)
     compile_kernel()

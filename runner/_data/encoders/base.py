@@ -148,6 +148,10 @@ class Encoder(ABC):
     def transform(self, inputs: Inputs) -> Any:
         """The (rows, outputs) for any rows."""
 
+    def transform_sparse(self, inputs: Inputs) -> Any:
+        """The same, as a sparse matrix if that is far smaller."""
+        return self.transform(inputs)
+
     @abstractmethod
     def outputs(self, schema: Schema) -> list[Output]:
         """What each output is. Raises ValueError or LookupError if it does not suit the Schema."""

@@ -33,10 +33,13 @@ def many_valued(training: TrainingRows) -> list[int]:
     """The positions of the features whose values each count on their own."""
     found = [i for i, f in training.features("category") if len(f.categories) > MOST_LABELS]
     schema = training.dataset.schema
+    names = schema.input_columns  # under prepare.without, other columns may hide other codes
     for column in schema.inputs:
         if column.may_be_codes and column.name in training.columns - training.monotone:
             index = schema.first_features[column.name]
-            effects = training.shared(("levels", column.name), partial(_effects, index, training))
+            effects = training.shared(
+                ("levels", column.name, names), partial(_effects, index, training)
+            )
             if _serves_as_category(effects, training):
                 found.append(index)
     return found
@@ -96,7 +99,9 @@ class Indicators(Encoder):
 
     @classmethod
     def fit(cls, training: TrainingRows) -> Iterator[Learned]:
-        for index in many_valued(training) if training.takes_sparse else ():
+        if not training.takes_sparse:
+            return
+        for index in many_valued(training):
             values = training.values(index)
             yield Learned(cls(index, np.unique(values[~np.isnan(values)])))
 
@@ -129,7 +134,9 @@ class TargetStatistics(Encoder):
 
     @classmethod
     def fit(cls, training: TrainingRows) -> Iterator[Learned]:
-        for index in () if training.takes_sparse else many_valued(training):
+        if training.takes_sparse:
+            return
+        for index in many_valued(training):
             yield cls.learn((index,), training)
 
     @classmethod

@@ -43,6 +43,7 @@ def wordlike_markers(column: RawColumn) -> list[str]:
 
 
 def read_categories(column: RawColumn) -> Categories:
+    """Return a column's labels, and each row's code among them."""
     cells = column.cells
     present = np.flatnonzero(~missing_labels(column))
     keys = [label_key(cells.texts[index]) for index in present]
@@ -92,6 +93,7 @@ def merge_warning(column: RawColumn, merged: dict[str, str]) -> list[Notice]:
 
 @lru_cache(maxsize=256)
 def code_table(labels: tuple[str, ...]) -> dict[str, int]:
+    """Return each label's code, under the key by which cells are matched to it."""
     return {label_key(label): code for code, label in enumerate(labels)}
 
 

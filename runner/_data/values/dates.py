@@ -195,11 +195,8 @@ def _choose_day_first(
     if (day_first or month_first) and not known:
         return day_first >= month_first
     # Nobody writes the month first with dots, and 01/01 needs no order.
-    doubtful = {
-        match[0]
-        for match in found
-        if match[2] != "." and 12 >= int(match[1]) != int(match[3]) <= 12
-    }
+    undotted = [(match[0], int(match[1]), int(match[3])) for match in found if match[2] != "."]
+    doubtful = {text for text, one, other in undotted if one != other and max(one, other) <= 12}
     if doubtful:
         row = column.cells.first_row(np.array([text in doubtful for text in column.cells.texts]))
         raise DataError(

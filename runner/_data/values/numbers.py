@@ -117,11 +117,12 @@ def _read_cells(column: RawColumn, unit: str, known: InputColumn | None, fractio
         values = np.where(np.isnan(values), readings[OTHER_MARK[decimal]], values)
     other_units: Counter[str] = Counter()
     stray = column.filled & np.isnan(values) & (np.array(texts, object) != unit)
-    for index in np.flatnonzero(stray).tolist() if known else ():
-        values[index] = stated_truth(texts[index])
-        if other := unit_of(texts[index]):
-            other_units[other] += int(cells.counts[index])
-        stray[index] = np.isnan(values[index]) and not other
+    if known:
+        for index in np.flatnonzero(stray).tolist():
+            values[index] = stated_truth(texts[index])
+            if other := unit_of(texts[index]):
+                other_units[other] += int(cells.counts[index])
+            stray[index] = np.isnan(values[index]) and not other
     if stray.any():
         raise _stray_cells(column, stray, trained=known is not None)
     if fraction:

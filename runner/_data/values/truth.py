@@ -19,6 +19,7 @@ _NEGATING_PREFIXES = ("not", "non", "no", "un", "in", "im", "il", "ir", "dis")
 
 
 def truth_of(label: str) -> bool | None:
+    """Return the truth value that a label such as yes stands for, if any."""
     return _TRUTHS.get(label_key(label).casefold())
 
 

@@ -9,7 +9,7 @@ PRESENT = 2026
 POSIX_LAST_YEAR = 2068
 
 _FORESEEN = 10  # years ahead that a date may well lie
-_BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb(urt|oren)|naiss|nac[ie]m|nasc|出生")
+BIRTH = re.compile(r"birth|born|(?<![a-z])dob(?![a-z])|geb(urt|oren)|naiss|nac[ie]m|nasc|出生")
 
 
 def full_year(short: int, last_year: int) -> int:
@@ -25,7 +25,7 @@ def latest_year(shorts: set[int], column_name: str) -> int:
     at_present = (PRESENT - ends) % 100 < gaps
     cut = int(np.argmax(gaps * np.where(at_present, 10, 1)))
     half_span = (100 - int(gaps[cut])) // 2
-    ahead = 0 if _BIRTH.search(column_name.casefold()) else max(_FORESEEN, half_span)
+    ahead = 0 if BIRTH.search(column_name.casefold()) else max(_FORESEEN, half_span)
     return full_year(int(ends[cut]), PRESENT + ahead)
 
 

@@ -56,6 +56,7 @@ class WrittenDate(NamedTuple):
 
 
 def looks_like_date(text: str) -> bool:
+    """Whether a text has the shape of a date or of a time of day."""
     if found := THREE_NUMBERS.fullmatch(text):
         # 1.2.10 is more likely a version than a date.
         return found[2] != "." or len(found[4]) == 4 or len(found[1] + found[3]) == 4
@@ -68,6 +69,7 @@ def is_compact(text: str) -> bool:
 
 
 def split_date(text: str, dayfirst: bool | None, yearfirst: bool) -> WrittenDate | None:
+    """Return a date's year and its rest in ISO 8601, or None if the text is no date."""
     if not (found := _YEAR_FIRST.fullmatch(text)):
         found = _YEAR_FIRST.fullmatch(_first_moment(text))
     if found:

@@ -27,6 +27,7 @@ _UNIT_LAST = re.compile(r"([-+(]?[\d.,' ]*\d\)?) ?((?:[^\W\d]|[%‰°℃℉$€�
 
 
 def stated_decimal(options: DatasetOptions) -> str | None:
+    """Return the decimal mark that the options give or imply, if any."""
     return options.decimal or OTHER_MARK.get(options.thousands or "")
 
 

@@ -43,14 +43,17 @@ def clean(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    """Return a text without differences of case, width or spacing."""
     return clean(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def means_no_value(text: str) -> bool:
+    """Whether a cell among numbers or dates says that it has no value."""
     return text.casefold() in _NO_VALUE
 
 
 def without_zero_decimals(label: str) -> str:
+    """Return 3 for a label such as 3.0, and any other as it is."""
     whole = _WHOLE_WITH_POINT.fullmatch(label)
     return whole[1] if whole else label
 
@@ -76,5 +79,6 @@ def natural_order(label: str) -> tuple[float, list[str | int], str]:
 
 
 def numeric_markers(markers: Iterable[str] | None) -> list[float]:
+    """Return those markers of missing values that are numbers."""
     pointed = (marker.strip().replace(",", ".") for marker in markers or ())
     return [float(marker) for marker in pointed if re.fullmatch(r"[-+]?\d*\.?\d+(e.?\d+)?", marker)]

@@ -25,6 +25,7 @@ _UNVALIDATED_ROUNDS = 100
 
 
 def fit_estimator(recipe: Recipe, settings: Settings, training: Training) -> EstimatorPredictor:
+    """Fit an outside estimator, and return it as a Predictor."""
     schema, takes_frame = training.schema, training.preprocessor.encoding == "frame"
     target, present = training.target, np.empty(0, dtype=int)
     if schema.classes:

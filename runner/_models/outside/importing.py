@@ -12,6 +12,7 @@ OPTIONAL_LIBRARIES = ("lightgbm", "xgboost", "catboost")  # each is an extra, an
 
 
 def resolve(path: str) -> Any:
+    """Import and return what a dotted path names."""
     package = package_of(path)
     look_in_working_folder(package)
     try:
@@ -21,6 +22,7 @@ def resolve(path: str) -> Any:
 
 
 def why_not_imported(error: Exception) -> str:
+    """Return the reason for a failed import, with its remedy."""
     missing = error.name if isinstance(error, ModuleNotFoundError) else None
     if missing in OPTIONAL_LIBRARIES:
         return f"{missing} is not installed. Run: pip install {missing}"
@@ -41,4 +43,5 @@ def look_in_working_folder(package: str) -> None:
 
 
 def package_of(path: str) -> str:
+    """Return the top package of a dotted path."""
     return path.replace(":", ".").partition(".")[0]

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from runner._data.schema import Schema
 
 
+_ROWS_FOR_THREADS = 2000  # with fewer, OpenMP's threads only wait for each other
+
+
 @dataclass
 class EstimatorPredictor(Predictor):
     """`present` has the classes that the estimator's own 0, 1, 2... stand for.
@@ -52,6 +55,7 @@ class EstimatorPredictor(Predictor):
         return self.library.inputs(features, self.categories)
 
     def predict(self, features: np.ndarray, threads: int) -> Predictions:
+        threads = threads if len(features) >= _ROWS_FOR_THREADS else 1
         with contained(threads) as raised:
             predictions = self._predict(self.inputs(features), threads)
         self.note(raised)

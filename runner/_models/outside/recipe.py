@@ -117,6 +117,7 @@ def targets_in(value: Any) -> Iterator[str]:
 
 
 def versions_in(value: Any) -> dict[str, str]:
+    """Return the version of each class that a value names with `_target_`."""
     return {target: class_version(resolve(target)) for target in targets_in(value)}
 
 

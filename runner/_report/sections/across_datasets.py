@@ -18,6 +18,7 @@ _MOST_NAMED, _MOST_COLUMNS = 20, 8
 
 
 def across(run: RunRecord, found: AcrossDatasets) -> Iterator[Block]:
+    """How the Candidates rank over a Run's data sets."""
     yield Paragraph(f"{found.headline().removesuffix('.')}.", "lead")
     yield Paragraph(" ".join(found.explanation()))
     names = list(found.scores)

@@ -64,6 +64,7 @@ def _one_for_each_rate(ranked: Sequence[CandidateRecord]) -> list[CandidateRecor
 
 
 def out_of_bag(problem: ProblemRecord, stored: Mapping[str, Any]) -> Iterator[Chart]:
+    """A forest's out-of-bag charts, as its trees are added."""
     trees, rows = stored["trees"], stored["rows"]
     plot = _against_trees(trees, "share wrong" if problem.classes else "rmse")
     plot.line(np.log(trees), _numbers(stored["error"]), color=BLUE, marker="o")

@@ -95,7 +95,4 @@ def training_rows_unscored(_: str, *, rows: int) -> str:
 
 
 def scores_unweighted(column: str) -> str:
-    return (
-        f"These scores are not weighted, so they cannot be compared with the run's; for that, give "
-        f"every row a weight in {column}."
-    )
+    return f"These scores are not weighted, as the run's were; give every row a weight in {column}."

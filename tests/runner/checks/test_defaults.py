@@ -269,3 +269,32 @@ def test_counts_that_peak_or_start_at_one_are_counts():
     frame, random = plain(800), np.random.default_rng(0)
     for y in random.poisson(2.4, 800).clip(max=6), 1 + random.poisson(0.5, 800):
         assert record(frame.assign(y=y), "split.repeats=1")["task"] == "regression"
+
+
+@pytest.mark.parametrize("rows", [2, 10])
+@pytest.mark.parametrize(
+    "labels", ["stage I,stage II,stage III", "A,AA,AAA", "type a,type b,type c"]
+)
+def test_a_rare_grade_is_a_class(labels, rows):
+    frame, (*main, rare) = plain(1500), labels.split(",")
+    frame["y"] = frame["y"].map(dict(enumerate(main))).mask(frame.index < rows, rare)
+    assert len(record(frame, "split.repeats=1")["classes"]) == 3
+
+
+def test_whole_numbers_that_thin_out_are_a_count_only_if_their_neighbours_are_alike():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(1500, 4)), columns=list("abcd"))
+    stays = frame.assign(y=1 + random.poisson(np.exp(1 + 0.3 * frame["a"])))
+    codes = random.choice(7, 1500, p=[0.4, 0.25, 0.14, 0.09, 0.06, 0.04, 0.02])
+    covers = (frame + random.normal(0, 1.5, (7, 4))[codes]).assign(y=1 + codes)
+    tasks = [record(table, "split.repeats=1")["task"] for table in (stays, covers)]
+    assert tasks == ["regression", "classification"]
+
+
+def test_a_short_yearly_series_is_split_by_time():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"year": range(2000, 2022), "x": random.normal(size=22)})
+    rising, level = (
+        frame.assign(y=slope * frame.index + random.normal(size=22)) for slope in (2, 0)
+    )
+    assert [record(table)["split"]["scheme"] for table in (rising, level)] == ["time", "random"]

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score
 
+import runner
+
 QUICK = ("dataset=old.csv", "dataset.target=y", "split.repeats=5", "explain.importance=false")
 
 
@@ -29,15 +31,17 @@ def survey(seed):
     return pd.DataFrame({"x": x, "w": w, "y": np.where(w > 1, x > 0, random.random(1500) < 0.5)})
 
 
-def test_a_weighted_promise_is_held_against_a_weighted_score_or_none(checked, cli):
+def test_a_weighted_promise_is_held_against_a_score_of_its_kind(checked, cli):
     new = survey(1)
     run, found = checked(survey(0), new, "dataset.weight=w")
     expected = accuracy_score(new["y"], run.model.predict(new), sample_weight=new["w"])
     assert (found["score"]["score"], found["failures"]) == (pytest.approx(expected), [])
     assert f"{expected:.4f}" in cli("predict", "latest", "new.csv", "-o", "p.csv").text
     _, found = checked(survey(0), new.drop(columns="w"), "dataset.weight=w")
-    assert (found["score"]["reference"], found["failures"]) == (None, [])
+    assert (found["score"]["reference"], found["failures"]) == (pytest.approx(0.65, abs=0.03), [])
     assert "not weighted" in found["warnings"][0]
+    new.assign(w=new["w"].mask(new.index == 3)).to_csv("new.csv", index=False)
+    assert "is missing in line 5" in cli("check", "latest", "new.csv").text
 
 
 def reviews(seed, share):
@@ -121,3 +125,41 @@ def test_what_mlflow_stores_of_a_private_file_is_private(cli):
     stored = [path for path in stored if path.suffix != ".py"]  # our own code keeps its mode
     assert len(stored) > 10
     assert [path for path in stored if path.stat().st_mode & stat.S_IROTH] == []
+
+
+def days(start, count, seed, warmer=0):
+    random, dates = np.random.default_rng(seed), pd.date_range(start, periods=count)
+    temp = 10 - 12 * np.cos(2 * np.pi * dates.dayofyear / 365) + random.normal(0, 2, count) + warmer
+    noise = random.normal(size=count).cumsum() + random.normal(0, 5, count)
+    return pd.DataFrame({"date": dates, "temp": temp, "y": 200 + 10 * temp + noise})
+
+
+@pytest.mark.parametrize(("warmer", "failures"), [(0, []), (10, ["drift"])])
+def test_a_season_that_training_had_is_no_drift(checked, warmer, failures):
+    july = days("2023-07-01", 31, 1, warmer).drop(columns="y")
+    _, found = checked(days("2020-01-01", 1096, 0), july, "split=time", "split.column=date")
+    assert found["failures"] == failures
+
+
+def test_an_exposure_in_another_unit_stops_a_prediction_and_a_whole_year_does_not(sweep, cli):
+    old = claims(0, 0.3).assign(years=np.random.default_rng(2).uniform(0.01, 1, 3000))
+    old.to_csv("old.csv", index=False)
+    model = sweep(*QUICK, "dataset.exposure=years").model
+    assert model.predict(old.assign(years=1.0)).mean() > model.predict(old).mean()
+    for rows in old.assign(years=old["years"] * 365), {"x": 0.1, "years": 200}:
+        with pytest.raises(runner.DataError, match="'years' is about"):
+            model.predict(rows)
+
+
+def test_a_rival_without_probabilities_is_compared_by_its_labels(sweep, cli):
+    old, new = (patients(seed).assign(y=lambda f: f["y"] > 80) for seed in (0, 1))
+    old.to_csv("old.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    weak = sweep(*QUICK, "metric=log_loss", "dataset.only=[smokes]")
+    done = cli(
+        "check", weak.name, "new.csv", "--against", sweep(*QUICK, "model=svm").name, "--json"
+    )
+    assert (done.json["comparison"]["metric"], done.json["failures"]) == (
+        "accuracy",
+        ["challenger"],
+    )

@@ -104,3 +104,8 @@ def test_with_many_classes_the_ensemble_learns_a_temperature(sweep):
     losses = run.summary.set_index("candidate")["log_loss"]
     assert losses["ensemble"] < 0.8 * losses["logreg C=300"]
     assert json.loads((run.path / "model/1/model.json").read_bytes())["decision"]["power"] > 1.5
+
+
+def test_a_search_that_left_models_out_reproduces(sweep, cli):
+    words = ("experiment=auto", "search.budget=2", "prepare.monotone={bmi:1}")
+    assert cli("reproduce", sweep("dataset=diabetes", *words).name).status == 0
