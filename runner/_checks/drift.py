@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from runner._checks.unlike_rows import Predict, RowWatch, Trial
 from runner._data.columns import COLUMNS, FEW_ROWS
 from runner._data.schema import Feature, InputColumn
 from runner._models.fitted import Fitted
 
+_Side = Literal["left", "right"]
+
 _FALSE_ALARM = 0.02  # for all the columns together
-_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _REFIT_SHIFT = 0.15  # of their spread, by which the saved model's predictions differ from a Split's
 _BEYOND_RANGE, _WITHIN_RANGE = 0.1, 0.9  # of training's range; of the new values
 _BLANKS = 0.1  # by which the share of blanks must change, beyond chance
@@ -86,11 +88,12 @@ def drifted_texts(
     if not (names and fitted.typical and fitted.spread):
         return []
     noise = _certainty(1) * math.sqrt(1 / len(predicted) + 1 / max(watch.schema.sampled_units, 1))
+    spread = float(np.std(fitted.typical)) or 1
     levels = (np.arange(len(fitted.typical)) + 0.5) / len(fitted.typical)
     shifts = np.quantile(predicted, levels) - fitted.typical
-    effect = float(np.sqrt(np.mean(shifts**2)) / (np.std(fitted.typical) or 1))
-    effect -= sum(drift.effect for drift in others) + _REFIT_SHIFT
-    if effect <= 0 or _distance(fitted.typical, predicted) <= noise:
+    explained = sum(drift.effect for drift in others) + _REFIT_SHIFT
+    effect = float(np.sqrt(np.mean(shifts**2))) / spread - explained
+    if effect <= 0 or _distance(fitted.typical, predicted, explained * spread) <= noise:
         return []
     was, now = (_described_predictions(own) for own in (np.array(fitted.typical), predicted))
     return [Drift(" or ".join(names), effect, was, now, is_expected=False)]
@@ -114,15 +117,19 @@ def _is_a_usual_period(column: InputColumn, feature: Feature, values: np.ndarray
     return bool(np.mean((values >= low - reach) & (values <= high + reach)) >= _WITHIN_RANGE)
 
 
-def _distance(typical: Sequence[float], values: np.ndarray) -> float:
-    """The largest gap between two distribution functions, less what so few quantiles can hide."""
+def _distance(typical: Sequence[float], values: np.ndarray, slack: float = 0) -> float:
+    """The largest gap between two distribution functions, less what so few quantiles can hide.
+
+    Values that have moved by no more than `slack` leave no gap.
+    """
     values, points = np.sort(values), np.unique(typical)
-    gaps = [
-        np.searchsorted(values, points, side) / len(values)
-        - np.searchsorted(typical, points, side) / len(typical)
-        for side in _SIDES
-    ]
-    return float(np.abs(gaps).max() - 1 / len(typical))
+
+    def share_under(sample: ArrayLike, limits: np.ndarray, side: _Side) -> np.ndarray:
+        return np.searchsorted(sample, limits, side) / np.size(sample)
+
+    too_low = share_under(values, points - slack, "left") - share_under(typical, points, "left")
+    too_high = share_under(typical, points, "right") - share_under(values, points + slack, "right")
+    return float(max(too_low.max(), too_high.max()) - 1 / len(typical))
 
 
 def _described(

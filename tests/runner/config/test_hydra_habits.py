@@ -84,7 +84,8 @@ def test_a_run_of_several_grids_can_be_compared(sweep, cli):
 
 
 def test_a_loss_from_yaml_must_be_declared_and_meets_its_best_trivial_rule(sweep, cli):
-    words = ("dataset=diabetes", "metric=own", "C=1,1e6", "split.repeats=2", "tracking=none", "-m")
+    words = ("dataset=diabetes", "metric=own", "C=1,1e6", "split.repeats=2", "tracking=none")
+    words += ("explain.importance=false", "-m")
     loss = "metrics.own={_target_:sklearn.metrics.median_absolute_error}"
     assert "metrics.own.greater_is_better=false" in cli(*words, loss).text
     run = sweep(*words[:-1], loss, "metrics.own.greater_is_better=false")

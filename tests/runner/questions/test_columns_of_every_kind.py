@@ -68,7 +68,7 @@ def test_a_linear_model_sees_a_peak_at_noon_and_on_thursdays():
     at = pd.Timestamp("2023-01-01") + pd.to_timedelta(
         np.sort(random.uniform(0, 200, 3000)), "D"
     ).round("min")
-    y = 10 * np.exp(-(((at.hour + at.minute / 60 - 12) / 3) ** 2)) + 5 * (at.weekday == 3)
+    y = 10 * np.exp(-(((at.hour + at.minute / 60 - 12) / 3) ** 2)) + 5 * (at.day_of_week == 3)
     assert error_on_new_rows(pd.DataFrame({"at": at, "y": y + random.normal(size=3000)})) < 1.2
 
 

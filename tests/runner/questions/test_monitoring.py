@@ -38,7 +38,9 @@ def test_a_weighted_promise_is_held_against_a_score_of_its_kind(checked, cli):
     assert (found["score"]["score"], found["failures"]) == (pytest.approx(expected), [])
     assert f"{expected:.4f}" in cli("predict", "latest", "new.csv", "-o", "p.csv").text
     _, found = checked(survey(0), new.drop(columns="w"), "dataset.weight=w")
-    assert (found["score"]["reference"], found["failures"]) == (pytest.approx(0.65, abs=0.03), [])
+    unweighted = accuracy_score(survey(0)["y"], survey(0)["x"] > 0)
+    assert found["score"]["reference"] == pytest.approx(unweighted, abs=0.02)
+    assert not found["failures"]
     assert "not weighted" in found["warnings"][0]
     new.assign(w=new["w"].mask(new.index == 3)).to_csv("new.csv", index=False)
     assert "is missing in line 5" in cli("check", "latest", "new.csv").text
@@ -129,7 +131,7 @@ def test_what_mlflow_stores_of_a_private_file_is_private(cli):
 
 def days(start, count, seed, warmer=0):
     random, dates = np.random.default_rng(seed), pd.date_range(start, periods=count)
-    temp = 10 - 12 * np.cos(2 * np.pi * dates.dayofyear / 365) + random.normal(0, 2, count) + warmer
+    temp = 10 - 12 * np.cos(2 * np.pi * dates.day_of_year / 365) + random.normal(0, 2, count) + warmer
     noise = random.normal(size=count).cumsum() + random.normal(0, 5, count)
     return pd.DataFrame({"date": dates, "temp": temp, "y": 200 + 10 * temp + noise})
 

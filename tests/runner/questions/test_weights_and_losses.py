@@ -139,7 +139,8 @@ def test_a_metric_and_a_step_come_from_yaml(sweep, cli):
         "metric: f2\nmetrics:\n  f2: {_target_: sklearn.metrics.fbeta_score, beta: 2}\n"
         "prepare:\n  step: {_target_: sklearn.decomposition.PCA, n_components: 3}\n",
     )
-    run = sweep("experiment=own", "--config-dir", "conf", "split.repeats=2")
+    words = ("experiment=own", "split.repeats=2", "explain.importance=false")
+    run = sweep(*words, "--config-dir", "conf")
     said = run.predictions().query("split == 0")
     expected = metrics.fbeta_score(
         said["actual"], said["prediction"], beta=2, pos_label="malignant"
