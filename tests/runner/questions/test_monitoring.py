@@ -131,7 +131,8 @@ def test_what_mlflow_stores_of_a_private_file_is_private(cli):
 
 def days(start, count, seed, warmer=0):
     random, dates = np.random.default_rng(seed), pd.date_range(start, periods=count)
-    temp = 10 - 12 * np.cos(2 * np.pi * dates.day_of_year / 365) + random.normal(0, 2, count) + warmer
+    season = np.cos(2 * np.pi * dates.day_of_year / 365)
+    temp = 10 - 12 * season + random.normal(0, 2, count) + warmer
     noise = random.normal(size=count).cumsum() + random.normal(0, 5, count)
     return pd.DataFrame({"date": dates, "temp": temp, "y": 200 + 10 * temp + noise})
 
