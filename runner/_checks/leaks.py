@@ -79,7 +79,9 @@ def _signs_by_column(neighbours: Neighbours, info: RowInfo) -> list[tuple[str, _
             values, target = values[is_first], target[is_first]
         signs = _signs(values, target, len(schema.classes))
         if _MOSTLY_FILLED <= (filled := ~np.isnan(values)).mean() < 1:
-            signs = min(signs, _signs(values[filled], target[filled], len(schema.classes)))
+            # Without its blanks, an honest column agrees as often as a poor copy does.
+            of_filled = _signs(values[filled], target[filled], len(schema.classes))
+            signs = min(signs, of_filled._replace(agreement=signs.agreement))
         found.append((feature.column, signs))
     return found
 

@@ -70,6 +70,24 @@ def read_inputs(
     return found
 
 
+def with_shared_codes(used: list[Parsed], target: InputColumn, roles: Roles) -> list[Parsed]:
+    """Give a code such as -999, which one column has for missing, to all that lie far from it.
+
+    A column may have it only in rows without a target, or only in rows to come.
+    """
+    columns = [target, *(parsed.column for parsed in used if parsed.column.kind == "number")]
+    codes = {code for column in columns for code in column.markers if code <= -99}
+    shared = []
+    for parsed in used:
+        column = parsed.column
+        if codes and column.kind == "number" and column.position not in roles.numeric:
+            low = extremes(parsed.values[0])[0]
+            markers = {*column.markers, *(code for code in codes if low > code / 2)}
+            column = replace(column, markers=tuple(sorted(markers)))
+        shared.append(replace(parsed, column=column))
+    return shared
+
+
 def _read(column: RawColumn, roles: Roles, source: Source) -> tuple[Parsed | None, str]:
     """The column, and the flaw that makes it useless if it has one."""
     kind = _choose_kind(column, roles, source)

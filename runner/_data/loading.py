@@ -10,7 +10,7 @@ import pandas as pd
 
 from runner._data.columns import Parsed
 from runner._data.dataset import Dataset
-from runner._data.inputs import InputColumns, read_inputs, stack
+from runner._data.inputs import InputColumns, read_inputs, stack, with_shared_codes
 from runner._data.levels import has_no_order
 from runner._data.profile import size_quantiles, with_profile
 from runner._data.raw_frame import describe_column, raw_frame
@@ -91,6 +91,7 @@ def load_table(
         roles = replace(roles, kept=inputs, numeric=measured)
     labelled = _read_labelled(source, roles, options, split)
     columns = read_inputs(source, labelled.rows, roles, options)
+    columns.used = with_shared_codes(columns.used, labelled.target.column, roles)
     stops = (*labelled.target.stops, *columns.stops)
     if not columns.used:
         stop_for(stops)

@@ -166,3 +166,13 @@ def test_a_rival_without_probabilities_is_compared_by_its_labels(sweep, cli):
         "accuracy",
         ["challenger"],
     )
+
+
+def test_a_code_that_only_rows_without_a_target_had_is_missing_in_new_rows(sweep):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(20, 3, (200, 3)), columns=["a", "b", "y"])
+    table["y"] += table["a"] + table["b"]
+    table.loc[:19, ["a", "y"]] = -999
+    table.to_csv("old.csv", index=False)
+    run = sweep(*QUICK)
+    pd.testing.assert_frame_equal(run.predict(table), run.predict(table.replace(-999, np.nan)))
