@@ -3,7 +3,9 @@
 None is ever made again. The Runs are on a simulated table. Those of 1.0.0 have its every model and
 split scheme, regression and an outside class; the one with time splits was not sent to MLflow.
 Those of 1.1.0 add its models, searches, ensemble, preparations, decision rules and intervals, and
-in an archive of their own, networks trained with shampoo.
+in an archive of their own, networks trained with shampoo. Those of 1.2.0 add its Encoders,
+Objectives and Schemes. Three of them predict as stored but are fitted otherwise by the release,
+so a second archive has those three as the release fits them.
 """
 
 import json
@@ -24,6 +26,7 @@ LABELS = {
         *("text", "derived", "poisson", "gamma", "tweedie"),
         *("quantile", "median", "relative", "tempered"),
     ],
+    "1.2.0-losses": ["gamma", "tweedie", "quantile"],
 }
 NETWORKS = ("mlp", "gamma", *LABELS["1.1.0-shampoo"])  # they sum float32 in their CPU's order
 OUTSIDE_CODE = "oc.env:LATER_ROWS,sklearn.neighbors.KNeighborsClassifier"
@@ -32,8 +35,6 @@ DATES_ENCODED_ANEW = {*(label for own in list(LABELS.values())[:3] for label in 
     "time",
     "extra_trees",
 }
-# Columns are ranked otherwise, and gradients rounded otherwise, than when these were made.
-FITTED_ANEW = ("gamma", "quantile", "tweedie")
 FLAT_OPTIMA = ("median", "relative")  # another processor may stop elsewhere on them
 each_release = pytest.mark.parametrize("release", LABELS)
 
@@ -73,7 +74,7 @@ def test_a_run_loads_predicts_reports_compares_and_reproduces(index, cli, releas
     assert all(f"{mean:.2f}"[:3] in compared.out for mean in run.summary[problem["metric"]])
 
     reproduced = cli("reproduce", name, "dataset=rows.csv", "--trust", OUTSIDE_CODE)
-    if label in DATES_ENCODED_ANEW or (release == "1.2.0" and label in FITTED_ANEW):
+    if label in DATES_ENCODED_ANEW or (release == "1.2.0" and label in LABELS["1.2.0-losses"]):
         assert (reproduced.status, "the code of tabular-runner" in reproduced.text) == (1, True)
     else:
         assert reproduced.status in (0, int(label in FLAT_OPTIMA)), reproduced.text
