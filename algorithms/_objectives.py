@@ -31,7 +31,7 @@ class Objective(ABC):
         """Each row's gradient and Hessian in `raw`."""
 
     def loss_and_derivatives(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, ...]:
-        """All three at once, which a loss may find faster than one by one."""
+        """Each row's loss, gradient and Hessian, which may be quicker to find together."""
         return self.loss(y, raw), *self.derivatives(y, raw)
 
     def best_constant(self, y: np.ndarray, weights: np.ndarray | None) -> float:

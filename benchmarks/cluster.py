@@ -1,6 +1,5 @@
 """How many tasks run at once on four Dask workers, between the first task and the last."""
 
-import logging
 import tempfile
 
 import distributed
@@ -8,6 +7,7 @@ import distributed
 import runner
 from benchmarks.harness import Options, print_table
 from benchmarks.public import public_tables
+from runner._execution.dask_engine import local_cluster
 
 WORKERS = 4
 CASES = {
@@ -33,17 +33,8 @@ def tasks_at_once(client: distributed.Client, words: list[str], frame) -> float:
 
 
 def main(options: Options) -> None:
-    cluster = distributed.LocalCluster(
-        n_workers=WORKERS,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        protocol="tcp",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    )
     rows = []
-    with cluster, distributed.Client(cluster) as client:
+    with local_cluster(WORKERS) as cluster, distributed.Client(cluster) as client:
         for table in public_tables(options.data, ("telco", "magic04")):
             frame, _ = table.held_back()
             target = f"dataset.target={table.target}"

@@ -11,13 +11,11 @@ from algorithms._boosting.growing import grow_rounds
 from algorithms._boosting.layout import (
     BINS,
     BLOCK,
-    GIVEN,
     HEIGHT,
     LANES,
     SET,
     SET_WORDS,
     STRIP,
-    TWEEDIE,
     UNORDERED,
     Growth,
     Rules,
@@ -89,7 +87,7 @@ class Grower:
         self.n_rounds = 0
         # Losses are counted from those of a perfect fit, so that their size means something.
         self._least_losses = np.zeros(2)
-        if (target := workspace.target).loss in (TWEEDIE, GIVEN):
+        if (target := workspace.target).stores_hessians:
             least, weight = target.objective.least_loss(target.values), self.rows.weight
             self._least_losses[:] = [
                 (least * side.clip(min=0)).sum(dtype=float) for side in (weight, -weight)
@@ -157,7 +155,7 @@ def _rules(
         leaf_penalty=float(settings.leaf_penalty),
         random_splits=bool(settings.random_splits),
         count_bits=count_bits(n_rows, min_leaf),
-        largest_hessian=np.inf if target.loss in (TWEEDIE, GIVEN) else float(target.weights.max()),
+        largest_hessian=np.inf if target.stores_hessians else float(target.weights.max()),
         longest_step=target.longest_step,
         is_monotone=is_monotone,
         seed=check_integer("seed", seed, 0) % 2**63,

@@ -126,7 +126,10 @@ def _softmax(scores: np.ndarray, residuals: np.ndarray, row: int, target: Any) -
 
 @step
 def _exp(x: Any) -> Any:
-    """For x up to 80. It stays above 1e-18, since arithmetic on far smaller floats is slow."""
+    """The exponential of each lane, for x up to 80.
+
+    It stays above 1e-18, since arithmetic on far smaller floats is slow.
+    """
     x = where(x > -40, x, -40)
     power = floor(x * (1 / _LN2) + 0.5)
     r = x - power * _LN2

@@ -38,6 +38,11 @@ class Target:
         return in_kernel.get(type(self.objective), GIVEN)
 
     @property
+    def stores_hessians(self) -> bool:
+        """Whether the loss is one whose Hessians do not follow from its gradients."""
+        return self.loss in (TWEEDIE, GIVEN)
+
+    @property
     def power(self) -> float:
         """The power of the Tweedie family that the loss has, if it is of that family."""
         return {Poisson: 1.0, Gamma: 2.0}.get(type(self.objective), self.objective.power)
@@ -63,14 +68,14 @@ class Target:
         scores += base[:, None]
         block_sums = np.zeros((-(-len(weight) // BLOCK), 1 + len(base), 2))
         residuals = aligned_zeros(scores.shape, np.float32)
-        hessians = aligned_zeros((len(weight) if self.loss in (TWEEDIE, GIVEN) else 0,), np.float32)
+        hessians = aligned_zeros((len(weight) if self.stores_hessians else 0,), np.float32)
         return Rows(self.values, weight, scores, residuals, hessians, block_sums), base
 
     def _best_constant(self, weight: np.ndarray) -> np.ndarray:
         total = weight.sum(dtype=np.float64)
         if not total:
             raise ValueError("No row with a weight above zero is left to train on.")
-        if self.loss in (TWEEDIE, GIVEN):
+        if self.stores_hessians:
             return np.array([self.objective.best_constant(self.values, weight.astype(float))])
         if not self.n_classes:
             return np.array([(weight * self.values).sum(dtype=np.float64) / total])

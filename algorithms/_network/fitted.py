@@ -48,7 +48,7 @@ class Networks:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Raises ValueError if the arrays are damaged, or of a later format."""
+        """Read the stored form. Raises ValueError if it is damaged, or of a later format."""
         if (version := int(arrays.get("format", 1))) > FORMAT:
             raise ValueError(
                 f"The stored networks have format {version}; this release reads 1 to {FORMAT}."

@@ -46,7 +46,7 @@ def leaking_columns(neighbours: Neighbours, known: Collection[str]) -> list[str]
     if len(schema.inputs) < 2:
         return []
     found = _signs_by_column(neighbours, info)
-    left = _left_by_the_telling(found, bool(schema.classes))
+    left = _left_by_each_suspect(found, bool(schema.classes))
     if left:
         left |= dict.fromkeys(_parts_of_target(neighbours), 0.0)
     # A column that is named as a lag is trusted, unless it is in the target's very order.
@@ -86,12 +86,11 @@ def _signs_by_column(neighbours: Neighbours, info: RowInfo) -> list[tuple[str, _
     return found
 
 
-def _left_by_the_telling(found: list[tuple[str, _Signs]], has_classes: bool) -> dict[str, float]:
+def _left_by_each_suspect(found: list[tuple[str, _Signs]], has_classes: bool) -> dict[str, float]:
     """The columns that nearly reproduce the target, each with the share that it leaves."""
     strays = sorted(signs.strays for _, signs in found)
-    outstanding = min(
-        _STRAYS, strays[1] / _LEAD if strays[1:] else 0
-    )  # far ahead of the second best
+    second_best = strays[1] if len(strays) > 1 else 0
+    outstanding = min(_STRAYS, second_best / _LEAD)
     most_disorder = _DISORDER_OF_CLASSES if has_classes else _DISORDER_OF_NUMBERS
     return {
         column: min(signs.disorder, signs.strays, 2 * (1 - signs.agreement))

@@ -15,7 +15,7 @@ from runner._data.identifiers import (
 )
 from runner._data.roles import Roles
 from runner._data.schema import Feature, InputColumn
-from runner._data.sentinels import is_code
+from runner._data.sentinels import SURELY_MISSING, is_code
 from runner._data.values.categories import wordlike_markers
 from runner._data.values.kinds import Kind, number_kind
 from runner._errors import DataError
@@ -76,11 +76,13 @@ def with_shared_codes(used: list[Parsed], target: InputColumn, roles: Roles) -> 
     A column may have it only in rows without a target, or only in rows to come.
     """
     columns = [target, *(parsed.column for parsed in used if parsed.column.kind == "number")]
-    codes = {code for column in columns for code in column.markers if code <= -99}
+    codes = {code for column in columns for code in column.markers if code <= SURELY_MISSING}
+    if not codes:
+        return used
     shared = []
     for parsed in used:
         column = parsed.column
-        if codes and column.kind == "number" and column.position not in roles.numeric:
+        if column.kind == "number" and column.position not in roles.numeric:
             low = extremes(parsed.values[0])[0]
             markers = {*column.markers, *(code for code in codes if low > code / 2)}
             column = replace(column, markers=tuple(sorted(markers)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 _CODE = re.compile(r"-?(9+[6-9](\.9+)?|8{2,}|7{2,}|6{3,})|-(200|1|9)")
+SURELY_MISSING = -99  # a far-off code at or below this is no real value
 _FEW_VALUES = 5  # distinct, among which a gap says little
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from runner._data.columns import extremes, recognise
 from runner._data.identifiers import labels_identify_rows, name_words, numbers_identify_rows
 from runner._data.schema import InputColumn, LabelType
-from runner._data.sentinels import far_off_numbers
+from runner._data.sentinels import SURELY_MISSING, far_off_numbers
+from runner._data.typos import strays_beside_two_classes, without_typos
 from runner._data.values.categories import (
-    Categories,
     code_table,
     find_label,
     missing_labels,
@@ -34,11 +34,8 @@ _MOST_CODES = 200
 _DASHES = ("-", "--", "–", "—")
 _MOST_NAMED = 10  # classes in a remedy
 _MANY_MARKED = 0.08  # of the rows; from here on, a marker such as NA may well be a real value
-_TYPO_ROWS, _TYPO_RATIO = 2, 15  # a mistyped label's rows, and how many times more the true one has
 _VALUES_OF_A_COUNT = 8
-_RARE_SLIP = 50  # times more, for a label on further rows to be doubted
 _THIN_END, _THIN_END_OF_MANY = 0.05, 0.25  # a count's largest value, as a share of its commonest
-_GRADE = re.compile(r"[ _-](\w|[ivx]+)$|^(\w)\2*[+-]?$")  # as in grade b, stage iii and aaa
 _COUNT_WORDS = {
     "n",
     "num",
@@ -231,7 +228,7 @@ def _read_amounts(column: RawColumn, kind: Kind) -> Target:
         return target
     spelled = [f"{code:.15g}" for code in codes]
     target = replace(target, values=np.where(np.isin(values, codes), np.nan, values))
-    if max(codes) <= -99:
+    if max(codes) <= SURELY_MISSING:
         notice = column.notice("codes_read_as_missing", codes=spelled)
         return replace(target, column=replace(described, markers=codes), warnings=(notice,))
     stop = (
@@ -244,7 +241,7 @@ def _read_amounts(column: RawColumn, kind: Kind) -> Target:
 
 def _read_classes(column: RawColumn, typed: bool) -> Target:
     _refuse_too_many_classes(column)
-    categories = _without_typos(column, read_categories(column))
+    categories = without_typos(column, read_categories(column))
     classes, codes = categories.labels, categories.codes
     if not classes:
         raise _no_values(column)
@@ -254,7 +251,7 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
     warnings = list(categories.warnings)
     label_type = _label_type(column, classes, typed)
     lone, stops = [classes[code] for code in np.flatnonzero(counts == 1)], []
-    if strays := _strays_beside_two_classes(classes, counts) if not column.options.task else []:
+    if strays := strays_beside_two_classes(classes, counts) if not column.options.task else []:
         rows = counted(int(sum(counts[classes.index(label)] for label in strays)), "row")
         stops.append(
             f"The target {column.title} has two classes, and {rows} of "
@@ -280,58 +277,6 @@ def _read_classes(column: RawColumn, typed: bool) -> Target:
         label_type=label_type,
         stops=tuple(stops),
     )
-
-
-def _strays_beside_two_classes(classes: tuple[str, ...], counts: np.ndarray) -> list[str]:
-    """All but the two main labels, if each is on one row or is a rare near miss of one of those."""
-    order = np.argsort(-counts, kind="stable")
-    main, others = order[:2], sorted(order[2:])
-    if counts[main].min() < _TYPO_RATIO * counts[others].sum():
-        return []
-    for code in others:
-        near = [m for m in main if _is_slip(classes[code].casefold(), classes[m].casefold())]
-        if counts[code] > _TYPO_ROWS:  # a label that recurs is real, unless its letters are swapped
-            near = [m for m in near if sorted(classes[code]) == sorted(classes[m])]
-        if counts[code] > 1 and not any(counts[m] >= _RARE_SLIP * counts[code] for m in near):
-            return []
-    return [classes[code] for code in others]
-
-
-def _without_typos(column: RawColumn, categories: Categories) -> Categories:
-    """Merge a word on a row or two into the one common label that it is a slip of the keys from."""
-    labels, codes = categories.labels, categories.codes
-    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(labels))
-    if column.options.task or len(labels) > _PROBABLY_CLASSES:
-        return categories
-    meant = np.arange(len(labels))
-    for code in np.flatnonzero(counts <= _TYPO_ROWS):
-        common = np.flatnonzero(counts >= _TYPO_RATIO * counts[code])
-        near = [
-            other for other in common if _is_slip(labels[code].casefold(), labels[other].casefold())
-        ]
-        # A first letter can turn the meaning round, as in atypical.
-        if len(near) == 1 and labels[near[0]][0].casefold() == labels[code][0].casefold():
-            meant[code] = near[0]
-    merged = {labels[code]: labels[other] for code, other in enumerate(meant) if code != other}
-    if not merged:
-        return categories
-    kept, new_codes = np.unique(meant, return_inverse=True)
-    recoded = np.append(new_codes, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
-    pairs = [(Private(typo), label) for typo, label in merged.items()]
-    notices = (*categories.warnings, column.notice("typos_corrected", pairs=pairs))
-    return Categories(tuple(labels[code] for code in kept), recoded, notices)
-
-
-def _is_slip(typed: str, label: str) -> bool:
-    """Whether one letter was added, left out, changed or moved. Grades are never slips."""
-    if any(map(_GRADE.search, (typed, label))):
-        return False
-    if max(len(typed), len(label)) < 3 or any(map(str.isdigit, typed + label)):
-        return False
-    shorter = [
-        {word, *(word[:i] + word[i + 1 :] for i in range(len(word)))} for word in (typed, label)
-    ]
-    return bool(shorter[0] & shorter[1])
 
 
 def choose_positive(column: RawColumn, target: Target) -> int | None:

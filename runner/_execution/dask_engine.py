@@ -268,7 +268,7 @@ def _connected(engine: Engine) -> Iterator[Any]:
         logger.setLevel(logging.CRITICAL)
         if not engine.address:
             stack.enter_context(_script_hidden())
-        where = engine.address or stack.enter_context(_local_cluster(engine.workers))
+        where = engine.address or stack.enter_context(local_cluster(engine.workers))
         try:
             client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -294,7 +294,8 @@ def _script_hidden() -> Iterator[None]:
         script.__spec__ = before
 
 
-def _local_cluster(workers: int | None) -> Any:
+def local_cluster(workers: int | None) -> Any:
+    """Start a Dask cluster of single-threaded workers on 127.0.0.1."""
     with dask.config.set({"logging.distributed": "critical"}):
         return distributed.LocalCluster(
             n_workers=thread_budget(workers),

@@ -94,7 +94,10 @@ def _measure(
 def _rate_gaps(
     design: TestDesign, rows: np.ndarray, pooled: Predictions, is_inside: np.ndarray
 ) -> tuple[dict[str, float], dict[str, float], dict[str, tuple[float, float]]]:
-    """For two classes: the RATES inside and outside, and each gap with its standard error."""
+    """A group's flag and error rates, those of the other rows, and the gaps between them.
+
+    Each gap comes with its standard error. All three are empty unless there are two classes.
+    """
     rates: dict[str, float] = {}
     others: dict[str, float] = {}
     gaps: dict[str, tuple[float, float]] = {}

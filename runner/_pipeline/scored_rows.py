@@ -43,7 +43,7 @@ class ScoredRows:
 
     @property
     def weights(self) -> np.ndarray | None:
-        """Those of the rows, if every chunk had them."""
+        """The scored rows' weights, or None unless every chunk had weights."""
         known = [weights for weights in self._weights if weights is not None]
         return np.concatenate(known) if known and len(known) == len(self._weights) else None
 

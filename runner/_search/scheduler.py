@@ -130,8 +130,9 @@ class Scheduler:
     def _affordable(
         self, batch: list[int], count: int, allowed: float, if_untried: float
     ) -> list[int]:
-        """Those whose fits end within the round's time, which is shorter if one is untried.
+        """The Candidates of a batch that can be fitted on `count` Splits in the seconds `allowed`.
 
+        A round with an untried one has only `if_untried` seconds.
         One that would finish all Splits may be saved, so it must have time for that too.
         """
         assert self.budget

@@ -127,7 +127,7 @@ class SavedModel:
             )
 
     def row_hashes(self, rows: NewRows) -> np.ndarray:
-        """What `was_trained_on` knows these rows by."""
+        """A hash of each row, by which `was_trained_on` knows it."""
         target = np.full(len(rows.inputs), np.nan) if rows.target is None else rows.target
         return row_hashes(self.fitted, rows.inputs.features, target)
 

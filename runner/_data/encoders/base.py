@@ -149,7 +149,7 @@ class Encoder(ABC):
         """The (rows, outputs) for any rows."""
 
     def transform_sparse(self, inputs: Inputs) -> Any:
-        """The same, as a sparse matrix if that is far smaller."""
+        """The (rows, outputs) of `transform`, as a sparse matrix if that is far smaller."""
         return self.transform(inputs)
 
     @abstractmethod
