@@ -31,19 +31,22 @@ for levels in 300, 30_000:
 """
 
 
-def rows_of(count: int | str) -> list[str]:
-    return [f"dataset={count}.parquet", "dataset.target=y", "split.repeats=5"]
+def rows_of(count: int | str, splits: int = 5) -> list[str]:
+    return [f"dataset={count}.parquet", "dataset.target=y", f"split.repeats={splits}"]
 
 
 CASES = {
     "100,000 x 50, 10 `C`, 5 splits": [*rows_of(100_000), TEN_C],
     "1,000,000 x 50, 10 `C`, 5 splits": [*rows_of(1_000_000), TEN_C],
+    "100,000 x 50, 10 `C`, 50 splits": [*rows_of(100_000, 50), TEN_C],
     "100,000 x 50, 3 x 3 forests, 5 splits": [*rows_of(100_000), *FORESTS],
+    "1,000,000 x 50, 3 x 3 forests, 5 splits": [*rows_of(1_000_000), *FORESTS],
     "20,000 texts of 60 words, 5 splits": rows_of("text-20000"),
     "200,000 such texts": rows_of("text-200000"),
     "200,000 rows of 300 products, 5 splits": rows_of("levels-300"),
     "the same with 30,000 products": rows_of("levels-30000"),
     "wdbc, 3 `C`, 20 splits": ["C=0.1,1,10"],
+    "wdbc, 100 `C`, 20 splits": ["C=range(0.1,10.1,0.1)"],
     "wdbc, 1,000 `C`, 20 splits": ["C=range(0.01,10.01,0.01)"],
 }
 
