@@ -38,7 +38,7 @@ from runner._io.options import DatasetOptions
 from runner._io.rows import RealLabels, read_rows
 from runner._io.source import Expected, Source
 from runner._notices import Notice
-from runner._wording import abridge, quote
+from runner._wording import abridge, list_setting, quote, setting
 
 _ROLE_NAMES = {
     "weight": re.compile(r"(sampl(e|ing)|survey|row)[ _.]?weights?|\w+wgt|pweight|wt[a-z]+\d\w*"),
@@ -104,6 +104,7 @@ def load_table(
         raise DataError(f"{source.label} has no column left to learn from. {advice}")
     _refuse_idle_notation(source, labelled.rows, roles, options)
     dataset = _build(source, labelled, columns, roles, options)
+    stops += tuple(_unnamed_roles(dataset, roles))
     if keeps_frame:
         given = [p for p in roles.inputs if columns.left_out.get(p) != "identifier"]
         raw = [source.column(labelled.rows, position, options) for position in given]
@@ -164,25 +165,29 @@ def _build(
         source_rows=table.source_rows,
         row_info=table.row_info,
         texts={read.column.name: read.tokens for read in columns.used if read.tokens is not None},
-        warnings=(
-            *source.warnings,
-            *table.warnings,
-            *target.warnings,
-            *columns.notices,
-            *_unnamed_roles(source, roles),
-        ),
+        warnings=(*source.warnings, *table.warnings, *target.warnings, *columns.notices),
         notes=(*source.notes, *_role_notes(source, roles)),
     )
 
 
-def _unnamed_roles(source: Source, roles: Roles) -> Iterator[Notice]:
-    """A Notice for each input that is named like row weights or an exposure."""
-    for position in roles.inputs:
-        name = source.names[position]
-        for role, given in ("weight", roles.weight), ("exposure", roles.exposure):
-            if _ROLE_NAMES[role].fullmatch(name.casefold()) and position not in roles.kept:
-                facts = {"name": name, "role": role, "is_taken": given is not None}
-                yield Notice("role_not_given", quote(name), facts)
+def _unnamed_roles(dataset: Dataset, roles: Roles) -> Iterator[str]:
+    """A stop for each input that is named like row weights or an exposure, and could be one."""
+    schema = dataset.schema
+    is_free = {"weight": roles.weight is None, "exposure": roles.exposure is None}
+    possible = ["weight"] if schema.classes else ["weight", "exposure"]
+    for column in schema.inputs:
+        named = [role for role in possible if _ROLE_NAMES[role].fullmatch(column.name.casefold())]
+        if not named or column.kind != "number" or column.position in roles.kept:
+            continue
+        if (dataset.features[:, schema.first_features[column.name]] < 0).any():
+            continue
+        role, name = named[0], column.name
+        remedies = [f"{setting(f'dataset.{role}', name)} if it is"] if is_free[role] else []
+        remedies.append(f"{list_setting('keep', [name])} to use it as a predictor")
+        yield (
+            f"Column {quote(name)} is named like each row's {role}. Add {', '.join(remedies)}, or "
+            f"{list_setting('drop', [name])} to leave it out."
+        )
 
 
 def _with_raw_frame(

@@ -1,6 +1,6 @@
 """The sentences of the Notices about reading a table's columns and its target."""
 
-from runner._wording import abridge, counted, list_setting, quote, setting
+from runner._wording import abridge, counted, list_setting, quote
 
 
 def identifier_left_out(column: str, *, name: str | int) -> str:
@@ -155,8 +155,3 @@ def empty_in_training(column: str, *, name: str) -> str:
         f"{column} is empty in the training rows of every split, so no score covers what the saved "
         f"model learns there; to leave that out, add {list_setting('drop', [name])}."
     )
-
-
-def role_not_given(column: str, *, name: str, role: str, is_taken: bool) -> str:
-    remedy = list_setting("drop", [name]) if is_taken else setting(f"dataset.{role}", name)
-    return f"Column {column} is used as a predictor; if it is each row's {role}, add {remedy}."

@@ -195,8 +195,8 @@ def test_a_dropped_date_gives_way_to_a_year_and_month():
 
 
 def test_a_column_named_like_weights_is_pointed_out():
-    run = run_on(plain().eval("sample_weight = abs(b) + 1"), "split.repeats=2")
-    assert "dataset.weight=sample_weight" in run.info["warnings"][0]
+    with pytest.raises(runner.DataError, match=r"dataset\.weight=sample_weight"):
+        run_on(plain().eval("sample_weight = abs(b) + 1"), "split.repeats=2")
 
 
 WRITTEN_TIMES = {

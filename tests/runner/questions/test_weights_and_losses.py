@@ -152,3 +152,19 @@ def test_a_metric_and_a_step_come_from_yaml(sweep, cli):
         2,
         0,
     ]
+
+
+@pytest.mark.parametrize(("name", "role"), [("sample_weight", "weight"), ("exposure", "exposure")])
+def test_a_column_that_is_named_for_a_role_stops_the_run_until_it_is_settled(cli, name, role):
+    random = np.random.default_rng(0)
+    x, size = random.normal(size=200), random.uniform(0.2, 1, 200)
+    table = pd.DataFrame({"x": x, name: size, "claims": random.poisson(size * np.exp(x))})
+    table.to_csv("rows.csv", index=False)
+    words = ("dataset=rows.csv", "dataset.target=claims", "--dry-run")
+    stopped = cli(*words)
+    assert stopped.status == 2
+    for remedy in f"dataset.{role}={name}", f"dataset.keep=[{name}]", f"dataset.drop=[{name}]":
+        assert remedy in stopped.text
+        assert cli(*words, remedy).status == 0
+    table.assign(**{name: size - 0.5}).to_csv("rows.csv", index=False)
+    assert cli(*words).status == 0
